@@ -1,0 +1,41 @@
+project(
+  'kprobe', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DKP_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', '-Wformat=2',
+  language: 'c',
+)
+root = include_directories('.')
+
+toolkit_include = get_option('toolkit_include')
+cuda_arguments = ['-idirafter' + toolkit_include, '-idirafter' + toolkit_include / '../extras/CUPTI/include']
+foreach header : ['cuda.h', 'cupti_activity.h']
+  if not cc.has_header(header, args: cuda_arguments)
+    error(header + ' is missing: run tools/setup, or set -Dtoolkit_include=DIRECTORY')
+  endif
+endforeach
+cuda_headers = declare_dependency(compile_args: cuda_arguments)
+
+threads = dependency('threads')
+dl = dependency('dl')
+zstd = dependency('libzstd', static: true)
+
+subdir('trace')
+subdir('cupti')
+subdir('preload')
+subdir('analyzer')
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+  subdir('tests')
+endif

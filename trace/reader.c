@@ -1,0 +1,166 @@
+#include "trace/reader.h"
+
+#include "trace/bytes.h"
+
+#include <errno.h>
+#include <string.h>
+#include <zstd.h>
+
+struct reader {
+    FILE *file;
+    kp_visitor *visit;
+    void *context;
+    struct kp_bytes stored, payload, records;
+    ZSTD_DCtx *decompressor;
+    struct kp_read_result result;
+};
+
+static enum kp_read_status read_header(struct reader *reader)
+{
+    uint8_t header[KP_HEADER_SIZE];
+    size_t size = fread(header, 1, sizeof header, reader->file);
+    if (size == 0)
+        return KP_READ_EMPTY;
+    if (memcmp(header, KP_MAGIC, size < KP_MAGIC_SIZE ? size : KP_MAGIC_SIZE) != 0)
+        return KP_READ_FOREIGN;
+    if (size < sizeof header)
+        return KP_READ_CUT;
+
+    uint32_t fields[2];
+    memcpy(fields, header + KP_MAGIC_SIZE, sizeof fields);
+    reader->result.version = fields[0];
+    if (fields[0] > KP_FORMAT_VERSION)
+        return KP_READ_NEWER;
+    if (fields[0] == 0 || fields[1] < KP_HEADER_SIZE || fields[1] > KP_MAX_CHUNK_SIZE)
+        return KP_READ_INVALID;
+    for (uint32_t extra = fields[1] - KP_HEADER_SIZE; extra; extra--)
+        if (getc(reader->file) == EOF)
+            return KP_READ_CUT;
+    reader->result.offset = fields[1];
+    return KP_READ_WHOLE;
+}
+
+static inline __attribute__((always_inline)) void
+decode_deltas(struct kp_cursor *column, uint8_t *field, size_t width, size_t stride, size_t rows)
+{
+    uint64_t value = 0;
+    for (size_t row = 0; row < rows; row++, field += stride) {
+        value += kp_unzigzag(kp_cursor_varint(column));
+        memcpy(field, &value, width);
+    }
+}
+
+/* Columns that a later writer added are left unread; those an earlier one lacked stay zero. */
+static enum kp_read_status read_table(struct reader *reader, enum kp_record_kind kind,
+                                      struct kp_cursor body)
+{
+    const struct kp_schema *schema = &kp_schemas[kind];
+    uint64_t rows = kp_cursor_varint(&body);
+    if (body.failed || rows > KP_MAX_SECTION_ROWS || rows > (uint64_t)(body.end - body.at))
+        return KP_READ_INVALID;
+    size_t stride = schema->record_size;
+    uint8_t *records = kp_bytes_reserve(&reader->records, rows * stride);
+    if (!records)
+        return KP_READ_FAILED;
+    memset(records, 0, rows * stride);
+
+    for (size_t i = 0, columns = kp_schema_columns(schema); i < columns && body.at < body.end; i++) {
+        struct kp_cursor column = kp_cursor_block(&body);
+        uint8_t *field = records + schema->columns[i].offset;
+        if (schema->columns[i].width == 8)
+            decode_deltas(&column, field, 8, stride, rows);
+        else if (schema->columns[i].width == 4)
+            decode_deltas(&column, field, 4, stride, rows);
+        else
+            decode_deltas(&column, field, 2, stride, rows);
+        if (column.failed || column.at != column.end)
+            return KP_READ_INVALID;
+    }
+    return reader->visit(reader->context, kind, records, rows) ? KP_READ_WHOLE : KP_READ_INVALID;
+}
+
+static enum kp_read_status read_strings(struct reader *reader, struct kp_cursor body)
+{
+    for (const uint8_t *at = body.at; at < body.end;) {
+        const uint8_t *terminator = memchr(at, 0, (size_t)(body.end - at));
+        if (!terminator || terminator - at >= KP_MAX_STRING_SIZE)
+            return KP_READ_INVALID;
+        at = terminator + 1;
+    }
+    return reader->visit(reader->context, KP_RECORD_STRING, body.at, (size_t)(body.end - body.at))
+               ? KP_READ_WHOLE
+               : KP_READ_INVALID;
+}
+
+static enum kp_read_status read_sections(struct reader *reader, struct kp_cursor payload)
+{
+    enum kp_read_status status = KP_READ_WHOLE;
+    while (status == KP_READ_WHOLE && payload.at < payload.end) {
+        uint64_t kind = kp_cursor_varint(&payload);
+        struct kp_cursor body = kp_cursor_block(&payload);
+        if (payload.failed)
+            status = KP_READ_INVALID;
+        else if (kind == KP_RECORD_STRING)
+            status = read_strings(reader, body);
+        else if (kind > KP_RECORD_STRING && kind < KP_RECORD_KINDS)
+            status = read_table(reader, (enum kp_record_kind)kind, body);
+    }
+    return status;
+}
+
+static enum kp_read_status read_chunk(struct reader *reader, uint32_t stored_size)
+{
+    if (stored_size > ZSTD_compressBound(KP_MAX_CHUNK_SIZE))
+        return KP_READ_DAMAGED;
+    uint8_t *stored = kp_bytes_reserve(&reader->stored, stored_size);
+    if (!stored)
+        return KP_READ_FAILED;
+    if (fread(stored, 1, stored_size, reader->file) < stored_size)
+        return KP_READ_CUT;
+
+    /* zstd's codes for "unknown" and "error" are far above the limit. */
+    unsigned long long size = ZSTD_getFrameContentSize(stored, stored_size);
+    if (size < KP_CHUNK_PREFIX_SIZE || size > KP_MAX_CHUNK_SIZE)
+        return KP_READ_DAMAGED;
+    uint8_t *payload = kp_bytes_reserve(&reader->payload, size);
+    if (!payload)
+        return KP_READ_FAILED;
+    if (ZSTD_decompressDCtx(reader->decompressor, payload, size, stored, stored_size) != size)
+        return KP_READ_DAMAGED;
+
+    uint64_t prefix[KP_CHUNK_PREFIX_SIZE / sizeof(uint64_t)];
+    memcpy(prefix, payload, sizeof prefix);
+    if (prefix[0] != reader->result.chunks)
+        return KP_READ_DAMAGED;
+    enum kp_read_status status =
+        read_sections(reader, (struct kp_cursor){payload + sizeof prefix, payload + size, false});
+    if (status == KP_READ_WHOLE) {
+        reader->result.chunks++;
+        reader->result.dropped += prefix[3];
+        reader->result.offset += sizeof stored_size + stored_size;
+    }
+    return status;
+}
+
+struct kp_read_result kp_read_trace(FILE *file, kp_visitor *visit, void *context)
+{
+    struct reader reader = {.file = file, .visit = visit, .context = context};
+    reader.decompressor = ZSTD_createDCtx();
+    enum kp_read_status status = reader.decompressor ? read_header(&reader) : KP_READ_FAILED;
+    while (status == KP_READ_WHOLE) {
+        uint32_t stored_size;
+        size_t size = fread(&stored_size, 1, sizeof stored_size, file);
+        if (size == 0)
+            break;
+        status = size < sizeof stored_size ? KP_READ_CUT : read_chunk(&reader, stored_size);
+    }
+    reader.result.status = ferror(file) ? KP_READ_FAILED : status;
+
+    int error = errno;
+    ZSTD_freeDCtx(reader.decompressor);
+    kp_bytes_deinit(&reader.stored);
+    kp_bytes_deinit(&reader.payload);
+    kp_bytes_deinit(&reader.records);
+    errno = error;
+    return reader.result;
+}

@@ -1,0 +1,173 @@
+/* What a .kpt file holds; docs/format.md is the specification.
+ *
+ * Strings, functions, modules, frames, shapes and streams are definitions: the Nth of its kind in
+ * a file has id N, id 0 means "none", and a definition precedes its first use. Times are
+ * nanoseconds of the recording host's monotonic clock.
+ *
+ * Every number in this header is on disk. Append; never renumber or reorder.
+ */
+#pragma once
+
+#include <stdint.h>
+
+enum kp_record_kind {
+    KP_RECORD_STRING = 1,
+    KP_RECORD_PROPERTY,
+    KP_RECORD_FUNCTION,
+    KP_RECORD_MODULE,
+    KP_RECORD_FRAME,
+    KP_RECORD_SYMBOL,
+    KP_RECORD_SHAPE,
+    KP_RECORD_DEVICE,
+    KP_RECORD_STREAM,
+    KP_RECORD_CALL,
+    KP_RECORD_OPERATION,
+    KP_RECORD_OVERHEAD,
+    KP_RECORD_RANGE,
+    KP_RECORD_END,
+    KP_RECORD_KINDS
+};
+
+enum kp_category {
+    KP_OTHER,
+    KP_INIT,
+    KP_LAUNCH,
+    KP_GRAPH_LAUNCH,
+    KP_HOST_FUNCTION,
+    KP_COPY,
+    KP_MEMSET,
+    KP_SYNC_DEVICE,
+    KP_SYNC_STREAM,
+    KP_SYNC_EVENT,
+    KP_POLL_STREAM,
+    KP_POLL_EVENT,
+    KP_EVENT_RECORD,
+    KP_STREAM_WAIT,
+    KP_EVENT_ELAPSED,
+    KP_CAPTURE_BEGIN,
+    KP_CAPTURE_END,
+    KP_ALLOC,
+    KP_FREE,
+    KP_LOAD,
+    KP_UNLOAD,
+    KP_LOOKUP,
+    KP_QUERY,
+    KP_CATEGORIES
+};
+
+/* Flags of calls and operations. A copy with neither host flag stays on the device. */
+enum kp_flag {
+    KP_ASYNC = 1 << 0, /* the stream-ordered form of a copy, memset, allocation or free */
+    KP_FROM_HOST = 1 << 1,
+    KP_TO_HOST = 1 << 2,
+    KP_PINNED = 1 << 3, /* the host side of a copy, or the memory allocated, is page-locked */
+    KP_MANAGED = 1 << 4,
+    KP_CAPTURED = 1 << 5, /* made under stream capture, so it did not run */
+    KP_ESCAPED = 1 << 6,  /* seen by the subscriber alone */
+    KP_BATCH = 1 << 7,    /* several copies: the size is their sum, the rest is the first one's */
+    KP_IN_GRAPH = 1 << 8,
+};
+
+enum kp_operation_kind {
+    KP_OPERATION_KERNEL = 1,
+    KP_OPERATION_COPY,
+    KP_OPERATION_MEMSET,
+    KP_OPERATION_KINDS
+};
+
+enum kp_overhead_kind {
+    KP_OVERHEAD_PROBE = 1, /* kprobe's or CUPTI's own work */
+    KP_OVERHEAD_QUEUE_FULL,
+    KP_OVERHEAD_LAZY_LOAD,
+    KP_OVERHEAD_JIT,
+    KP_OVERHEAD_KINDS
+};
+
+enum kp_stream_kind {
+    KP_STREAM_LEGACY,   /* orders itself against every blocking stream of its context */
+    KP_STREAM_BLOCKING, /* includes the per-thread default streams */
+    KP_STREAM_INDEPENDENT,
+};
+
+struct kp_property_record {
+    uint32_t key, value; /* strings */
+};
+
+struct kp_function_record {
+    uint32_t name;
+    uint32_t category;
+};
+
+struct kp_module_record {
+    uint32_t path;
+    uint32_t build_id; /* string of hex digits */
+    uint64_t modified; /* the file's mtime in seconds: identifies one that has no build id */
+};
+
+/* A stack is named by its innermost frame. A frame with no module is Python's. */
+struct kp_frame_record {
+    uint32_t caller;
+    uint32_t module;
+    uint64_t address; /* return address, less the module's load bias */
+    uint32_t file, function, line;
+};
+
+/* A native frame's source position. Inlined calls give one frame several, innermost first. */
+struct kp_symbol_record {
+    uint32_t frame;
+    uint32_t file, function, line;
+};
+
+struct kp_shape_record {
+    uint32_t name;
+    uint32_t grid[3], block[3];
+    uint32_t shared_bytes;
+    uint32_t registers; /* 0 in the shape of a call */
+};
+
+struct kp_device_record {
+    uint32_t ordinal;
+    uint32_t name;
+    uint32_t multiprocessors, threads_per_multiprocessor, warp_size;
+    uint32_t major, minor;
+    uint64_t memory_bytes;
+};
+
+struct kp_stream_record {
+    uint64_t context, handle;
+    uint32_t thread; /* the owner of a per-thread default stream, else 0 */
+    uint32_t kind;
+    uint32_t device;
+};
+
+struct kp_call_record {
+    uint64_t start, duration;
+    uint64_t object; /* a launch's shape id; otherwise the event, graph or module handle */
+    uint64_t bytes, destination, source;
+    uint32_t thread, correlation, stream;
+    uint32_t python_stack, native_stack;
+    uint32_t result; /* 0 is success; for a poll, anything else means "not done" */
+    uint16_t function, flags;
+};
+
+struct kp_operation_record {
+    uint64_t start, duration; /* both 0 if the device gave no usable time */
+    uint64_t bytes;
+    uint32_t correlation, shape;
+    uint32_t device, queue; /* queue: the device side's number for the stream */
+    uint16_t kind, flags;
+};
+
+struct kp_overhead_record {
+    uint64_t start, duration;
+    uint32_t thread, kind;
+};
+
+struct kp_range_record {
+    uint64_t start, duration;
+    uint32_t thread, name;
+};
+
+struct kp_end_record {
+    uint64_t time;
+};
