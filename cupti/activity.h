@@ -1,0 +1,8 @@
+/* Lends CUPTI buffers, and turns the records that it returns in them into the trace's. */
+#pragma once
+
+#include "cupti/library.h"
+
+void kp_activity_provide(uint8_t **buffer, size_t *size, size_t *max_records);
+void kp_activity_take(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+                      size_t used);

@@ -1,0 +1,88 @@
+#include "cupti/callbacks.h"
+
+#include "preload/recorder.h"
+#include "preload/session.h"
+
+#include <errno.h>
+
+enum { CALLBACK_ID_LIMIT = 2048 };
+
+/* Table rows plus one. Matching by name works with whichever CUPTI is loaded. */
+static uint16_t rows_by_callback[CALLBACK_ID_LIMIT];
+
+CUptiResult kp_callbacks_enable(CUpti_SubscriberHandle subscriber)
+{
+    for (uint32_t id = 1; id < CALLBACK_ID_LIMIT; id++) {
+        const char *name;
+        if (kp_cupti.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS)
+            continue;
+        /* A callback would cost more than a look-up or a query does. */
+        int row = kp_find_call(name);
+        if (row < 0 || kp_calls[row].category == KP_QUERY || kp_calls[row].category == KP_LOOKUP)
+            continue;
+        rows_by_callback[id] = (uint16_t)(row + 1);
+        CUptiResult result =
+            kp_cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+        if (result != CUPTI_SUCCESS)
+            return result;
+    }
+    return kp_cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                                        CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
+}
+
+/* CUPTI passes the arguments as a structure with each at its natural alignment. */
+static void unpack_arguments(const char *signature, const char *parameters, uint64_t *arguments)
+{
+    for (size_t offset = 0; *signature; signature++, arguments++) {
+        size_t width = kp_is_narrow_argument(*signature) ? 4 : 8;
+        offset = (offset + width - 1) & ~(width - 1);
+        memcpy(arguments, parameters + offset, width);
+        offset += width;
+    }
+}
+
+static void record_escaped_call(unsigned row, const CUpti_CallbackData *data, const void *caller)
+{
+    uint64_t arguments[KP_MAX_ARGUMENTS] = {0};
+    struct kp_observed_call call = {
+        .id = row,
+        .result = (int)*(const CUresult *)data->functionReturnValue,
+        .flags = KP_ESCAPED,
+        .arguments = arguments,
+        .start = *data->correlationData,
+        .end = kp_now(),
+        .caller = caller,
+    };
+    int error = errno;
+    unpack_arguments(kp_calls[row].signature, data->functionParams, arguments);
+    kp_record_call(&call);
+    errno = error;
+}
+
+/* The slot that CUPTI keeps from entry to exit holds an escaped call's start, and 0 for others. */
+static void on_driver_call(unsigned row, const CUpti_CallbackData *data, const void *caller)
+{
+    if (data->callbackSite == CUPTI_API_EXIT) {
+        if (*data->correlationData) {
+            record_escaped_call(row, data, caller);
+            kp_local.busy = false;
+        }
+    } else if (kp_local.busy) {
+        *data->correlationData = 0;
+        if (!kp_local.correlation)
+            kp_local.correlation = data->correlationId;
+    } else {
+        kp_local.busy = true;
+        kp_local.correlation = data->correlationId;
+        *data->correlationData = kp_now();
+    }
+}
+
+void kp_callback(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
+{
+    (void)context;
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id < CALLBACK_ID_LIMIT && rows_by_callback[id])
+        on_driver_call(rows_by_callback[id] - 1U, data, __builtin_dwarf_cfa());
+    else if (domain == CUPTI_CB_DOMAIN_RESOURCE && kp_session_state == KP_RECORDING)
+        kp_cupti.cuptiActivityFlushAll(0);
+}

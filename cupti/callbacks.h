@@ -1,0 +1,8 @@
+/* CUPTI's callbacks, which run inside the program's driver calls. */
+#pragma once
+
+#include "cupti/library.h"
+
+CUptiResult kp_callbacks_enable(CUpti_SubscriberHandle subscriber);
+
+void kp_callback(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);

@@ -1,0 +1,33 @@
+#include "preload/calls.h"
+
+#include "preload/call_macros.h"
+
+const struct kp_driver_call kp_calls[] = {
+#define CALL(name, count, signature, category, traits) {#name, signature, category, traits},
+#include "preload/calls.def"
+};
+const unsigned kp_call_count = KP_CALL_COUNT;
+
+_Static_assert((int)KP_CALL_COUNT <= (int)KP_MAX_CALLS, "raise KP_MAX_CALLS");
+#define CALL(name, count, signature, category, traits)                                             \
+    _Static_assert(sizeof(signature) == (count) + 1, #name ": one character per argument");
+#include "preload/calls.def"
+
+int kp_find_call(const char *name)
+{
+    for (int id = 0; id < KP_CALL_COUNT; id++) {
+        const char *known = kp_calls[id].name, *asked = name;
+        while (*known && *known == *asked)
+            known++, asked++;
+        if (*known == *asked)
+            return id;
+    }
+    return -1;
+}
+
+bool kp_starts_with(const char *text, const char *prefix)
+{
+    while (*prefix && *prefix == *text)
+        prefix++, text++;
+    return !*prefix;
+}

@@ -1,0 +1,53 @@
+/* The table of driver calls (calls.def), as data.
+ *
+ * Every argument of these calls travels in an integer register or an 8-byte stack slot, so one
+ * prototype serves them all: a callee ignores the words past its own, and the upper half of a
+ * 32-bit argument is garbage that readers mask off.
+ */
+#pragma once
+
+#include "trace/records.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define KP_EXPORT __attribute__((visibility("default")))
+
+enum { KP_MAX_ARGUMENTS = 11, KP_MAX_CALLS = 256 };
+
+/* A row's traits: enum kp_flag in the lower half, and these. */
+enum kp_trait {
+    KP_PER_THREAD = 1 << 16,   /* stream 0 is the calling thread's default stream */
+    KP_ANYWHERE = 1 << 17,     /* the direction follows from the pointers */
+    KP_ENDS_STREAMS = 1 << 18, /* stream handles may mean something else afterwards */
+};
+
+struct kp_driver_call {
+    const char *name, *signature;
+    enum kp_category category;
+    uint32_t traits;
+};
+
+extern const struct kp_driver_call kp_calls[];
+extern const unsigned kp_call_count;
+
+/* The row with this exact name, or -1. Calls nothing in libc. */
+int kp_find_call(const char *name);
+
+/* Whether `text` begins with `prefix`. Calls nothing in libc. */
+bool kp_starts_with(const char *text, const char *prefix);
+
+static inline bool kp_is_narrow_argument(char role)
+{
+    return role == ',' || role == 'g' || role == 'w' || role == 'd';
+}
+
+/* A function in the table, whatever its true prototype. */
+typedef void kp_entry(void);
+
+static inline int kp_forward(kp_entry *entry, const uint64_t *a)
+{
+    typedef int widest(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t,
+                       uint64_t, uint64_t, uint64_t, uint64_t);
+    return ((widest *)entry)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10]);
+}

@@ -1,0 +1,220 @@
+#include "preload/describe.h"
+
+#include "preload/driver_queries.h"
+#include "preload/handles.h"
+#include "preload/thread.h"
+
+#include <cuda.h>
+
+/* Streams are asked whether they are capturing only while this is positive. */
+static _Atomic int open_captures;
+
+/* What the arguments say, besides what goes straight into the record. */
+struct details {
+    uint64_t stream, context, kernel;
+    uint32_t sizes[KP_LAUNCH_SIZES];
+    uint32_t traits;
+    bool has_stream;
+};
+
+static uint64_t side_of_copy(CUmemorytype type, const void *host, CUdeviceptr device,
+                             enum kp_flag host_flag, struct details *details)
+{
+    if (type == CU_MEMORYTYPE_UNIFIED)
+        details->traits |= KP_ANYWHERE;
+    if (type == CU_MEMORYTYPE_HOST) {
+        details->traits |= host_flag;
+        return (uint64_t)host;
+    }
+    return type == CU_MEMORYTYPE_ARRAY ? 0 : device;
+}
+
+/* The 2D, 3D and peer descriptors name these fields alike, and the last two share a layout. */
+#define READ_COPY(copy, depth)                                                                     \
+    do {                                                                                           \
+        record->bytes = (copy)->WidthInBytes * (copy)->Height * (depth);                           \
+        record->source = side_of_copy((copy)->srcMemoryType, (copy)->srcHost, (copy)->srcDevice,   \
+                                      KP_FROM_HOST, details);                                      \
+        record->destination = side_of_copy((copy)->dstMemoryType, (copy)->dstHost,                 \
+                                           (copy)->dstDevice, KP_TO_HOST, details);                \
+    } while (0)
+
+static void read_batch(const uint64_t *argument, struct kp_call_record *record)
+{
+    const uint64_t *destinations = (const void *)argument[0], *sources = (const void *)argument[1];
+    const size_t *sizes = (const void *)argument[2];
+    for (uint64_t i = argument[3]; i--;) {
+        record->bytes += sizes[i];
+        record->destination = destinations[i];
+        record->source = sources[i];
+    }
+}
+
+static void read_rare_argument(char role, const uint64_t *argument, struct kp_call_record *record,
+                               struct details *details)
+{
+    const CUDA_MEMCPY2D *flat = (const void *)*argument;
+    const CUDA_MEMCPY3D *deep = (const void *)*argument;
+    const CUDA_LAUNCH_PARAMS *list = (const void *)*argument;
+    switch (role) {
+    case '2':
+        READ_COPY(flat, 1);
+        break;
+    case '3':
+        READ_COPY(deep, deep->Depth);
+        break;
+    case 'B':
+        read_batch(argument, record);
+        break;
+    case 'L':
+        details->kernel = (uint64_t)list->function;
+        details->stream = (uint64_t)list->hStream;
+        memcpy(details->sizes, (const char *)list + offsetof(CUDA_LAUNCH_PARAMS, gridDimX),
+               sizeof details->sizes);
+        break;
+    case 'Z':
+        kp_note_kernel_name(record->object, (const char *)*argument);
+        break;
+    case 'A':
+        kp_note_kernel_alias(record->object, *argument);
+        break;
+    default:
+        break;
+    }
+}
+
+/* Only for calls that succeeded: the driver has then checked the pointers that are followed. */
+static void read_arguments(const char *role, const uint64_t *argument,
+                           struct kp_call_record *record, struct details *details)
+{
+    uint64_t unit = 1;
+    for (; *role; role++, argument++) {
+        if (*role == '.' || *role == ',')
+            continue;
+        switch (*role) {
+        case 'S':
+            details->stream = *argument;
+            details->has_stream = true;
+            break;
+        case 'K':
+            details->context = *argument;
+            break;
+        case 'F':
+            details->kernel = *argument;
+            break;
+        case 'g':
+            for (int i = 0; i < KP_LAUNCH_SIZES; i++)
+                details->sizes[i] = (uint32_t)argument[i];
+            role += KP_LAUNCH_SIZES - 1;
+            argument += KP_LAUNCH_SIZES - 1;
+            break;
+        case 'C':
+            details->stream = (uint64_t)((const CUlaunchConfig *)*argument)->hStream;
+            memcpy(details->sizes, (const void *)*argument, sizeof details->sizes);
+            break;
+        case 'O':
+            record->object = *argument;
+            break;
+        case 'Q':
+            record->object = *argument ? *(const uint64_t *)*argument : 0;
+            break;
+        case 'D':
+            record->destination = *argument;
+            break;
+        case 'P':
+            record->destination = *argument ? *(const uint64_t *)*argument : 0;
+            break;
+        case 'R':
+            record->source = *argument;
+            break;
+        case 'w':
+            unit = 2;
+            break;
+        case 'd':
+            unit = 4;
+            break;
+        case 'N':
+            record->bytes = *argument * unit;
+            break;
+        case 'M':
+            record->bytes *= *argument;
+            break;
+        default:
+            read_rare_argument(*role, argument, record, details);
+        }
+    }
+}
+
+static uint32_t locate_side(uint64_t address, enum kp_flag host_flag, uint32_t traits)
+{
+    if (!address || !(traits & (host_flag | KP_ANYWHERE)))
+        return 0;
+    switch (kp_query_memory(address)) {
+    case KP_MEMORY_PAGEABLE:
+        return host_flag;
+    case KP_MEMORY_PINNED:
+        return host_flag | KP_PINNED;
+    case KP_MEMORY_MANAGED:
+        return KP_MANAGED;
+    default:
+        return 0;
+    }
+}
+
+/* Whether a call with no stream argument works on, or waits for, the default stream. */
+static bool implies_stream(enum kp_category category)
+{
+    return category == KP_LAUNCH || category == KP_COPY || category == KP_MEMSET ||
+           category == KP_SYNC_DEVICE || category == KP_FREE;
+}
+
+static void describe_stream(struct kp_thread *thread, enum kp_category category,
+                            const struct details *details, struct kp_call_record *record)
+{
+    uint64_t stream = details->stream, context = 0;
+    if (!stream)
+        stream = details->traits & KP_PER_THREAD ? KP_PER_THREAD_STREAM : KP_LEGACY_STREAM;
+    if (stream <= KP_PER_THREAD_STREAM)
+        context = details->context ? details->context : kp_query_context();
+    record->stream = kp_stream_id(&thread->ids, context, stream, thread->id);
+
+    if (atomic_load_explicit(&open_captures, memory_order_relaxed) > 0 &&
+        stream != KP_LEGACY_STREAM && category != KP_CAPTURE_BEGIN && kp_query_capturing(stream))
+        record->flags |= KP_CAPTURED;
+}
+
+void kp_describe_call(struct kp_thread *thread, const struct kp_observed_call *call,
+                      struct kp_call_record *record)
+{
+    const struct kp_driver_call *row = &kp_calls[call->id];
+    if (call->result != CUDA_SUCCESS && call->result != CUDA_ERROR_NOT_READY)
+        return;
+
+    struct details details = {.traits = row->traits};
+    read_arguments(row->signature, call->arguments, record, &details);
+    switch (row->category) {
+    case KP_LAUNCH:
+        record->object = kp_shape_id(&thread->ids, details.kernel, details.sizes);
+        break;
+    case KP_COPY:
+        details.traits |= locate_side(record->source, KP_FROM_HOST, details.traits) |
+                          locate_side(record->destination, KP_TO_HOST, details.traits);
+        break;
+    case KP_CAPTURE_BEGIN:
+        open_captures++;
+        break;
+    case KP_CAPTURE_END:
+        open_captures--;
+        break;
+    case KP_UNLOAD:
+        kp_kernel_generation++;
+        break;
+    default:
+        break;
+    }
+    if (row->traits & KP_ENDS_STREAMS)
+        kp_stream_generation++;
+    record->flags |= (uint16_t)details.traits;
+    if (details.has_stream || implies_stream(row->category))
+        describe_stream(thread, row->category, &details, record);
+}

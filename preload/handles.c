@@ -1,0 +1,54 @@
+#include "preload/handles.h"
+
+#include "preload/driver_queries.h"
+#include "preload/journal.h"
+#include "preload/recorder.h"
+
+_Atomic uint64_t kp_kernel_generation, kp_stream_generation;
+
+void kp_note_kernel_name(uint64_t kernel, const char *name)
+{
+    if (!kp_can_query_names())
+        kp_journal_remember(kp_hash(KP_KEY_KERNEL, kernel), kp_journal_string(name));
+}
+
+void kp_note_kernel_alias(uint64_t kernel, uint64_t original)
+{
+    if (!kp_can_query_names())
+        kp_journal_remember(kp_hash(KP_KEY_KERNEL, kernel),
+                            kp_journal_recall(kp_hash(KP_KEY_KERNEL, original)));
+}
+
+uint32_t kp_shape_id_slow(uint64_t kernel, const uint32_t *sizes)
+{
+    uint64_t start = kp_now();
+    struct kp_shape_record shape = {
+        .name = kp_can_query_names() ? kp_journal_string(kp_query_kernel_name(kernel))
+                                     : kp_journal_recall(kp_hash(KP_KEY_KERNEL, kernel)),
+        .grid = {sizes[0], sizes[1], sizes[2]},
+        .block = {sizes[3], sizes[4], sizes[5]},
+        .shared_bytes = sizes[6],
+    };
+    uint32_t id = kp_journal_define(KP_RECORD_SHAPE, &shape);
+    kp_record_own_time(start);
+    return id;
+}
+
+uint32_t kp_stream_id_slow(uint64_t context, uint64_t stream, uint32_t thread)
+{
+    uint64_t start = kp_now();
+    struct kp_stream_record record = {
+        .context = context ? context : kp_query_context(),
+        .handle = stream,
+        .thread = stream == KP_PER_THREAD_STREAM ? thread : 0,
+        .kind = KP_STREAM_BLOCKING,
+        .device = kp_query_device(),
+    };
+    if (stream == KP_LEGACY_STREAM)
+        record.kind = KP_STREAM_LEGACY;
+    else if (stream != KP_PER_THREAD_STREAM && kp_query_non_blocking(stream))
+        record.kind = KP_STREAM_INDEPENDENT;
+    uint32_t id = kp_journal_define(KP_RECORD_STREAM, &record);
+    kp_record_own_time(start);
+    return id;
+}

@@ -1,0 +1,51 @@
+/* Turns the driver's kernel and stream handles into the trace's ids.
+ *
+ * Handles are reused once their object is gone. Cache keys therefore include a generation, which
+ * every unload or destruction advances.
+ */
+#pragma once
+
+#include "preload/id_cache.h"
+#include "trace/records.h"
+
+#include <stdatomic.h>
+
+enum { KP_LEGACY_STREAM = 1, KP_PER_THREAD_STREAM = 2 }; /* the driver's own values */
+
+/* Grid, block and shared bytes, in the order in which the driver takes them. */
+enum { KP_LAUNCH_SIZES = 7 };
+
+extern _Atomic uint64_t kp_kernel_generation, kp_stream_generation;
+
+uint32_t kp_shape_id_slow(uint64_t kernel, const uint32_t *sizes);
+uint32_t kp_stream_id_slow(uint64_t context, uint64_t stream, uint32_t thread);
+
+/* For drivers that cannot name a handle: look-ups tell us instead. */
+void kp_note_kernel_name(uint64_t kernel, const char *name);
+void kp_note_kernel_alias(uint64_t kernel, uint64_t original);
+
+static inline uint32_t kp_shape_id(struct kp_id_cache *cache, uint64_t kernel,
+                                   const uint32_t *sizes)
+{
+    uint64_t generation = atomic_load_explicit(&kp_kernel_generation, memory_order_relaxed);
+    uint64_t key = kp_hash(KP_KEY_SHAPE + (generation << 32), kernel);
+    key = kp_hash(key, (uint64_t)sizes[0] << 32 | (uint64_t)sizes[1] << 16 | sizes[2]);
+    key = kp_hash(key, (uint64_t)sizes[6] << 36 | (uint64_t)sizes[3] << 24 | sizes[4] << 12 |
+                           sizes[5]);
+    uint32_t id = kp_id_cache_get(cache, key);
+    if (!id)
+        kp_id_cache_put(cache, key, id = kp_shape_id_slow(kernel, sizes));
+    return id;
+}
+
+/* `context` counts only for the two default streams. */
+static inline uint32_t kp_stream_id(struct kp_id_cache *cache, uint64_t context, uint64_t stream,
+                                    uint32_t thread)
+{
+    uint64_t generation = atomic_load_explicit(&kp_stream_generation, memory_order_relaxed);
+    uint64_t key = kp_hash(kp_hash(KP_KEY_STREAM + (generation << 32), stream), context);
+    uint32_t id = kp_id_cache_get(cache, key);
+    if (!id)
+        kp_id_cache_put(cache, key, id = kp_stream_id_slow(context, stream, thread));
+    return id;
+}

@@ -1,0 +1,28 @@
+/* The slow lane to the trace: everything but calls, under one lock.
+ *
+ * A definition is queued before its id is returned, so a writer that notes how far the threads
+ * have got, and drains the journal before their buffers, never writes an id ahead of its meaning.
+ * Functions that return an id return 0 when the record could not be kept.
+ */
+#pragma once
+
+#include "trace/writer.h"
+
+uint32_t kp_journal_string(const char *text);
+
+/* Equal records get the same id. */
+uint32_t kp_journal_define(enum kp_record_kind kind, const void *record);
+
+/* For records that have no id. Those that do not fit are counted as dropped. */
+void kp_journal_add(enum kp_record_kind kind, const void *records, size_t count);
+void kp_journal_count_drops(uint64_t count);
+
+void kp_journal_property(const char *key, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* A cache that all threads share, for ids that are costly to work out again. */
+uint32_t kp_journal_recall(uint64_t key);
+void kp_journal_remember(uint64_t key, uint32_t id);
+
+/* For the writing thread alone. */
+void kp_journal_drain(struct kp_writer *writer);

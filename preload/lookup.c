@@ -1,0 +1,124 @@
+#include "preload/lookup.h"
+
+#include "preload/deepbind.h"
+#include "preload/recorder.h"
+#include "preload/session.h"
+#include "preload/wrappers.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+enum { DRIVER_ERROR_NOT_FOUND = 500 };
+
+/* Both forms of cuGetProcAddress. The first has no `status`, and ignores ours. */
+typedef int resolver(const char *name, void **address, int version, uint64_t flags, void *status);
+
+enum { RESOLVER_FORMS = 2 };
+static const char *const resolver_names[RESOLVER_FORMS] = {"cuGetProcAddress",
+                                                           "cuGetProcAddress_v2"};
+static resolver *_Atomic driver_resolvers[RESOLVER_FORMS];
+
+static void attach(void)
+{
+    static atomic_bool attached;
+    if (attached || !kp_driver_attach())
+        return;
+    for (int form = 0; form < RESOLVER_FORMS; form++)
+        driver_resolvers[form] = (resolver *)kp_driver_symbol(resolver_names[form]);
+    attached = true;
+}
+
+static int resolve(resolver *real, const char *name, void **address, int version, uint64_t flags,
+                   void *status)
+{
+    if (!real)
+        return DRIVER_ERROR_NOT_FOUND;
+    int result = real(name, address, version, flags, status);
+    if (result == 0 && address && !kp_local.busy) {
+        int error = errno;
+        *address = kp_wrap(*address);
+        errno = error;
+    }
+    return result;
+}
+
+#define RESOLVER(name, form)                                                                       \
+    KP_EXPORT resolver name;                                                                       \
+    int name(const char *symbol, void **address, int version, uint64_t flags, void *status)        \
+    {                                                                                              \
+        return resolve((resolver *)kp_next_symbol(#name), symbol, address, version, flags, status);\
+    }                                                                                              \
+    static int private_##name(const char *symbol, void **address, int version, uint64_t flags,     \
+                              void *status)                                                        \
+    {                                                                                              \
+        return resolve(driver_resolvers[form], symbol, address, version, flags, status);           \
+    }
+
+RESOLVER(cuGetProcAddress, 0)
+RESOLVER(cuGetProcAddress_v2, 1)
+
+/* One name can stand for several ABIs, so it is the address that picks the wrapper. */
+void *kp_wrap(void *address)
+{
+    if (!address)
+        return NULL;
+    attach();
+    if (address == (void *)driver_resolvers[0])
+        return (void *)private_cuGetProcAddress;
+    if (address == (void *)driver_resolvers[1])
+        return (void *)private_cuGetProcAddress_v2;
+    for (unsigned id = 0; id < kp_call_count; id++)
+        if (address == (void *)kp_driver_entry(id))
+            return (void *)kp_private_wrappers[id];
+    return address;
+}
+
+static void *our_export(const char *name)
+{
+    if (name[0] != 'c' || name[1] != 'u')
+        return NULL;
+    for (int form = 0; form < RESOLVER_FORMS; form++)
+        if (kp_starts_with(name, resolver_names[form]) &&
+            kp_starts_with(resolver_names[form], name))
+            return form ? (void *)cuGetProcAddress_v2 : (void *)cuGetProcAddress;
+    int id = kp_find_call(name);
+    return id < 0 ? NULL : (void *)kp_exported_wrappers[id];
+}
+
+/* The look-up that decides the result comes last, so that dlerror tells the caller's story. */
+static void *find_driver_function(void *handle, const char *name)
+{
+    int error = errno;
+    attach();
+    void *address = kp_probe_symbol(handle, name);
+    bool only_ours = address == our_export(name) && !kp_next_symbol(name);
+    void *wrapper = kp_wrap(address);
+    errno = error;
+    if (!address || only_ours)
+        return kp_real_dlsym()(only_ours ? RTLD_NEXT : handle, name);
+    return wrapper;
+}
+
+static void *find_module_initializer(void *handle, const char *name)
+{
+    void *address = kp_real_dlsym()(handle, name);
+    if (address) {
+        int error = errno;
+        kp_rebind_module(address);
+        if (kp_starts_with(name, "PyInit_taichi_"))
+            kp_session_expect_gpu();
+        errno = error;
+    }
+    return address;
+}
+
+kp_dlsym_function *kp_route_dlsym(void *handle, const char *name)
+{
+    if (handle != RTLD_NEXT && name && !kp_local.busy) {
+        if (our_export(name))
+            return find_driver_function;
+        if (handle != RTLD_DEFAULT && kp_starts_with(name, "PyInit_"))
+            return find_module_initializer;
+    }
+    return kp_real_dlsym();
+}

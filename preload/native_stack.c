@@ -1,0 +1,116 @@
+#include "preload/native_stack.h"
+
+#include "preload/id_cache.h"
+#include "preload/journal.h"
+#include "preload/modules.h"
+#include "preload/recorder.h"
+
+#include <unwind.h>
+
+struct return_slot {
+    const uintptr_t *slot;
+    uintptr_t address;
+};
+
+struct known_stack {
+    uint32_t next, id;
+    uint64_t depth;
+    struct return_slot frames[]; /* innermost first */
+};
+
+enum {
+    LARGEST_STACK_WORDS =
+        (sizeof(struct known_stack) + KP_NATIVE_DEPTH * sizeof(struct return_slot)) / 8
+};
+
+struct unwinding {
+    const uintptr_t *innermost;
+    struct known_stack *stack;
+};
+
+static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *context)
+{
+    struct unwinding *unwinding = context;
+    struct known_stack *stack = unwinding->stack;
+    const uintptr_t *slot = (const uintptr_t *)_Unwind_GetCFA(frame) - 1;
+    if (slot <= unwinding->innermost && stack->depth == 1)
+        return _URC_NO_REASON;
+    /* Signal frames and switched stacks keep their return address elsewhere. */
+    uintptr_t address = _Unwind_GetIP(frame);
+    if (!address || slot <= stack->frames[stack->depth - 1].slot || *slot != address)
+        return _URC_END_OF_STACK;
+    stack->frames[stack->depth++] = (struct return_slot){slot, address};
+    return stack->depth < KP_NATIVE_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+static uint32_t define_frames(const struct known_stack *stack)
+{
+    uint32_t id = 0;
+    for (uint64_t i = stack->depth; i--;) {
+        uintptr_t bias;
+        uint32_t module = kp_module_id((const char *)stack->frames[i].address - 1, &bias);
+        if (module)
+            id = kp_journal_define(KP_RECORD_FRAME,
+                                   &(struct kp_frame_record){
+                                       .caller = id,
+                                       .module = module,
+                                       .address = stack->frames[i].address - bias,
+                                   });
+    }
+    return id;
+}
+
+static __attribute__((noinline)) uint32_t learn_stack_slow(struct kp_native_stacks *stacks,
+                                                           uint32_t *bucket,
+                                                           const uintptr_t *innermost)
+{
+    uint64_t start = kp_now();
+    if (!stacks->used || stacks->used + LARGEST_STACK_WORDS > KP_NATIVE_ARENA_WORDS) {
+        memset(stacks->buckets, 0, sizeof stacks->buckets);
+        stacks->used = 1;
+    }
+    struct known_stack *stack = (struct known_stack *)&stacks->arena[stacks->used];
+    stack->frames[0] = (struct return_slot){innermost, *innermost};
+    stack->depth = 1;
+    _Unwind_Backtrace(add_frame, &(struct unwinding){innermost, stack});
+
+    stack->id = define_frames(stack);
+    stack->next = *bucket;
+    *bucket = stacks->used;
+    stacks->used += (sizeof *stack + stack->depth * sizeof *stack->frames) / 8;
+    kp_record_own_time(start);
+    return stack->id;
+}
+
+/* Innermost first, so that every slot read lies in a frame that is known to exist. */
+static bool is_current(const struct known_stack *stack, const uintptr_t *innermost)
+{
+    if (stack->frames[0].slot != innermost)
+        return false;
+    for (uint64_t i = 0; i < stack->depth; i++)
+        if (*stack->frames[i].slot != stack->frames[i].address)
+            return false;
+    return true;
+}
+
+uint32_t kp_native_stack(struct kp_native_stacks *stacks, const void *caller)
+{
+    const uintptr_t *innermost = (const uintptr_t *)caller - 1;
+    uint32_t *bucket =
+        &stacks->buckets[kp_hash((uintptr_t)innermost, *innermost) % KP_NATIVE_BUCKETS];
+    for (uint32_t *link = bucket; *link;) {
+        uint32_t offset = *link;
+        struct known_stack *stack = (struct known_stack *)&stacks->arena[offset];
+        if (!is_current(stack, innermost)) {
+            link = &stack->next;
+            continue;
+        }
+        if (link != bucket) { /* to the front, ahead of stacks that only start-up used */
+            *link = stack->next;
+            stack->next = *bucket;
+            *bucket = offset;
+        }
+        return stack->id;
+    }
+    return learn_stack_slow(stacks, bucket, innermost);
+}

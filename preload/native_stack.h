@@ -1,0 +1,25 @@
+/* The calling thread's native stack, exact on every call and cheap after the first.
+ *
+ * Unwinding takes microseconds, so each stack is unwound once, noting where on the stack each
+ * return address lay. A later call from the same stack pointer has the same stack if those slots
+ * still hold those addresses: each match fixes the size of the next frame, and so the next slot.
+ */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    KP_NATIVE_DEPTH = 32,
+    KP_NATIVE_BUCKETS = 1 << 10,
+    KP_NATIVE_ARENA_WORDS = 1 << 18,
+};
+
+/* Zeroed memory is an empty cache. */
+struct kp_native_stacks {
+    uint32_t used;
+    uint32_t buckets[KP_NATIVE_BUCKETS]; /* offsets into the arena; 0 ends a chain */
+    uint64_t arena[KP_NATIVE_ARENA_WORDS];
+};
+
+/* The id of the stack of the code whose stack pointer is `caller`. */
+uint32_t kp_native_stack(struct kp_native_stacks *stacks, const void *caller);

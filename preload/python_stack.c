@@ -1,0 +1,155 @@
+#include "preload/python_stack.h"
+
+#include "preload/journal.h"
+#include "preload/recorder.h"
+
+#include <stdlib.h>
+
+enum { MAX_DEPTH = 64, MAX_TEXT = 4096, FINGERPRINT_SIZE = 16 };
+
+struct position {
+    const char *code;
+    int byte_offset;
+};
+
+struct text {
+    const char *data;
+    size_t length, width; /* in characters; bytes per character */
+};
+
+#define FIELD(type, object, offset) (*(type const *)((object) + (offset)))
+
+static struct text text_of(const char *string)
+{
+    uint32_t state = FIELD(uint32_t, string, KP_PYTHON_STRING_STATE);
+    bool compact = state >> 5 & 1, ascii = state >> 6 & 1;
+    const struct kp_python_layout *layout = &kp_python.layout;
+    return (struct text){
+        .data = compact ? string + (ascii ? layout->ascii_size : layout->compact_size)
+                        : FIELD(const char *, string, layout->compact_size),
+        .length = FIELD(size_t, string, KP_PYTHON_LENGTH),
+        .width = state >> 2 & 7,
+    };
+}
+
+/* Python's own encoders allocate, and libc's depend on the program's locale. */
+static char *put_utf8(char *out, uint32_t character)
+{
+    if (character < 0x80 || (character >= 0xdc80 && character <= 0xdcff)) {
+        *out++ = (char)character; /* that range stands for the undecodable bytes of a path */
+        return out;
+    }
+    int trailing = character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
+    *out++ = (char)((0xff80 >> trailing) | (character >> (6 * trailing)));
+    while (trailing--)
+        *out++ = (char)(0x80 | (character >> (6 * trailing) & 0x3f));
+    return out;
+}
+
+static uint32_t intern_text(const char *string)
+{
+    struct text text = text_of(string);
+    size_t length = text.data && text.length <= MAX_TEXT ? text.length : 0;
+    char *utf8 = malloc(4 * length + 1), *out = utf8;
+    if (!utf8)
+        return 0;
+    for (size_t i = 0; i < length; i++) {
+        uint32_t character = 0;
+        memcpy(&character, text.data + i * text.width, text.width);
+        out = put_utf8(out, character);
+    }
+    *out = 0;
+    uint32_t id = kp_journal_string(utf8);
+    free(utf8);
+    return id;
+}
+
+static __attribute__((noinline)) uint32_t define_stack_slow(const struct position *stack, int depth)
+{
+    uint64_t start = kp_now();
+    const struct kp_python_layout *layout = &kp_python.layout;
+    uint32_t id = 0;
+    while (depth--) {
+        const char *code = stack[depth].code;
+        int line = kp_python.line_of(code, stack[depth].byte_offset);
+        struct kp_frame_record frame = {
+            .caller = id,
+            .file = intern_text(FIELD(const char *, code, layout->code_file)),
+            .function = intern_text(FIELD(const char *, code, layout->code_name)),
+            .line = line > 0 ? (uint32_t)line : 0,
+        };
+        id = kp_journal_define(KP_RECORD_FRAME, &frame);
+    }
+    kp_record_own_time(start);
+    return id;
+}
+
+static uint64_t hash_tail(uint64_t hash, const char *data, size_t size)
+{
+    if (size < FINGERPRINT_SIZE)
+        return kp_hash_bytes(hash, data, size);
+    return kp_hash_bytes(hash + size, data + size - FINGERPRINT_SIZE, FINGERPRINT_SIZE);
+}
+
+/* A freed code object's address is soon reused, as by each cell of a notebook, so the key also
+ * samples what it says: its name, first line, and the ends of its file name and line table. */
+static uint64_t hash_position(const struct position *position)
+{
+    const struct kp_python_layout *layout = &kp_python.layout;
+    const char *code = position->code;
+    struct text file = text_of(FIELD(const char *, code, layout->code_file));
+    const char *table = FIELD(const char *, code, layout->code_line_table);
+
+    uint64_t hash = kp_hash((uintptr_t)code, FIELD(uintptr_t, code, layout->code_name));
+    hash = kp_hash(hash, (uint64_t)FIELD(uint32_t, code, layout->code_first_line) << 32 |
+                             (uint32_t)position->byte_offset);
+    hash = hash_tail(hash, file.data, file.data ? file.length * file.width : 0);
+    return hash_tail(hash, table + KP_PYTHON_BYTES_DATA, FIELD(size_t, table, KP_PYTHON_LENGTH));
+}
+
+static bool read_position(const char *frame, struct position *position)
+{
+    const struct kp_python_layout *layout = &kp_python.layout;
+    if (layout->frame_owner &&
+        FIELD(char, frame, layout->frame_owner) >= KP_PYTHON_FIRST_INTERNAL_OWNER)
+        return false;
+    /* From 3.14 the reference carries a tag in its low bits. */
+    const char *code = (const char *)(FIELD(uintptr_t, frame, layout->frame_code) & ~(uintptr_t)3);
+    if (!code || FIELD(const void *, code, KP_PYTHON_OBJECT_TYPE) != kp_python.code_type)
+        return false;
+
+    position->code = code;
+    if (layout->position == KP_POSITION_POINTER)
+        position->byte_offset = (int)(FIELD(const char *, frame, layout->frame_position) - code -
+                                      (ptrdiff_t)layout->code_bytecode);
+    else
+        position->byte_offset = FIELD(int, frame, layout->frame_position) *
+                                (layout->position == KP_POSITION_INSTRUCTIONS ? 2 : 1);
+    return true;
+}
+
+uint32_t kp_walk_python_stack(struct kp_id_cache *cache)
+{
+    /* Finalising frees the states of daemon threads, wherever they are. */
+    const char *thread = kp_python.is_finalizing() ? NULL : kp_python.thread_state();
+    if (!thread)
+        return 0;
+    const struct kp_python_layout *layout = &kp_python.layout;
+    const char *frame = FIELD(const char *, thread, layout->thread_frame);
+    if (frame && layout->through_cframe)
+        frame = FIELD(const char *, frame, layout->cframe_frame);
+
+    struct position stack[MAX_DEPTH];
+    int depth = 0;
+    uint64_t key = KP_KEY_PYTHON;
+    for (; frame && depth < MAX_DEPTH; frame = FIELD(const char *, frame, layout->frame_previous))
+        if (read_position(frame, &stack[depth]))
+            key = kp_hash(key, hash_position(&stack[depth++]));
+    if (!depth)
+        return 0;
+
+    uint32_t id = kp_id_cache_get(cache, key);
+    if (!id)
+        kp_id_cache_put(cache, key, id = define_stack_slow(stack, depth));
+    return id;
+}

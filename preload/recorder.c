@@ -1,0 +1,100 @@
+#include "preload/recorder.h"
+
+#include "preload/describe.h"
+#include "preload/journal.h"
+#include "preload/python_stack.h"
+#include "preload/session.h"
+#include "preload/thread.h"
+
+#include <errno.h>
+#include <sched.h>
+
+enum { DRIVER_ERROR_NOT_FOUND = 500 };
+
+__thread struct kp_local kp_local;
+
+void kp_record_own_time(uint64_t start)
+{
+    struct kp_overhead_record record = {start, kp_now() - start, kp_local.thread->id,
+                                        KP_OVERHEAD_PROBE};
+    kp_journal_add(KP_RECORD_OVERHEAD, &record, 1);
+}
+
+/* Only a call that succeeds shows that there is a GPU to profile. */
+static struct kp_thread *join_session_slow(const struct kp_observed_call *call)
+{
+    if (call->result == 0)
+        kp_session_start();
+    if (kp_session_state == KP_IDLE || kp_session_state == KP_STOPPED)
+        return NULL;
+    if (!kp_local.thread && !kp_thread_create(&kp_local.thread)) {
+        kp_journal_count_drops(1);
+        return NULL;
+    }
+    /* Another thread is starting the session. It may need a lock that this one holds. */
+    for (uint64_t deadline = kp_clock(CLOCK_MONOTONIC_COARSE) + 100000000;
+         kp_session_state == KP_STARTING && kp_clock(CLOCK_MONOTONIC_COARSE) < deadline;)
+        sched_yield();
+    if (kp_session_state != KP_RECORDING) {
+        kp_journal_count_drops(1);
+        return NULL;
+    }
+    kp_record_own_time(call->end);
+    return kp_local.thread;
+}
+
+static inline void record(const struct kp_observed_call *call)
+{
+    struct kp_thread *thread = kp_local.thread;
+    if (!thread || atomic_load_explicit(&kp_session_state, memory_order_acquire) != KP_RECORDING)
+        thread = join_session_slow(call);
+    if (!thread)
+        return;
+
+    /* A dropped call is still described: it may begin a capture or end a handle's life. */
+    struct kp_call_record spare, *slot = kp_thread_reserve(thread);
+    struct kp_call_record *out = slot ? slot : &spare;
+    *out = (struct kp_call_record){
+        .start = call->start,
+        .duration = call->end - call->start,
+        .thread = thread->id,
+        .correlation = kp_local.correlation,
+        .result = (uint32_t)call->result,
+        .function = (uint16_t)(call->id + 1),
+        .flags = call->flags,
+    };
+    kp_describe_call(thread, call, out);
+    out->python_stack = kp_python_stack(&thread->ids);
+    out->native_stack = kp_native_stack(&thread->native_stacks, call->caller);
+    if (slot)
+        kp_thread_commit(thread);
+}
+
+void kp_record_call(const struct kp_observed_call *call)
+{
+    record(call);
+}
+
+int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments, const void *caller)
+{
+    if (!entry)
+        return DRIVER_ERROR_NOT_FOUND;
+    enum kp_session_state state = atomic_load_explicit(&kp_session_state, memory_order_relaxed);
+    if (kp_local.busy || state == KP_STOPPED)
+        return kp_forward(entry, arguments);
+    if (state == KP_IDLE)
+        kp_session_prepare();
+
+    kp_local.busy = true;
+    kp_local.correlation = 0;
+    struct kp_observed_call call = {.id = id, .arguments = arguments, .caller = caller};
+    call.start = kp_now();
+    call.result = kp_forward(entry, arguments);
+    call.end = kp_now();
+
+    int error = errno;
+    record(&call);
+    errno = error;
+    kp_local.busy = false;
+    return call.result;
+}

@@ -1,0 +1,47 @@
+/* Where the two taps meet. The shim times the calls it intercepts; the subscriber adds their
+ * correlation ids, and times the calls that reached the driver some other way. */
+#pragma once
+
+#include "preload/calls.h"
+
+#include <time.h>
+
+/* Small, since static TLS is scarce when the library is opened late. */
+struct kp_local {
+    struct kp_thread *thread;
+    uint32_t correlation; /* of the call in flight */
+    bool busy;            /* inside the driver or kprobe: further calls are not the program's */
+};
+
+extern __thread struct kp_local kp_local __attribute__((tls_model("initial-exec")));
+
+static inline uint64_t kp_clock(clockid_t clock)
+{
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static inline uint64_t kp_now(void)
+{
+    return kp_clock(CLOCK_MONOTONIC);
+}
+
+/* A call that has returned. */
+struct kp_observed_call {
+    unsigned id;
+    int result;
+    uint16_t flags;
+    const uint64_t *arguments;
+    uint64_t start, end;
+    const void *caller; /* the stack pointer in the code that made it */
+};
+
+/* Makes the call and records it. */
+int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments, const void *caller);
+
+/* The thread must be marked busy. */
+void kp_record_call(const struct kp_observed_call *call);
+
+/* Charges the time since `start` to kprobe, so that it is not taken for the program's. */
+void kp_record_own_time(uint64_t start);

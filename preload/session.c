@@ -1,0 +1,159 @@
+#include "preload/session.h"
+
+#include "cupti/subscriber.h"
+#include "preload/driver.h"
+#include "preload/driver_queries.h"
+#include "preload/journal.h"
+#include "preload/message.h"
+#include "preload/output.h"
+#include "preload/python_layout.h"
+#include "preload/settings.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+_Atomic enum kp_session_state kp_session_state;
+
+static pid_t owner;         /* the process that is recording */
+static pid_t expecting_gpu; /* the process that loaded such a framework */
+static bool preloaded;      /* rather than loaded through a variable left in the environment */
+static bool injected;       /* the driver is told to start our subscriber */
+
+/* Points a variable that names a tool's library at this one, unless another tool has it. */
+static bool claim_variable(const char *name, const char *library)
+{
+    const char *value = getenv(name);
+    if (value && *value && strcmp(basename(value), basename(library)) != 0)
+        return false;
+    return setenv(name, library, 1) == 0;
+}
+
+static void prepare(void)
+{
+    int error = errno;
+    const struct kp_settings *settings = kp_settings();
+    kp_message_init();
+
+    Dl_info self;
+    preloaded = kp_probe_symbol(dlopen(NULL, RTLD_LAZY), "InitializeInjection") &&
+                dladdr((void *)prepare, &self);
+    if (!preloaded)
+        kp_session_state = KP_STOPPED;
+    char *path = preloaded ? realpath(self.dli_fname, NULL) : NULL;
+    if (path && strcmp(settings->mode, "host") != 0)
+        injected = claim_variable("CUDA_INJECTION64_PATH", path);
+    free(path);
+    errno = error;
+}
+
+__attribute__((constructor)) void kp_session_prepare(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare);
+}
+
+bool kp_session_wants_device_times(void)
+{
+    kp_session_prepare();
+    return injected;
+}
+
+static void describe_process(void)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    kp_journal_property("kprobe", "%s", KP_VERSION);
+    kp_journal_property("host", "%s", host);
+    kp_journal_property("pid", "%d", owner);
+
+    FILE *command = fopen("/proc/self/cmdline", "re");
+    if (!command)
+        return;
+    char *argument = NULL;
+    for (size_t size; getdelim(&argument, &size, 0, command) > 0;)
+        kp_journal_property("argument", "%s", argument);
+    free(argument);
+    fclose(command);
+}
+
+/* Function ids are table rows plus one. The rest of the recorder counts on it. */
+static bool define_functions(void)
+{
+    for (unsigned id = 0; id < kp_call_count; id++) {
+        struct kp_function_record record = {kp_journal_string(kp_calls[id].name),
+                                            kp_calls[id].category};
+        if (kp_journal_define(KP_RECORD_FUNCTION, &record) != id + 1)
+            return false;
+    }
+    return true;
+}
+
+/* The driver starts the subscriber inside cuInit, so by now it is running or never will be. */
+static void settle_mode(void)
+{
+    const char *mode = kp_settings()->mode;
+    if (strcmp(mode, "auto") != 0 && strcmp(mode, "full") != 0 && strcmp(mode, "host") != 0) {
+        kp_warn("bad-setting", "KPROBE_MODE is '%s', not auto, full or host; using auto", mode);
+        mode = "auto";
+    }
+    const char *problem = injected ? kp_subscriber_problem()
+                                   : "another tool has set CUDA_INJECTION64_PATH";
+    if (problem && strcmp(mode, "host") != 0) {
+        kp_warn("no-device-times", "recording host calls only: %s", problem);
+        mode = "host";
+    }
+    kp_journal_property("mode", "%s", mode);
+}
+
+/* The child has none of our threads, and the driver does not survive a fork either. */
+static void stop_in_child(void)
+{
+    kp_session_state = KP_STOPPED;
+}
+
+void kp_session_start(void)
+{
+    enum kp_session_state expected = KP_IDLE;
+    if (!atomic_compare_exchange_strong(&kp_session_state, &expected, KP_STARTING))
+        return;
+    owner = getpid();
+    pthread_atfork(NULL, NULL, stop_in_child);
+
+    describe_process();
+    settle_mode();
+    kp_python_init();
+    bool ready = kp_queries_init() && define_functions();
+    kp_session_state = ready ? KP_RECORDING : KP_STOPPED;
+    if (!ready || !kp_output_start()) {
+        kp_session_state = KP_STOPPED;
+        kp_say("cannot start recording: %s",
+               ready ? "no thread could be created" : "the driver is not libcuda.so.1");
+    }
+}
+
+bool kp_session_abandon(void)
+{
+    return atomic_exchange(&kp_session_state, KP_STOPPED) != KP_STOPPED;
+}
+
+void kp_session_expect_gpu(void)
+{
+    expecting_gpu = getpid();
+}
+
+/* Destructors run after exit handlers, so the calls that those make are still recorded. */
+__attribute__((destructor)) static void finish(void)
+{
+    if (kp_session_state == KP_RECORDING && owner == getpid()) {
+        kp_output_finish();
+        kp_session_abandon();
+    } else if (kp_session_state == KP_IDLE && expecting_gpu == getpid() && !kp_settings()->quiet) {
+        kp_say("NOTHING RECORDED: Taichi never used CUDA. Ask for it with ti.init(arch=ti.cuda); "
+               "without the unversioned libcuda.so it falls back to the CPU");
+    }
+}

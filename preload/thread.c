@@ -1,0 +1,111 @@
+#include "preload/thread.h"
+
+#include "preload/calls.h"
+#include "preload/journal.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Threads add themselves at the front; only the writing thread follows or changes the links. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct kp_thread *threads;
+
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+static void retire(void *context)
+{
+    struct kp_thread **owner = context;
+    atomic_store_explicit(&(*owner)->retired, true, memory_order_release);
+    *owner = NULL;
+}
+
+static void create_exit_key(void)
+{
+    has_exit_key = pthread_key_create(&exit_key, retire) == 0;
+}
+
+struct kp_thread *kp_thread_create(struct kp_thread **owner)
+{
+    struct kp_thread *thread =
+        mmap(NULL, sizeof *thread, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (thread == MAP_FAILED)
+        return NULL;
+    madvise(thread, sizeof *thread, MADV_NOHUGEPAGE);
+    thread->id = (uint32_t)gettid();
+    thread->ids = (struct kp_id_cache){thread->id_slots, KP_THREAD_CACHE_SLOTS, 0};
+    *owner = thread;
+
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_exit_key);
+    if (has_exit_key)
+        pthread_setspecific(exit_key, owner);
+
+    pthread_mutex_lock(&lock);
+    thread->next = threads;
+    threads = thread;
+    pthread_mutex_unlock(&lock);
+    return thread;
+}
+
+static uint64_t drain_ring(struct kp_thread *thread, struct kp_writer *writer)
+{
+    uint64_t launches = 0;
+    for (uint64_t tail = thread->tail; tail < thread->drain_to;) {
+        const struct kp_call_record *calls = &thread->ring[tail % KP_RING_SIZE];
+        uint64_t count = KP_RING_WAKE_INTERVAL - tail % KP_RING_WAKE_INTERVAL;
+        if (count > thread->drain_to - tail)
+            count = thread->drain_to - tail;
+        for (uint64_t i = 0; i < count; i++) {
+            enum kp_category category = kp_calls[calls[i].function - 1].category;
+            launches += (category == KP_LAUNCH || category == KP_GRAPH_LAUNCH) &&
+                        !calls[i].result && !(calls[i].flags & KP_CAPTURED);
+        }
+        kp_writer_add(writer, KP_RECORD_CALL, calls, count);
+        tail += count;
+        atomic_store_explicit(&thread->tail, tail, memory_order_release);
+    }
+    writer->dropped += atomic_exchange_explicit(&thread->dropped, 0, memory_order_relaxed);
+    return launches;
+}
+
+static void release_retired(void)
+{
+    struct kp_thread *released = NULL;
+    pthread_mutex_lock(&lock);
+    for (struct kp_thread **link = &threads; *link;) {
+        struct kp_thread *thread = *link;
+        if (thread->drain_last) {
+            *link = thread->next;
+            thread->next = released;
+            released = thread;
+        } else {
+            link = &thread->next;
+        }
+    }
+    pthread_mutex_unlock(&lock);
+    while (released) {
+        struct kp_thread *thread = released;
+        released = thread->next;
+        munmap(thread, sizeof *thread);
+    }
+}
+
+uint64_t kp_threads_drain(struct kp_writer *writer)
+{
+    pthread_mutex_lock(&lock);
+    struct kp_thread *first = threads;
+    pthread_mutex_unlock(&lock);
+
+    for (struct kp_thread *thread = first; thread; thread = thread->next) {
+        thread->drain_last = atomic_load_explicit(&thread->retired, memory_order_acquire);
+        thread->drain_to = atomic_load_explicit(&thread->head, memory_order_acquire);
+    }
+    kp_journal_drain(writer);
+    uint64_t launches = 0;
+    for (struct kp_thread *thread = first; thread; thread = thread->next)
+        launches += drain_ring(thread, writer);
+    release_retired();
+    return launches;
+}

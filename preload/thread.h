@@ -1,0 +1,68 @@
+/* What each recording thread owns: a ring of calls, and caches that need no lock.
+ *
+ * The ring has one producer, the thread, and one consumer, the writing thread. The producer fills
+ * a record and then releases `head`; the consumer encodes records and then releases `tail`. A full
+ * ring drops the call and counts it: the program never waits for the disk.
+ */
+#pragma once
+
+#include "preload/id_cache.h"
+#include "preload/native_stack.h"
+#include "preload/output.h"
+#include "trace/writer.h"
+
+#include <stdatomic.h>
+
+enum {
+    KP_RING_SIZE = 1 << 16,
+    KP_RING_WAKE_INTERVAL = 1 << 12,
+    KP_THREAD_CACHE_SLOTS = 1 << 14,
+    KP_CACHE_LINE = 64,
+};
+
+/* Mapped zeroed, so only the pages that a thread uses cost memory. */
+struct kp_thread {
+    _Atomic uint64_t head;
+    uint64_t limit; /* the producer may fill up to here without a look at `tail` */
+    uint32_t id;
+    struct kp_id_cache ids;
+    _Atomic uint64_t dropped;
+    atomic_bool retired;
+
+    _Alignas(KP_CACHE_LINE) _Atomic uint64_t tail;
+    uint64_t drain_to;
+    bool drain_last;
+    struct kp_thread *next;
+
+    _Alignas(KP_CACHE_LINE) struct kp_id_slot id_slots[KP_THREAD_CACHE_SLOTS];
+    struct kp_native_stacks native_stacks;
+    struct kp_call_record ring[KP_RING_SIZE];
+};
+
+/* Makes the calling thread's state and stores it in `*owner`, which is cleared when it exits. */
+struct kp_thread *kp_thread_create(struct kp_thread **owner);
+
+static inline struct kp_call_record *kp_thread_reserve(struct kp_thread *thread)
+{
+    uint64_t head = atomic_load_explicit(&thread->head, memory_order_relaxed);
+    if (head == thread->limit) {
+        thread->limit = atomic_load_explicit(&thread->tail, memory_order_acquire) + KP_RING_SIZE;
+        if (head == thread->limit) {
+            atomic_fetch_add_explicit(&thread->dropped, 1, memory_order_relaxed);
+            return NULL;
+        }
+    }
+    return &thread->ring[head % KP_RING_SIZE];
+}
+
+static inline void kp_thread_commit(struct kp_thread *thread)
+{
+    uint64_t head = atomic_load_explicit(&thread->head, memory_order_relaxed) + 1;
+    atomic_store_explicit(&thread->head, head, memory_order_release);
+    if (head % KP_RING_WAKE_INTERVAL == 0)
+        kp_output_wake();
+}
+
+/* Writes the journal and every thread's calls. Returns how many of them launch kernels or graphs.
+ * For the writing thread alone. */
+uint64_t kp_threads_drain(struct kp_writer *writer);

@@ -1,0 +1,98 @@
+#include "preload/trace_file.h"
+
+#include "preload/settings.h"
+#include "trace/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    HIGH_DESCRIPTOR = 512, /* out of the way of numbers that the program counts on */
+    MAX_NAME_ATTEMPTS = 10000,
+};
+
+static int open_high(const char *path, int flags)
+{
+    int descriptor = open(path, flags | O_WRONLY | O_APPEND | O_CLOEXEC, 0666);
+    int high = descriptor < 0 ? -1 : fcntl(descriptor, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+    if (high < 0)
+        return descriptor;
+    close(descriptor);
+    return high;
+}
+
+/* Failures show when the file is opened. */
+static void make_parents(char *path)
+{
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = 0;
+        mkdir(path, 0777);
+        *slash = '/';
+    }
+}
+
+static void add_to_manifest(const char *path)
+{
+    int manifest = *kp_settings()->manifest ? open_high(kp_settings()->manifest, 0) : -1;
+    if (manifest >= 0) {
+        kp_descriptor_sink(&manifest, path, strlen(path) + 1);
+        close(manifest);
+    }
+}
+
+int kp_trace_file_create(struct kp_trace_file *file)
+{
+    const struct kp_settings *settings = kp_settings();
+    for (int attempt = 1; attempt <= MAX_NAME_ATTEMPTS; attempt++) {
+        char suffix[16] = "";
+        if (attempt > 1)
+            snprintf(suffix, sizeof suffix, "-%d", attempt);
+        if (snprintf(file->path, sizeof file->path, "%s/kprobe-%s-%d%s.kpt", settings->directory,
+                     settings->program, getpid(), suffix) >= (int)sizeof file->path)
+            return ENAMETOOLONG;
+        if (attempt == 1)
+            make_parents(file->path);
+        file->descriptor = open_high(file->path, O_CREAT | O_EXCL);
+        if (file->descriptor >= 0 || errno != EEXIST)
+            break;
+    }
+    struct stat status;
+    if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0)
+        return errno;
+    file->device = status.st_dev;
+    file->inode = status.st_ino;
+    add_to_manifest(file->path);
+    return 0;
+}
+
+static bool is_ours(const struct kp_trace_file *file)
+{
+    struct stat status;
+    return fstat(file->descriptor, &status) == 0 && status.st_dev == file->device &&
+           status.st_ino == file->inode && status.st_nlink > 0;
+}
+
+int kp_trace_file_sink(void *context, const void *data, size_t size)
+{
+    struct kp_trace_file *file = context;
+    /* A program that closes every descriptor may have reused our number for a file of its own. */
+    if (!is_ours(file)) {
+        file->descriptor = open_high(file->path, 0);
+        if (file->descriptor < 0)
+            return errno;
+        if (!is_ours(file)) {
+            close(file->descriptor);
+            return ESTALE;
+        }
+    }
+    return kp_descriptor_sink(&file->descriptor, data, size);
+}
+
+const char *kp_trace_file_short_path(const struct kp_trace_file *file)
+{
+    return file->path + kp_settings()->start_directory_size;
+}

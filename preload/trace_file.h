@@ -1,0 +1,21 @@
+/* The trace's file: a name that overwrites nothing, and a descriptor that the program may close. */
+#pragma once
+
+#include <limits.h>
+#include <sys/types.h>
+
+struct kp_trace_file {
+    char path[PATH_MAX];
+    int descriptor;
+    dev_t device;
+    ino_t inode;
+};
+
+/* Returns 0 or an errno value. Either way `path` is set. */
+int kp_trace_file_create(struct kp_trace_file *file);
+
+/* A kp_sink whose context is the file. */
+int kp_trace_file_sink(void *context, const void *data, size_t size);
+
+/* The path as seen from where the program was started. */
+const char *kp_trace_file_short_path(const struct kp_trace_file *file);
