@@ -1,0 +1,69 @@
+#include "analyzer/cmd/child.h"
+
+#include "analyzer/util/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const int forwarded[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+
+/* By fork and execvp, which unlike posix_spawn also run a script that has no #! line. */
+static int start(char **argv, const sigset_t *mask, sighandler_t on_child, pid_t *child)
+{
+    int ends[2], error = 0;
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return errno;
+    *child = fork();
+    if (*child == 0) {
+        signal(SIGCHLD, on_child);
+        sigprocmask(SIG_SETMASK, mask, NULL);
+        execvp(argv[0], argv);
+        error = errno;
+        _exit(write(ends[1], &error, sizeof error) < 0);
+    }
+    if (*child < 0)
+        error = errno;
+    close(ends[1]);
+    if (*child > 0 && read(ends[0], &error, sizeof error) > 0)
+        waitpid(*child, NULL, 0);
+    close(ends[0]);
+    return error;
+}
+
+int kp_run_child(char **argv, int *wait_status)
+{
+    sigset_t awaited, original;
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGCHLD);
+    for (size_t i = 0; i < KP_COUNT(forwarded); i++)
+        sigaddset(&awaited, forwarded[i]);
+    sigprocmask(SIG_BLOCK, &awaited, &original);
+
+    pid_t child = 0;
+    int error = start(argv, &original, signal(SIGCHLD, SIG_DFL), &child);
+    while (!error && waitpid(child, wait_status, WNOHANG) == 0) {
+        /* What the terminal sends goes to the whole group, so the child has it already. */
+        siginfo_t signal;
+        if (sigwaitinfo(&awaited, &signal) > 0 && signal.si_signo != SIGCHLD &&
+            signal.si_code != SI_KERNEL)
+            kill(child, signal.si_signo);
+    }
+    while (sigtimedwait(&awaited, NULL, &(struct timespec){0}) > 0)
+        continue;
+    sigprocmask(SIG_SETMASK, &original, NULL);
+    return error;
+}
+
+int kp_end_like_child(int wait_status)
+{
+    if (!WIFSIGNALED(wait_status))
+        return WEXITSTATUS(wait_status);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    signal(WTERMSIG(wait_status), SIG_DFL);
+    raise(WTERMSIG(wait_status));
+    return 128 + WTERMSIG(wait_status);
+}

@@ -1,0 +1,22 @@
+/* The subcommands, and what they share. */
+#pragma once
+
+#include <getopt.h>
+
+enum { KP_EXIT_DONE = 0, KP_EXIT_BAD_INPUT = 2 };
+
+struct kp_command {
+    const char *name, *summary;
+    const char *help;
+    int (*run)(int argc, char **argv);
+};
+
+extern const struct kp_command kp_run_command, kp_report_command, kp_env_command;
+
+/* Prints one line on stderr and returns KP_EXIT_BAD_INPUT. */
+int kp_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* As getopt_long, with `letters` beginning with ':' or "+:". It ends the process for --help and
+ * for an option that is wrong. */
+int kp_next_option(const struct kp_command *command, int argc, char **argv, const char *letters,
+                   const struct option *options);

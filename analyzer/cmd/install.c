@@ -1,0 +1,40 @@
+#include "analyzer/cmd/install.h"
+
+#include "analyzer/cmd/command.h"
+
+#include <libgen.h>
+#include <string.h>
+#include <unistd.h>
+
+const char *kp_library_directory(struct kp_pool *pool)
+{
+    static const char *const places[] = {KP_LIBRARY_FROM_BIN, "../preload" /* a build tree */};
+    char *self = kp_pool_adopt(pool, realpath("/proc/self/exe", NULL));
+    const char *bin = self ? dirname(self) : ".";
+    for (size_t i = 0; i < KP_COUNT(places); i++) {
+        char *directory = kp_pool_adopt(pool, realpath(kp_format(pool, "%s/%s", bin, places[i]), 0));
+        if (directory && access(kp_format(pool, "%s/libkprobe.so", directory), R_OK) == 0)
+            return directory;
+    }
+    kp_fail("libkprobe.so is missing from %s/%s", bin, places[0]);
+    return NULL;
+}
+
+static void prepend(const char *variable, const char *item)
+{
+    KP_SCRATCH(scratch);
+    const char *old = getenv(variable);
+    setenv(variable, old && *old ? kp_format(&scratch, "%s:%s", item, old) : item, 1);
+}
+
+void kp_preload_from(const char *directory)
+{
+    KP_SCRATCH(scratch);
+    /* LD_PRELOAD splits at spaces, and LD_LIBRARY_PATH does not. */
+    if (strchr(directory, ' ')) {
+        prepend("LD_LIBRARY_PATH", directory);
+        prepend("LD_PRELOAD", "libkprobe.so");
+    } else {
+        prepend("LD_PRELOAD", kp_format(&scratch, "%s/libkprobe.so", directory));
+    }
+}

@@ -1,0 +1,22 @@
+/* Everything that a report says about one process. */
+#pragma once
+
+#include "analyzer/explain/kernels.h"
+#include "analyzer/explain/totals.h"
+
+struct kp_analysis {
+    struct kp_timeline *timeline;
+    const char *command; /* as a shell would take it */
+    struct kp_sites sites;
+    const uint8_t *roles;
+    struct kp_totals totals;
+    kp_kernels kernels, graphs;
+    struct kp_pool pool;
+};
+
+/* Adds its doubts to the timeline's warnings. */
+void kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline);
+void kp_analysis_deinit(struct kp_analysis *analysis);
+
+/* Why a program that was meant to use the GPU may have left nothing. */
+extern const char kp_empty_capture_causes[];

@@ -1,0 +1,19 @@
+/* Loads a .kpt file. */
+#pragma once
+
+#include "analyzer/load/timeline.h"
+
+/* What it takes to append to the file that was loaded. */
+struct kp_kpt_tail {
+    bool appendable; /* the file ends where a chunk does */
+    uint64_t chunks;
+    uint32_t strings;
+};
+
+/* Fills a freshly initialised timeline from its path. Returns NULL, or what is wrong. */
+const char *kp_load_kpt(struct kp_timeline *timeline, struct kp_kpt_tail *tail);
+
+/* Appends the positions from index `first_position` on, which must be those of native frames.
+ * Returns 0 or an errno value. */
+int kp_store_symbols(const struct kp_timeline *timeline, const struct kp_kpt_tail *tail,
+                     size_t first_position);

@@ -1,0 +1,140 @@
+#include "analyzer/load/timeline.h"
+
+#include <string.h>
+
+/* Clocks disagree by microseconds. An operation this far ahead of its call has a corrupt time. */
+enum { IMPOSSIBLE_SKEW_NS = 1000 * 1000 };
+
+void kp_timeline_init(struct kp_timeline *timeline, const char *path)
+{
+    *timeline = (struct kp_timeline){0};
+    timeline->path = kp_intern(timeline, path);
+    KP_PUSH(timeline->functions, (struct kp_function){.name = ""});
+    KP_PUSH(timeline->modules, (struct kp_module){.path = ""});
+    KP_PUSH(timeline->frames, (struct kp_frame){0});
+    KP_PUSH(timeline->shapes, (struct kp_shape){0});
+    KP_PUSH(timeline->streams, (struct kp_stream_record){.kind = KP_STREAM_INDEPENDENT});
+}
+
+void kp_timeline_deinit(struct kp_timeline *timeline)
+{
+    void *arrays[] = {
+        timeline->calls.items,      timeline->operations.items, timeline->overheads.items,
+        timeline->ranges.items,     timeline->threads.items,    timeline->devices.items,
+        timeline->properties.items, timeline->warnings.items,   timeline->positions.items,
+        timeline->functions.items,  timeline->modules.items,    timeline->frames.items,
+        timeline->shapes.items,     timeline->streams.items,    timeline->strings.items,
+    };
+    for (size_t i = 0; i < KP_COUNT(arrays); i++)
+        free(arrays[i]);
+    kp_map_deinit(&timeline->string_numbers);
+    kp_map_deinit(&timeline->thread_numbers);
+    kp_pool_deinit(&timeline->pool);
+}
+
+const char *kp_intern(struct kp_timeline *timeline, const char *text)
+{
+    if (!text)
+        return NULL;
+    uint32_t number = kp_map_number(&timeline->string_numbers, kp_mix_text(0, text));
+    if (number > timeline->strings.count)
+        KP_PUSH(timeline->strings, kp_format(&timeline->pool, "%s", text));
+    return timeline->strings.items[number - 1];
+}
+
+uint32_t kp_thread_index(struct kp_timeline *timeline, uint32_t system_id)
+{
+    uint32_t number = kp_map_number(&timeline->thread_numbers, system_id);
+    if (number > timeline->threads.count)
+        KP_PUSH(timeline->threads, system_id);
+    return number - 1;
+}
+
+void kp_add_warning(struct kp_timeline *timeline, const char *kind, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = kp_vformat(&timeline->pool, format, arguments);
+    va_end(arguments);
+    KP_PUSH(timeline->warnings, (struct kp_warning){kind, message});
+}
+
+const char *kp_property(const struct kp_timeline *timeline, const char *key)
+{
+    const char *value = NULL;
+    KP_EACH (property, timeline->properties)
+        if (strcmp(property->key, key) == 0)
+            value = property->value;
+    return value;
+}
+
+bool kp_has_device_times(const struct kp_timeline *timeline)
+{
+    const char *mode = kp_property(timeline, "mode");
+    return mode && strcmp(mode, "host") != 0;
+}
+
+/* Until the join, `operation` holds the order of arrival, which keeps a thread's calls in order. */
+static int compare_calls(const void *left, const void *right)
+{
+    const struct kp_call *a = left, *b = right;
+    return a->start != b->start ? KP_ORDER(a->start, b->start) : KP_ORDER(a->operation, b->operation);
+}
+
+static int compare_operations(const void *left, const void *right)
+{
+    const struct kp_operation *a = left, *b = right;
+    return a->start != b->start ? KP_ORDER(a->start, b->start)
+                                : KP_ORDER(a->correlation, b->correlation);
+}
+
+static int compare_spans(const void *left, const void *right)
+{
+    const struct kp_span *a = left, *b = right;
+    return a->start != b->start ? KP_ORDER(a->start, b->start) : KP_ORDER(b->end, a->end);
+}
+
+static void find_calls(struct kp_timeline *timeline)
+{
+    KP_SCRATCH_MAP(by_correlation);
+    KP_EACH (call, timeline->calls) {
+        call->operation = KP_NONE;
+        if (call->correlation)
+            kp_map_put(&by_correlation, call->correlation,
+                       (uint32_t)(call - timeline->calls.items) + 1);
+    }
+    size_t kept = 0;
+    KP_EACH (operation, timeline->operations) {
+        operation->call = kp_map_get(&by_correlation, operation->correlation) - 1;
+        int64_t early = operation->call == KP_NONE
+                            ? 0
+                            : timeline->calls.items[operation->call].start - operation->start;
+        if (early > IMPOSSIBLE_SKEW_NS) {
+            timeline->untimed_operations++;
+            continue;
+        }
+        timeline->skew = KP_MAX(timeline->skew, early);
+        timeline->operations.items[kept++] = *operation;
+    }
+    timeline->operations.count = kept;
+}
+
+void kp_timeline_finish(struct kp_timeline *timeline)
+{
+    for (size_t i = 0; i < timeline->calls.count; i++)
+        timeline->calls.items[i].operation = (uint32_t)i;
+    KP_SORT(timeline->calls, compare_calls);
+    KP_SORT(timeline->operations, compare_operations);
+    KP_SORT(timeline->overheads, compare_spans);
+    KP_SORT(timeline->ranges, compare_spans);
+
+    find_calls(timeline);
+    for (size_t i = timeline->operations.count; i--;) {
+        struct kp_operation *operation = &timeline->operations.items[i];
+        operation->next = KP_NONE;
+        if (operation->call != KP_NONE) {
+            operation->next = timeline->calls.items[operation->call].operation;
+            timeline->calls.items[operation->call].operation = (uint32_t)i;
+        }
+    }
+}

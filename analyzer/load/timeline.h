@@ -1,0 +1,164 @@
+/* One process's GPU activity: the model that every loader fills and every explanation reads.
+ *
+ * Calls and operations are sorted by start and refer to each other by index. In the other tables
+ * entry 0 is a blank that stands for "none". Strings are interned, so equal text is one pointer,
+ * and NULL is unknown. Times are nanoseconds.
+ */
+#pragma once
+
+#include "analyzer/util/map.h"
+#include "analyzer/util/memory.h"
+#include "trace/records.h"
+
+#include <stdbool.h>
+
+#define KP_NONE UINT32_MAX
+
+struct kp_call {
+    int64_t start, end;
+    uint64_t object; /* a launch's shape; otherwise the event, graph or module */
+    uint64_t bytes, destination, source;
+    uint32_t thread; /* index into `threads` */
+    uint32_t stream, correlation;
+    uint32_t python_stack, native_stack;
+    uint32_t operation; /* the first that it submitted, or KP_NONE */
+    uint16_t function, flags;
+    uint8_t category;
+    bool failed; /* for a poll: the work was not done yet */
+};
+
+struct kp_operation {
+    int64_t start, end;
+    uint64_t bytes;
+    uint32_t correlation, shape;
+    uint32_t device, queue;
+    uint32_t call; /* or KP_NONE */
+    uint32_t next; /* the next operation of the same call, or KP_NONE */
+    uint16_t kind, flags;
+};
+
+/* A stretch of one thread's time: an overhead of some kind, or a range that the program named. */
+struct kp_span {
+    int64_t start, end;
+    uint32_t thread;
+    uint32_t kind;
+    const char *name;
+};
+
+struct kp_function {
+    const char *name;
+    enum kp_category category;
+};
+
+struct kp_module {
+    const char *path, *build_id;
+    uint64_t modified;
+};
+
+struct kp_position {
+    const char *file, *function;
+    uint32_t line;
+};
+
+struct kp_frame {
+    uint32_t caller;
+    uint32_t module; /* 0 for Python */
+    uint64_t address;
+    uint32_t first_position, position_count; /* innermost first; none while unresolved */
+};
+
+struct kp_shape {
+    const char *name;
+    uint32_t grid[3], block[3];
+    uint32_t shared_bytes, registers;
+};
+
+struct kp_device {
+    const char *name;
+    uint32_t ordinal, multiprocessors, threads_per_multiprocessor, warp_size;
+};
+
+struct kp_property {
+    const char *key, *value;
+};
+
+struct kp_warning {
+    const char *kind, *message;
+};
+
+struct kp_timeline {
+    const char *path;
+    bool complete;
+    uint64_t dropped;
+    uint64_t untimed_operations; /* left out, because their times were missing or impossible */
+    int64_t skew;                /* the most that an operation seemed to start before its call */
+
+    KP_ARRAY(struct kp_call) calls;
+    KP_ARRAY(struct kp_operation) operations;
+    KP_ARRAY(struct kp_span) overheads, ranges;
+    KP_ARRAY(uint32_t) threads; /* the system's ids */
+    KP_ARRAY(struct kp_device) devices;
+    KP_ARRAY(struct kp_property) properties;
+    KP_ARRAY(struct kp_warning) warnings;
+    KP_ARRAY(struct kp_position) positions;
+
+    KP_ARRAY(struct kp_function) functions;
+    KP_ARRAY(struct kp_module) modules;
+    KP_ARRAY(struct kp_frame) frames;
+    KP_ARRAY(struct kp_shape) shapes;
+    KP_ARRAY(struct kp_stream_record) streams;
+
+    KP_ARRAY(const char *) strings;
+    struct kp_map string_numbers, thread_numbers;
+    struct kp_pool pool;
+};
+
+void kp_timeline_init(struct kp_timeline *timeline, const char *path);
+void kp_timeline_deinit(struct kp_timeline *timeline);
+
+const char *kp_intern(struct kp_timeline *timeline, const char *text);
+uint32_t kp_thread_index(struct kp_timeline *timeline, uint32_t system_id);
+void kp_add_warning(struct kp_timeline *timeline, const char *kind, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* A loader's last step: sorts, and joins operations to their calls. */
+void kp_timeline_finish(struct kp_timeline *timeline);
+
+/* The last value stored under this key, or NULL. */
+const char *kp_property(const struct kp_timeline *timeline, const char *key);
+
+/* Whether the device was being timed at all. */
+bool kp_has_device_times(const struct kp_timeline *timeline);
+
+/* Whether the call did what it asks for: it neither failed nor was captured into a graph. */
+static inline bool kp_took_effect(const struct kp_call *call)
+{
+    return !call->failed && !(call->flags & KP_CAPTURED);
+}
+
+static inline bool kp_is_sync(const struct kp_call *call)
+{
+    return call->category == KP_SYNC_DEVICE || call->category == KP_SYNC_STREAM ||
+           call->category == KP_SYNC_EVENT;
+}
+
+static inline bool kp_is_poll(const struct kp_call *call)
+{
+    return call->category == KP_POLL_STREAM || call->category == KP_POLL_EVENT;
+}
+
+/* Whether the call puts work on the device. */
+static inline bool kp_submits(const struct kp_call *call)
+{
+    return kp_took_effect(call) &&
+           (call->category == KP_LAUNCH || call->category == KP_GRAPH_LAUNCH ||
+            call->category == KP_COPY || call->category == KP_MEMSET);
+}
+
+/* The launch's kernel symbol, or "" if it has none or the call is no launch. */
+static inline const char *kp_launched_name(const struct kp_timeline *timeline,
+                                           const struct kp_call *call)
+{
+    const char *name = call->category == KP_LAUNCH ? timeline->shapes.items[call->object].name : 0;
+    return name ? name : "";
+}

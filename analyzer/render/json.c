@@ -1,0 +1,205 @@
+#include "analyzer/render/format.h"
+
+#include "analyzer/render/json_writer.h"
+
+enum { SCHEMA = 1 };
+
+static void put_count(yajl_gen json, const char *key, uint64_t count, bool known)
+{
+    kp_json_integer(json, key, known ? (int64_t)count : KP_UNKNOWN);
+}
+
+static void put_spread(yajl_gen json, const char *key, const struct kp_spread *spread)
+{
+    if (!spread->count) {
+        kp_json_null(json, key);
+        return;
+    }
+    kp_json_open(json, key);
+    put_count(json, "count", spread->count, true);
+    kp_json_integer(json, "total_ns", spread->total);
+    kp_json_integer(json, "median_ns", spread->median);
+    kp_json_integer(json, "p90_ns", spread->p90);
+    kp_json_integer(json, "p99_ns", spread->p99);
+    yajl_gen_map_close(json);
+}
+
+static void put_site_members(yajl_gen json, const struct kp_site *site)
+{
+    kp_json_string(json, "file", site->position.file);
+    put_count(json, "line", site->position.line, site->position.line);
+    kp_json_string(json, "function", site->position.function);
+    kp_json_string(json, "module", site->module);
+}
+
+static void put_site(yajl_gen json, const struct kp_analysis *analysis, uint32_t site)
+{
+    kp_json_open(json, "site");
+    put_site_members(json, &analysis->sites.all.items[site]);
+    yajl_gen_map_close(json);
+}
+
+static void put_call_counts(yajl_gen json, const struct kp_call_counts *counts)
+{
+    put_count(json, "launches", counts->launches, true);
+    put_count(json, "graph_launches", counts->graph_launches, true);
+    put_count(json, "syncs", counts->syncs, true);
+    put_count(json, "scalar_reads", counts->scalar_reads, true);
+    put_count(json, "scalar_writes", counts->scalar_writes, true);
+    put_count(json, "fills", counts->fills, true);
+    put_count(json, "transfers", counts->transfers, true);
+}
+
+static void put_identity(yajl_gen json, const struct kp_analysis *analysis)
+{
+    const struct kp_timeline *timeline = analysis->timeline;
+    const char *pid = kp_property(timeline, "pid");
+    kp_json_integer(json, "pid", pid ? strtoll(pid, NULL, 10) : KP_UNKNOWN);
+    kp_json_string(json, "command", analysis->command);
+    kp_json_string(json, "mode", kp_property(timeline, "mode"));
+    kp_json_bool(json, "complete", timeline->complete);
+    put_count(json, "dropped", timeline->dropped, true);
+    kp_json_string(json, "trace", timeline->path);
+    kp_json_string(json, "host", kp_property(timeline, "host"));
+
+    static const char *const components[] = {"kprobe", "driver", "cupti", "python"};
+    kp_json_open(json, "versions");
+    for (size_t i = 0; i < KP_COUNT(components); i++)
+        kp_json_string(json, components[i], kp_property(timeline, components[i]));
+    yajl_gen_map_close(json);
+
+    kp_json_open_array(json, "devices");
+    KP_EACH (device, timeline->devices) {
+        kp_json_open(json, NULL);
+        put_count(json, "ordinal", device->ordinal, true);
+        kp_json_string(json, "name", device->name);
+        put_count(json, "multiprocessors", device->multiprocessors, device->multiprocessors);
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_array_close(json);
+}
+
+static void put_totals(yajl_gen json, const struct kp_totals *totals)
+{
+    bool timed = totals->span_ns != KP_UNKNOWN;
+    kp_json_open(json, "counts");
+    put_call_counts(json, &totals->counts);
+    put_count(json, "kernels", totals->operations[KP_OPERATION_KERNEL], timed);
+    put_count(json, "copies", totals->operations[KP_OPERATION_COPY], timed);
+    put_count(json, "memsets", totals->operations[KP_OPERATION_MEMSET], timed);
+    put_count(json, "kernels_without_call", totals->kernels_without_call, timed);
+    yajl_gen_map_close(json);
+
+    kp_json_open(json, "gpu");
+    kp_json_integer(json, "kernel_ns", totals->kernel_ns);
+    kp_json_integer(json, "busy_ns", totals->busy_ns);
+    kp_json_integer(json, "span_ns", totals->span_ns);
+    yajl_gen_map_close(json);
+    put_spread(json, "between_calls", &totals->host_gaps);
+}
+
+static void put_extent(yajl_gen json, const char *key, const uint32_t *sizes)
+{
+    if (!sizes[0]) {
+        kp_json_null(json, key);
+        return;
+    }
+    kp_json_open_array(json, key);
+    for (int axis = 0; axis < 3; axis++)
+        put_count(json, NULL, sizes[axis], true);
+    yajl_gen_array_close(json);
+}
+
+static void put_kernels(yajl_gen json, const char *key, const struct kp_analysis *analysis,
+                        const kp_kernels *kernels)
+{
+    kp_json_open_array(json, key);
+    KP_EACH (kernel, *kernels) {
+        kp_json_open(json, NULL);
+        kp_json_string(json, "name", kernel->name);
+        put_count(json, "count", kernel->count, true);
+        kp_json_integer(json, "total_ns", kernel->duration.total);
+        kp_json_integer(json, "median_ns", kernel->duration.median);
+        if (kernel->shape) {
+            put_extent(json, "grid", kernel->shape->grid);
+            put_extent(json, "block", kernel->shape->block);
+            put_count(json, "shared_bytes", kernel->shape->shared_bytes, true);
+            put_count(json, "shapes", kernel->shape_count, true);
+            put_count(json, "registers", kernel->registers, kernel->registers);
+            kp_json_string(json, "symbol", kernel->symbol);
+            kp_json_string(json, "signature", kernel->signature);
+        }
+        put_spread(json, "duration", &kernel->duration);
+        put_spread(json, "call", &kernel->call);
+        put_spread(json, "to_start", &kernel->to_start);
+        put_spread(json, "queued", &kernel->queued);
+        put_site(json, analysis, kernel->site);
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_array_close(json);
+}
+
+static void put_sites_and_calls(yajl_gen json, const struct kp_totals *totals)
+{
+    kp_json_open_array(json, "sites");
+    KP_EACH (row, totals->sites) {
+        kp_json_open(json, NULL);
+        put_site_members(json, row->site);
+        put_call_counts(json, &row->counts);
+        kp_json_integer(json, "call_ns", row->counts.call_ns);
+        kp_json_integer(json, "between_calls_ns", row->counts.host_ns);
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_array_close(json);
+
+    kp_json_open_array(json, "calls");
+    KP_EACH (function, totals->functions) {
+        kp_json_open(json, NULL);
+        kp_json_string(json, "name", function->name);
+        put_spread(json, "duration", &function->time);
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_array_close(json);
+}
+
+static void put_warnings(yajl_gen json, const struct kp_timeline *timeline)
+{
+    kp_json_open_array(json, "warnings");
+    KP_EACH (warning, timeline->warnings) {
+        kp_json_open(json, NULL);
+        kp_json_string(json, "kind", warning->kind);
+        kp_json_string(json, "message", warning->message);
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_array_close(json);
+}
+
+static void *begin(FILE *out)
+{
+    yajl_gen json = kp_json_create(out);
+    kp_json_open(json, NULL);
+    kp_json_integer(json, "schema", SCHEMA);
+    kp_json_open_array(json, "processes");
+    return json;
+}
+
+static void add(void *json, const struct kp_analysis *analysis)
+{
+    kp_json_open(json, NULL);
+    put_identity(json, analysis);
+    put_totals(json, &analysis->totals);
+    put_kernels(json, "kernels", analysis, &analysis->kernels);
+    put_kernels(json, "graphs", analysis, &analysis->graphs);
+    put_sites_and_calls(json, &analysis->totals);
+    put_warnings(json, analysis->timeline);
+    yajl_gen_map_close(json);
+}
+
+static void end(void *json)
+{
+    yajl_gen_array_close(json);
+    yajl_gen_map_close(json);
+    yajl_gen_free(json);
+}
+
+const struct kp_format kp_json_format = {"json", begin, add, end};

@@ -1,0 +1,74 @@
+#include "analyzer/render/json_writer.h"
+
+#include "analyzer/util/spread.h"
+#include "analyzer/util/text.h"
+
+#include <math.h>
+#include <string.h>
+
+static void print(void *out, const char *text, size_t size)
+{
+    fwrite(text, 1, size, out);
+}
+
+yajl_gen kp_json_create(FILE *out)
+{
+    yajl_gen json = kp_checked(yajl_gen_alloc(NULL));
+    yajl_gen_config(json, yajl_gen_beautify, 1);
+    yajl_gen_config(json, yajl_gen_indent_string, "  ");
+    yajl_gen_config(json, yajl_gen_print_callback, print, out);
+    return json;
+}
+
+static yajl_gen member(yajl_gen json, const char *key)
+{
+    if (key)
+        yajl_gen_string(json, (const unsigned char *)key, strlen(key));
+    return json;
+}
+
+void kp_json_open(yajl_gen json, const char *key)
+{
+    yajl_gen_map_open(member(json, key));
+}
+
+void kp_json_open_array(yajl_gen json, const char *key)
+{
+    yajl_gen_array_open(member(json, key));
+}
+
+void kp_json_null(yajl_gen json, const char *key)
+{
+    yajl_gen_null(member(json, key));
+}
+
+void kp_json_bool(yajl_gen json, const char *key, bool value)
+{
+    yajl_gen_bool(member(json, key), value);
+}
+
+void kp_json_integer(yajl_gen json, const char *key, int64_t value)
+{
+    if (value == KP_UNKNOWN)
+        kp_json_null(json, key);
+    else
+        yajl_gen_integer(member(json, key), value);
+}
+
+void kp_json_string(yajl_gen json, const char *key, const char *value)
+{
+    KP_SCRATCH(scratch);
+    if (value)
+        member(member(json, key), kp_valid_utf8(&scratch, value));
+    else
+        kp_json_null(json, key);
+}
+
+void kp_json_real(yajl_gen json, const char *key, double value)
+{
+    char text[32];
+    if (isfinite(value))
+        yajl_gen_number(member(json, key), text, (size_t)snprintf(text, sizeof text, "%.6g", value));
+    else
+        kp_json_null(json, key);
+}

@@ -1,0 +1,19 @@
+/* A thin layer over yajl's generator. `key` is NULL inside an array. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <yajl_gen.h>
+
+yajl_gen kp_json_create(FILE *out);
+
+void kp_json_open(yajl_gen json, const char *key);
+void kp_json_open_array(yajl_gen json, const char *key);
+
+void kp_json_null(yajl_gen json, const char *key);
+void kp_json_bool(yajl_gen json, const char *key, bool value);
+/* KP_UNKNOWN, NULL and NaN become null. */
+void kp_json_integer(yajl_gen json, const char *key, int64_t value);
+void kp_json_string(yajl_gen json, const char *key, const char *value);
+void kp_json_real(yajl_gen json, const char *key, double value);

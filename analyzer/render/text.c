@@ -1,0 +1,186 @@
+#include "analyzer/render/format.h"
+
+#include "analyzer/render/layout.h"
+#include "analyzer/util/text.h"
+
+#include <string.h>
+
+enum { SITE_ROWS = 10, KERNEL_ROWS = 10, COMMAND_COLUMNS = 44 };
+
+struct page {
+    FILE *out;
+    bool used;
+    const struct kp_analysis *analysis;
+    struct kp_pool *pool;
+};
+
+static void print_heading(const struct page *page)
+{
+    const struct kp_timeline *timeline = page->analysis->timeline;
+    struct kp_pool *pool = page->pool;
+    const char *command = page->analysis->command ? page->analysis->command : timeline->path;
+    const char *heading = kp_clip(pool, kp_printable(pool, command), COMMAND_COLUMNS);
+    if (timeline->devices.count)
+        heading = kp_format(pool, "%s · %s", heading, timeline->devices.items[0].name);
+    if (timeline->devices.count > 1)
+        heading = kp_format(pool, "%s and %zu more", heading, timeline->devices.count - 1);
+    if (kp_property(timeline, "mode"))
+        heading = kp_format(pool, "%s · %s mode", heading, kp_property(timeline, "mode"));
+    kp_print_paragraph(page->out, "", heading);
+}
+
+static void print_warnings(const struct page *page)
+{
+    const struct kp_timeline *timeline = page->analysis->timeline;
+    if (timeline->warnings.count)
+        fputc('\n', page->out);
+    KP_EACH (warning, timeline->warnings)
+        kp_print_paragraph(page->out,
+                           strcmp(warning->kind, "no-gpu-work") ? "Warning: " : "NO GPU WORK  ",
+                           warning->message);
+}
+
+static const char *percentiles(struct kp_pool *pool, const struct kp_spread *spread)
+{
+    return kp_format(pool, "median %s, p90 %s, p99 %s", kp_duration(pool, spread->median),
+                     kp_duration(pool, spread->p90), kp_duration(pool, spread->p99));
+}
+
+static void print_totals(const struct page *page)
+{
+    const struct kp_totals *totals = &page->analysis->totals;
+    const struct kp_call_counts *counts = &totals->counts;
+    struct kp_pool *pool = page->pool;
+
+    const char *calls = kp_quantity(pool, counts->launches, "launch");
+    if (counts->graph_launches)
+        calls = kp_format(pool, "%s, %s", calls,
+                          kp_quantity(pool, counts->graph_launches, "graph launch"));
+    fputs("\nWhole run\n", page->out);
+    kp_print_paragraph(page->out, "  calls  ",
+                       kp_format(pool, "%s, %s, %s, %s", calls,
+                                 kp_quantity(pool, counts->scalar_reads, "scalar read"),
+                                 kp_quantity(pool, counts->scalar_writes, "scalar write"),
+                                 kp_quantity(pool, counts->syncs, "sync")));
+    if (totals->span_ns > 0)
+        kp_print_paragraph(
+            page->out, "  GPU    ",
+            kp_format(pool, "busy %.1f%% of %s: %s, %s, %s",
+                      100.0 * (double)totals->busy_ns / (double)totals->span_ns,
+                      kp_duration(pool, totals->span_ns),
+                      kp_quantity(pool, totals->operations[KP_OPERATION_KERNEL], "kernel"),
+                      kp_quantity(pool, totals->operations[KP_OPERATION_COPY], "copy"),
+                      kp_quantity(pool, totals->operations[KP_OPERATION_MEMSET], "memset")));
+    else
+        kp_print_paragraph(page->out, "  GPU    ", "not timed");
+    if (totals->host_gaps.count)
+        kp_print_paragraph(page->out, "  host   ",
+                           kp_format(pool, "%s in calls, %s between them (%s)",
+                                     kp_duration(pool, counts->call_ns),
+                                     kp_duration(pool, counts->host_ns),
+                                     percentiles(pool, &totals->host_gaps)));
+}
+
+static const char *count_cell(struct kp_pool *pool, uint64_t count)
+{
+    return count ? kp_number(pool, count) : "-";
+}
+
+static void print_remainder(const struct page *page, size_t count, size_t shown)
+{
+    if (count > shown)
+        fprintf(page->out, "  and %s more in --format json\n", kp_number(page->pool, count - shown));
+}
+
+static void print_sites(const struct page *page)
+{
+    const struct kp_totals *totals = &page->analysis->totals;
+    struct kp_pool *pool = page->pool;
+    struct kp_table table = {.pool = pool, .alignment = "rrrrrrrrl"};
+    kp_table_row(&table, "launches", "reads", "writes", "fills", "copies", "syncs", "in calls",
+                 "between", "line");
+    for (size_t i = 0; i < KP_MIN(totals->sites.count, SITE_ROWS); i++) {
+        const struct kp_site *site = totals->sites.items[i].site;
+        const struct kp_call_counts *counts = &totals->sites.items[i].counts;
+        const char *label = kp_site_label(pool, site);
+        if (site->position.file && site->position.function && *site->position.function != '<')
+            label = kp_format(pool, "%s in %s", label, site->position.function);
+        kp_table_row(&table, count_cell(pool, counts->launches + counts->graph_launches),
+                     count_cell(pool, counts->scalar_reads), count_cell(pool, counts->scalar_writes),
+                     count_cell(pool, counts->fills), count_cell(pool, counts->transfers),
+                     count_cell(pool, counts->syncs), kp_duration(pool, counts->call_ns),
+                     kp_duration(pool, counts->host_ns), label);
+    }
+    fputc('\n', page->out);
+    kp_table_print(&table, page->out);
+    print_remainder(page, totals->sites.count, SITE_ROWS);
+}
+
+static const char *extent(struct kp_pool *pool, const uint32_t *sizes)
+{
+    if (sizes[2] > 1)
+        return kp_format(pool, "%u,%u,%u", sizes[0], sizes[1], sizes[2]);
+    return sizes[1] > 1 ? kp_format(pool, "%u,%u", sizes[0], sizes[1])
+                        : kp_format(pool, "%u", sizes[0]);
+}
+
+static void add_kernel_rows(struct kp_table *table, const kp_kernels *kernels)
+{
+    struct kp_pool *pool = table->pool;
+    for (size_t i = 0; i < KP_MIN(kernels->count, KERNEL_ROWS); i++) {
+        const struct kp_kernel *kernel = &kernels->items[i];
+        const char *shape = "-";
+        if (kernel->shape && kernel->shape->grid[0])
+            shape = kp_format(pool, "%s%s × %s", kernel->shape_count > 1 ? "~" : "",
+                              extent(pool, kernel->shape->grid), extent(pool, kernel->shape->block));
+        kp_table_row(table, kp_number(pool, kernel->count), kp_duration(pool, kernel->call.median),
+                     kp_duration(pool, kernel->to_start.median),
+                     kp_duration(pool, kernel->duration.median),
+                     kp_duration(pool, kernel->duration.p90), kp_duration(pool, kernel->duration.p99),
+                     shape, kernel->name);
+    }
+}
+
+static void print_kernels(const struct page *page)
+{
+    const struct kp_analysis *analysis = page->analysis;
+    struct kp_table table = {.pool = page->pool, .alignment = "rrrrrrrl"};
+    kp_table_row(&table, "count", "call p50", "to start", "kernel p50", "p90", "p99", "grid × block",
+                 "kernel");
+    add_kernel_rows(&table, &analysis->graphs);
+    add_kernel_rows(&table, &analysis->kernels);
+    fputc('\n', page->out);
+    kp_table_print(&table, page->out);
+    print_remainder(page, analysis->kernels.count + analysis->graphs.count,
+                    KP_MIN(analysis->kernels.count, KERNEL_ROWS) +
+                        KP_MIN(analysis->graphs.count, KERNEL_ROWS));
+}
+
+static void *begin(FILE *out)
+{
+    struct page *page = kp_checked(calloc(1, sizeof *page));
+    page->out = out;
+    return page;
+}
+
+static void add(void *state, const struct kp_analysis *analysis)
+{
+    KP_SCRATCH(scratch);
+    struct page *page = state;
+    if (page->used)
+        fputs("\n\n", page->out);
+    page->used = true;
+
+    const struct page process = {page->out, true, analysis, &scratch};
+    print_heading(&process);
+    print_warnings(&process);
+    if (!kp_has_gpu_work(analysis->timeline))
+        return;
+    print_totals(&process);
+    if (analysis->totals.sites.count)
+        print_sites(&process);
+    if (analysis->kernels.count || analysis->graphs.count)
+        print_kernels(&process);
+}
+
+const struct kp_format kp_text_format = {"text", begin, add, free};

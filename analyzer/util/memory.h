@@ -1,0 +1,52 @@
+/* Allocation for the analyzer, which has nothing better to do without memory than say so and end. */
+#pragma once
+
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdlib.h>
+
+#define KP_CLEANUP(function) __attribute__((cleanup(function)))
+#define KP_COUNT(array) (sizeof(array) / sizeof *(array))
+#define KP_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define KP_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define KP_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+void *kp_checked(void *allocation) __attribute__((returns_nonnull));
+
+/* A growing array. Zeroed, it is empty. */
+#define KP_ARRAY(type)                                                                             \
+    struct {                                                                                       \
+        type *items; /* NOLINT(bugprone-macro-parentheses) */                                      \
+        size_t count, capacity;                                                                    \
+    }
+#define KP_PUSH(array, ...)                                                                        \
+    ((array).items = (array).count < (array).capacity                                              \
+                         ? (array).items                                                           \
+                         : kp_grow((array).items, &(array).capacity, sizeof(*(array).items)),      \
+     (array).items[(array).count] = (__VA_ARGS__), &(array).items[(array).count++])
+#define KP_EACH(item, array)                                                                       \
+    for (__typeof__(*(array).items) *(item) = (array).items;                                          \
+         (item) && (item) < (array).items + (array).count; (item)++)
+#define KP_SORT(array, compare) kp_sort((array).items, (array).count, sizeof(*(array).items), compare)
+
+void *kp_grow(void *items, size_t *capacity, size_t item_size) __attribute__((returns_nonnull));
+
+/* As qsort, but quick when the items are already in order, as a trace's mostly are. */
+void kp_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
+
+/* Owns allocations until it is released. Zeroed, it is empty. */
+struct kp_pool {
+    KP_ARRAY(void *) allocations;
+};
+
+void *kp_pool_adopt(struct kp_pool *pool, void *allocation);
+void *kp_pool_zeroed(struct kp_pool *pool, size_t count, size_t size)
+    __attribute__((returns_nonnull));
+char *kp_format(struct kp_pool *pool, const char *format, ...)
+    __attribute__((format(printf, 2, 3), returns_nonnull));
+char *kp_vformat(struct kp_pool *pool, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0), returns_nonnull));
+void kp_pool_deinit(struct kp_pool *pool);
+
+#define KP_NEW(pool, type, count) ((type *)kp_pool_zeroed(pool, count, sizeof(type)))
+#define KP_SCRATCH(name) KP_CLEANUP(kp_pool_deinit) struct kp_pool name = {0}

@@ -1,0 +1,147 @@
+#include "analyzer/util/text.h"
+
+#include "analyzer/util/spread.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <wchar.h>
+#include <wctype.h>
+
+bool kp_has_prefix(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool kp_has_suffix(const char *text, const char *suffix)
+{
+    size_t size = strlen(text), suffix_size = strlen(suffix);
+    return size >= suffix_size && strcmp(text + size - suffix_size, suffix) == 0;
+}
+
+bool kp_contains_any(const char *text, const char *const *parts)
+{
+    for (; *parts; parts++)
+        if (**parts == '^' ? kp_has_prefix(text, *parts + 1) : strstr(text, *parts) != NULL)
+            return true;
+    return false;
+}
+
+/* The size of the first character, or 0 if the text does not begin with a valid one. */
+static size_t decode(const char *text, wchar_t *character)
+{
+    size_t size = mbrtowc(character, text, strnlen(text, 4), &(mbstate_t){0});
+    return size <= 4 && *character <= 0x10ffff ? size : 0;
+}
+
+static bool changes_direction(wchar_t character)
+{
+    return (character >= 0x202a && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
+static const char *escape(struct kp_pool *pool, const char *text, bool controls)
+{
+    char *escaped = KP_NEW(pool, char, 4 * strlen(text) + 1), *out = escaped;
+    while (*text) {
+        wchar_t character;
+        size_t size = decode(text, &character);
+        if (size && controls && (!iswprint((wint_t)character) || changes_direction(character)))
+            size = 0;
+        if (size)
+            out = mempcpy(out, text, size);
+        else
+            out += snprintf(out, 5, "\\x%02x", (unsigned char)*text);
+        text += size ? size : 1;
+    }
+    return escaped;
+}
+
+const char *kp_valid_utf8(struct kp_pool *pool, const char *text)
+{
+    return escape(pool, text, false);
+}
+
+const char *kp_printable(struct kp_pool *pool, const char *text)
+{
+    return escape(pool, text, true);
+}
+
+/* How many bytes fit in `*columns`, which becomes the width that they take. */
+static size_t fit(const char *text, int *columns)
+{
+    size_t taken = 0;
+    int width = 0;
+    wchar_t character;
+    for (size_t size; (size = decode(text + taken, &character)); taken += size) {
+        int character_width = KP_MAX(wcwidth(character), 0);
+        if (width + character_width > *columns)
+            break;
+        width += character_width;
+    }
+    *columns = width;
+    return taken;
+}
+
+int kp_columns(const char *text)
+{
+    int columns = 1 << 30;
+    fit(text, &columns);
+    return columns;
+}
+
+const char *kp_clip(struct kp_pool *pool, const char *text, int columns)
+{
+    if (kp_columns(text) <= columns)
+        return text;
+    columns--;
+    return kp_format(pool, "%.*s…", (int)fit(text, &columns), text);
+}
+
+const char *kp_shell_word(struct kp_pool *pool, const char *text)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-";
+    if (*text && !text[strspn(text, plain)])
+        return text;
+    char *word = KP_NEW(pool, char, 4 * strlen(text) + 3), *out = word;
+    *out++ = '\'';
+    for (; *text; text++)
+        out = *text == '\'' ? stpcpy(out, "'\\''") : mempcpy(out, text, 1);
+    *out = '\'';
+    return word;
+}
+
+const char *kp_duration(struct kp_pool *pool, int64_t nanoseconds)
+{
+    static const char *const units[] = {"µs", "ms", "s"};
+    if (nanoseconds == KP_UNKNOWN)
+        return "-";
+    if (nanoseconds == 0)
+        return "0";
+    double size = (double)llabs(nanoseconds) / 1000;
+    size_t unit = 0;
+    for (; size >= 999.5 && unit + 1 < KP_COUNT(units); unit++)
+        size /= 1000;
+    int decimals = size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2;
+    return kp_format(pool, "%s%.*f %s", nanoseconds < 0 ? "-" : "", decimals, size, units[unit]);
+}
+
+const char *kp_number(struct kp_pool *pool, uint64_t number)
+{
+    const char *groups = "";
+    for (; number >= 1000; number /= 1000)
+        groups = kp_format(pool, ",%03" PRIu64 "%s", number % 1000, groups);
+    return kp_format(pool, "%" PRIu64 "%s", number, groups);
+}
+
+const char *kp_quantity(struct kp_pool *pool, uint64_t number, const char *noun)
+{
+    int size = (int)strlen(noun);
+    const char *ending = kp_has_suffix(noun, "ch") || kp_has_suffix(noun, "s") ? "es" : "s";
+    if (number == 1)
+        ending = "";
+    else if (kp_has_suffix(noun, "y"))
+        size--, ending = "ies";
+    return kp_format(pool, "%s %.*s%s", kp_number(pool, number), size, noun, ending);
+}

@@ -1,0 +1,32 @@
+/* Text for people. Names from a trace may hold any bytes; these keep them inert. The process's
+ * LC_CTYPE must be a UTF-8 locale. */
+#pragma once
+
+#include "analyzer/util/memory.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+bool kp_has_prefix(const char *text, const char *prefix);
+bool kp_has_suffix(const char *text, const char *suffix);
+
+/* `parts` ends with NULL. A part that begins with ^ matches only at the start. */
+bool kp_contains_any(const char *text, const char *const *parts);
+
+/* Bytes that are not UTF-8 become \xNN; for a terminal, so do control characters. */
+const char *kp_valid_utf8(struct kp_pool *pool, const char *text);
+const char *kp_printable(struct kp_pool *pool, const char *text);
+
+/* For printable text: its width, and the text cut to a width with an ellipsis. */
+int kp_columns(const char *text);
+const char *kp_clip(struct kp_pool *pool, const char *text, int columns);
+
+/* As one word for a POSIX shell, quoted only if need be. */
+const char *kp_shell_word(struct kp_pool *pool, const char *text);
+
+/* "12.3 µs", or "-" for KP_UNKNOWN. */
+const char *kp_duration(struct kp_pool *pool, int64_t nanoseconds);
+/* "12,345" */
+const char *kp_number(struct kp_pool *pool, uint64_t number);
+/* "1 read", "2,000 reads", "3 launches", "2 copies" */
+const char *kp_quantity(struct kp_pool *pool, uint64_t number, const char *noun);

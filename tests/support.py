@@ -1,0 +1,67 @@
+"""What the scenario and GPU suites share: where kprobe is, and how to record and read a report."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("KPROBE_TEST_BUILD", ROOT / "build"))
+# KPROBE_TEST_PREFIX names an unpacked tarball, for a host that cannot build kprobe.
+PREFIX = os.environ.get("KPROBE_TEST_PREFIX")
+KPROBE = Path(PREFIX, "bin/kprobe") if PREFIX else BUILD / "analyzer/kprobe"
+LIBRARY = Path(PREFIX, "lib/libkprobe.so") if PREFIX else BUILD / "preload/libkprobe.so"
+RECORDINGS = ROOT / "tests/recordings"
+
+
+def run(command, env=None, status=0, **options):
+    """Runs a command with `env` added to the environment, and checks its exit status."""
+    done = subprocess.run(
+        [str(word) for word in command],
+        env={**os.environ, **{key: str(value) for key, value in (env or {}).items()}},
+        capture_output=True,
+        encoding="utf-8",
+        errors="backslashreplace",
+        timeout=300,
+        **options,
+    )
+    assert status is None or done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def kprobe(*arguments, **options):
+    return run([KPROBE, *arguments], **options)
+
+
+def report(trace, *arguments):
+    """The JSON report's entry for the one process in a trace or directory."""
+    (process,) = json.loads(kprobe("report", trace, "--format", "json", *arguments).stdout)[
+        "processes"
+    ]
+    return process
+
+
+def warning_kinds(process):
+    return [warning["kind"] for warning in process["warnings"]]
+
+
+def line_of(source, text):
+    (number,) = [n for n, line in enumerate(source.read_text().splitlines(), 1) if text in line]
+    return number
+
+
+def check_annotated_lines(process, source):
+    """Checks the counts that a program's comments promise, such as `# reads=30 writes=0`."""
+    sites = {
+        site["line"]: site for site in process["sites"] if Path(site["file"] or "").name == source.name
+    }
+    keys = {"reads": "scalar_reads", "writes": "scalar_writes"}
+    expected, found = {}, {}
+    for number, line in enumerate(source.read_text().splitlines(), 1):
+        comment = re.search(r"(?:#|//)((?: \w+=\d+)+)$", line)
+        for name, count in re.findall(r"(\w+)=(\d+)", comment[1]) if comment else ():
+            expected[number, name] = int(count)
+            found[number, name] = sites[number][keys.get(name, name)] if number in sites else None
+    assert expected
+    assert found == expected
