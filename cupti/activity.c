@@ -9,7 +9,11 @@
 /* The record types named here are the oldest with the fields we read. Later releases rename them
  * and append to them, so nothing may depend on their size. */
 
-enum { BUFFER_SIZE = 1 << 20, BATCH_SIZE = 128, RECENT_SHAPES = 256 };
+enum {
+    BUFFER_SIZE = 1 << 20,
+    BATCH_SIZE = 128,
+    RECENT_SHAPES = 256
+};
 
 /* Lent when memory has run out, since refusing can crash CUPTI. */
 static _Alignas(8) uint8_t reserve[16 << 10];
@@ -78,23 +82,27 @@ static void add_operation(struct batch *batch, struct kp_operation_record operat
         flush_batch(batch);
 }
 
-#define ADD(record, operation_kind, extra_flags, ...)                                              \
-    add_operation(batch,                                                                           \
-                  (struct kp_operation_record){                                                    \
-                      .kind = (operation_kind),                                                    \
-                      .flags = (extra_flags) | ((record)->graphNodeId ? KP_IN_GRAPH : 0),          \
-                      .start = (record)->start,                                                    \
-                      .correlation = (record)->correlationId,                                      \
-                      .device = (record)->deviceId,                                                \
-                      .queue = (record)->streamId,                                                 \
-                      __VA_ARGS__,                                                                 \
-                  },                                                                               \
+#define ADD(record, operation_kind, extra_flags, ...)                                     \
+    add_operation(batch,                                                                  \
+                  (struct kp_operation_record){                                           \
+                      .kind = (operation_kind),                                           \
+                      .flags = (extra_flags) | ((record)->graphNodeId ? KP_IN_GRAPH : 0), \
+                      .start = (record)->start,                                           \
+                      .correlation = (record)->correlationId,                             \
+                      .device = (record)->deviceId,                                       \
+                      .queue = (record)->streamId,                                        \
+                      __VA_ARGS__,                                                        \
+                  },                                                                      \
                   (record)->end)
 
 static void add_overhead(const CUpti_ActivityOverhead *record)
 {
     /* By number, since CUDA 12.0's headers do not name the later kinds. */
-    enum { MODULE_LOADING = 4 << 16, LAZY_LOADING = 5 << 16, COMMAND_BUFFER_FULL = 6 << 16 };
+    enum {
+        MODULE_LOADING = 4 << 16,
+        LAZY_LOADING = 5 << 16,
+        COMMAND_BUFFER_FULL = 6 << 16
+    };
     unsigned kind = record->overheadKind;
     if (record->objectKind != CUPTI_ACTIVITY_OBJECT_THREAD || !record->start ||
         record->end < record->start || kind == CUPTI_ACTIVITY_OVERHEAD_UNKNOWN)

@@ -5,7 +5,9 @@
 
 #include <errno.h>
 
-enum { CALLBACK_ID_LIMIT = 2048 };
+enum {
+    CALLBACK_ID_LIMIT = 2048
+};
 
 /* Table rows plus one. Matching by name works with whichever CUPTI is loaded. */
 static uint16_t rows_by_callback[CALLBACK_ID_LIMIT];

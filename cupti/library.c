@@ -10,7 +10,9 @@
 #include <stdio.h>
 #include <sys/auxv.h>
 
-enum { OLDEST_MAJOR = 12 };
+enum {
+    OLDEST_MAJOR = 12
+};
 
 struct kp_cupti kp_cupti;
 
@@ -28,8 +30,8 @@ static int inspect_module(struct dl_phdr_info *module, size_t size, void *contex
     if (!*mapped->cupti && kp_starts_with(basename(path), "libcupti"))
         snprintf(mapped->cupti, sizeof mapped->cupti, "%s", path);
     if (packages)
-        snprintf(mapped->packages, sizeof mapped->packages, "%.*s-packages",
-                 (int)(packages - path), path);
+        snprintf(mapped->packages, sizeof mapped->packages, "%.*s-packages", (int)(packages - path),
+                 path);
     return 0;
 }
 
@@ -141,8 +143,8 @@ bool kp_cupti_load(char *problem, size_t size)
         return false;
     }
     const char *missing = NULL;
-#define FIND(name)                                                                                 \
-    kp_cupti.name = kp_probe_symbol(library, #name);                                               \
+#define FIND(name)                                   \
+    kp_cupti.name = kp_probe_symbol(library, #name); \
     missing = kp_cupti.name ? missing : #name;
     KP_CUPTI_FUNCTIONS(FIND)
     if (missing)

@@ -5,19 +5,19 @@
 #include <cupti_callbacks.h>
 #include <stdbool.h>
 
-#define KP_CUPTI_FUNCTIONS(F)                                                                      \
-    F(cuptiGetResultString)                                                                        \
-    F(cuptiSubscribe)                                                                              \
-    F(cuptiUnsubscribe)                                                                            \
-    F(cuptiGetCallbackName)                                                                        \
-    F(cuptiEnableCallback)                                                                         \
-    F(cuptiSetThreadIdType)                                                                        \
-    F(cuptiActivityRegisterTimestampCallback)                                                      \
-    F(cuptiActivityRegisterCallbacks)                                                              \
-    F(cuptiActivityEnable)                                                                         \
-    F(cuptiActivityDisable)                                                                        \
-    F(cuptiActivityGetNextRecord)                                                                  \
-    F(cuptiActivityGetNumDroppedRecords)                                                           \
+#define KP_CUPTI_FUNCTIONS(F)                 \
+    F(cuptiGetResultString)                   \
+    F(cuptiSubscribe)                         \
+    F(cuptiUnsubscribe)                       \
+    F(cuptiGetCallbackName)                   \
+    F(cuptiEnableCallback)                    \
+    F(cuptiSetThreadIdType)                   \
+    F(cuptiActivityRegisterTimestampCallback) \
+    F(cuptiActivityRegisterCallbacks)         \
+    F(cuptiActivityEnable)                    \
+    F(cuptiActivityDisable)                   \
+    F(cuptiActivityGetNextRecord)             \
+    F(cuptiActivityGetNumDroppedRecords)      \
     F(cuptiActivityFlushAll)
 
 struct kp_cupti {

@@ -12,7 +12,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { FLUSH_PERIOD_NS = 400 * 1000 * 1000, EXIT_LIMIT_SECONDS = 5 };
+enum {
+    FLUSH_PERIOD_NS = 400 * 1000 * 1000,
+    EXIT_LIMIT_SECONDS = 5
+};
 
 static const CUpti_ActivityKind wanted_kinds[] = {
     CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, /* plain KERNEL would run kernels one at a time */
@@ -21,7 +24,9 @@ static const CUpti_ActivityKind wanted_kinds[] = {
     CUPTI_ACTIVITY_KIND_MEMSET,
     CUPTI_ACTIVITY_KIND_OVERHEAD,
 };
-enum { WANTED_KINDS = sizeof wanted_kinds / sizeof *wanted_kinds };
+enum {
+    WANTED_KINDS = sizeof wanted_kinds / sizeof *wanted_kinds
+};
 
 static char problem[512] = "the driver did not start the subscriber; the program may have changed "
                            "CUDA_INJECTION64_PATH";
@@ -40,8 +45,8 @@ static void flush_round(bool last)
         kp_cupti.cuptiActivityFlushAll(last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
 }
 
-static struct kp_worker flusher = {.name = "kprobe-flush", .period_ns = FLUSH_PERIOD_NS,
-                                   .round = flush_round};
+static struct kp_worker flusher = {
+    .name = "kprobe-flush", .period_ns = FLUSH_PERIOD_NS, .round = flush_round};
 
 /* An exit handler and not a destructor: by then the driver and CUPTI have shut down. */
 static void flush_at_exit(void)

@@ -9,7 +9,7 @@ const struct kp_driver_call kp_calls[] = {
 const unsigned kp_call_count = KP_CALL_COUNT;
 
 _Static_assert((int)KP_CALL_COUNT <= (int)KP_MAX_CALLS, "raise KP_MAX_CALLS");
-#define CALL(name, count, signature, category, traits)                                             \
+#define CALL(name, count, signature, category, traits) \
     _Static_assert(sizeof(signature) == (count) + 1, #name ": one character per argument");
 #include "preload/calls.def"
 

@@ -13,7 +13,10 @@
 
 #define KP_EXPORT __attribute__((visibility("default")))
 
-enum { KP_MAX_ARGUMENTS = 11, KP_MAX_CALLS = 256 };
+enum {
+    KP_MAX_ARGUMENTS = 11,
+    KP_MAX_CALLS = 256
+};
 
 /* A row's traits: enum kp_flag in the lower half, and these. */
 enum kp_trait {

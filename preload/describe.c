@@ -30,13 +30,13 @@ static uint64_t side_of_copy(CUmemorytype type, const void *host, CUdeviceptr de
 }
 
 /* The 2D, 3D and peer descriptors name these fields alike, and the last two share a layout. */
-#define READ_COPY(copy, depth)                                                                     \
-    do {                                                                                           \
-        record->bytes = (copy)->WidthInBytes * (copy)->Height * (depth);                           \
-        record->source = side_of_copy((copy)->srcMemoryType, (copy)->srcHost, (copy)->srcDevice,   \
-                                      KP_FROM_HOST, details);                                      \
-        record->destination = side_of_copy((copy)->dstMemoryType, (copy)->dstHost,                 \
-                                           (copy)->dstDevice, KP_TO_HOST, details);                \
+#define READ_COPY(copy, depth)                                                                   \
+    do {                                                                                         \
+        record->bytes = (copy)->WidthInBytes * (copy)->Height * (depth);                         \
+        record->source = side_of_copy((copy)->srcMemoryType, (copy)->srcHost, (copy)->srcDevice, \
+                                      KP_FROM_HOST, details);                                    \
+        record->destination = side_of_copy((copy)->dstMemoryType, (copy)->dstHost,               \
+                                           (copy)->dstDevice, KP_TO_HOST, details);              \
     } while (0)
 
 static void read_batch(const uint64_t *argument, struct kp_call_record *record)

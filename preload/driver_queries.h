@@ -17,7 +17,12 @@ bool kp_query_non_blocking(uint64_t stream);
 bool kp_can_query_names(void);
 const char *kp_query_kernel_name(uint64_t handle);
 
-enum kp_memory_kind { KP_MEMORY_PAGEABLE, KP_MEMORY_PINNED, KP_MEMORY_DEVICE, KP_MEMORY_MANAGED };
+enum kp_memory_kind {
+    KP_MEMORY_PAGEABLE,
+    KP_MEMORY_PINNED,
+    KP_MEMORY_DEVICE,
+    KP_MEMORY_MANAGED
+};
 enum kp_memory_kind kp_query_memory(uint64_t address);
 
 /* The current context's device, whose properties go into the trace the first time it is seen. */

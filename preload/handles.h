@@ -10,10 +10,15 @@
 
 #include <stdatomic.h>
 
-enum { KP_LEGACY_STREAM = 1, KP_PER_THREAD_STREAM = 2 }; /* the driver's own values */
+enum {
+    KP_LEGACY_STREAM = 1,
+    KP_PER_THREAD_STREAM = 2
+}; /* the driver's own values */
 
 /* Grid, block and shared bytes, in the order in which the driver takes them. */
-enum { KP_LAUNCH_SIZES = 7 };
+enum {
+    KP_LAUNCH_SIZES = 7
+};
 
 extern _Atomic uint64_t kp_kernel_generation, kp_stream_generation;
 
@@ -30,8 +35,8 @@ static inline uint32_t kp_shape_id(struct kp_id_cache *cache, uint64_t kernel,
     uint64_t generation = atomic_load_explicit(&kp_kernel_generation, memory_order_relaxed);
     uint64_t key = kp_hash(KP_KEY_SHAPE + (generation << 32), kernel);
     key = kp_hash(key, (uint64_t)sizes[0] << 32 | (uint64_t)sizes[1] << 16 | sizes[2]);
-    key = kp_hash(key, (uint64_t)sizes[6] << 36 | (uint64_t)sizes[3] << 24 | sizes[4] << 12 |
-                           sizes[5]);
+    key = kp_hash(key,
+                  (uint64_t)sizes[6] << 36 | (uint64_t)sizes[3] << 24 | sizes[4] << 12 | sizes[5]);
     uint32_t id = kp_id_cache_get(cache, key);
     if (!id)
         kp_id_cache_put(cache, key, id = kp_shape_id_slow(kernel, sizes));

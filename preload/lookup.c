@@ -8,12 +8,16 @@
 #include <dlfcn.h>
 #include <errno.h>
 
-enum { DRIVER_ERROR_NOT_FOUND = 500 };
+enum {
+    DRIVER_ERROR_NOT_FOUND = 500
+};
 
 /* Both forms of cuGetProcAddress. The first has no `status`, and ignores ours. */
 typedef int resolver(const char *name, void **address, int version, uint64_t flags, void *status);
 
-enum { RESOLVER_FORMS = 2 };
+enum {
+    RESOLVER_FORMS = 2
+};
 static const char *const resolver_names[RESOLVER_FORMS] = {"cuGetProcAddress",
                                                            "cuGetProcAddress_v2"};
 static resolver *_Atomic driver_resolvers[RESOLVER_FORMS];
@@ -42,16 +46,17 @@ static int resolve(resolver *real, const char *name, void **address, int version
     return result;
 }
 
-#define RESOLVER(name, form)                                                                       \
-    KP_EXPORT resolver name;                                                                       \
-    int name(const char *symbol, void **address, int version, uint64_t flags, void *status)        \
-    {                                                                                              \
-        return resolve((resolver *)kp_next_symbol(#name), symbol, address, version, flags, status);\
-    }                                                                                              \
-    static int private_##name(const char *symbol, void **address, int version, uint64_t flags,     \
-                              void *status)                                                        \
-    {                                                                                              \
-        return resolve(driver_resolvers[form], symbol, address, version, flags, status);           \
+#define RESOLVER(name, form)                                                                   \
+    KP_EXPORT resolver name;                                                                   \
+    int name(const char *symbol, void **address, int version, uint64_t flags, void *status)    \
+    {                                                                                          \
+        return resolve((resolver *)kp_next_symbol(#name), symbol, address, version, flags,     \
+                       status);                                                                \
+    }                                                                                          \
+    static int private_##name(const char *symbol, void **address, int version, uint64_t flags, \
+                              void *status)                                                    \
+    {                                                                                          \
+        return resolve(driver_resolvers[form], symbol, address, version, flags, status);       \
     }
 
 RESOLVER(cuGetProcAddress, 0)

@@ -10,7 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_LINE = 1024 };
+enum {
+    MAX_LINE = 1024
+};
 
 static struct stat original;
 

@@ -9,7 +9,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MAX_BUILD_ID_SIZE = 64 };
+enum {
+    MAX_BUILD_ID_SIZE = 64
+};
 
 const ElfW(Phdr) * kp_module_segment(const struct dl_phdr_info *module, uint32_t type)
 {

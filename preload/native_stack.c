@@ -50,19 +50,17 @@ static uint32_t define_frames(const struct known_stack *stack)
         uintptr_t bias;
         uint32_t module = kp_module_id((const char *)stack->frames[i].address - 1, &bias);
         if (module)
-            id = kp_journal_define(KP_RECORD_FRAME,
-                                   &(struct kp_frame_record){
-                                       .caller = id,
-                                       .module = module,
-                                       .address = stack->frames[i].address - bias,
-                                   });
+            id = kp_journal_define(KP_RECORD_FRAME, &(struct kp_frame_record){
+                                                        .caller = id,
+                                                        .module = module,
+                                                        .address = stack->frames[i].address - bias,
+                                                    });
     }
     return id;
 }
 
-static __attribute__((noinline)) uint32_t learn_stack_slow(struct kp_native_stacks *stacks,
-                                                           uint32_t *bucket,
-                                                           const uintptr_t *innermost)
+static __attribute__((noinline)) uint32_t
+learn_stack_slow(struct kp_native_stacks *stacks, uint32_t *bucket, const uintptr_t *innermost)
 {
     uint64_t start = kp_now();
     if (!stacks->used || stacks->used + LARGEST_STACK_WORDS > KP_NATIVE_ARENA_WORDS) {

@@ -44,8 +44,8 @@ static void write_round(bool last)
         kp_say("cannot write %s: %s; recording has stopped", file.path, strerror(writer.error));
 }
 
-static struct kp_worker worker = {.name = "kprobe-write", .period_ns = ROUND_NS,
-                                  .round = write_round};
+static struct kp_worker worker = {
+    .name = "kprobe-write", .period_ns = ROUND_NS, .round = write_round};
 
 bool kp_output_start(void)
 {

@@ -36,7 +36,8 @@ void kp_python_init(void)
     int minor = kp_starts_with(version, "3.") ? (int)strtol(version + 2, NULL, 10) : 0;
     bool is_debug = find("_Py_NegativeRefcount") || find("_Py_ForgetReference");
     python.usable = !is_debug && python.code_type && python.thread_state && python.is_finalizing &&
-                    python.line_of && kp_python_layout_of(minor, find("_PyRuntime"), &python.layout);
+                    python.line_of &&
+                    kp_python_layout_of(minor, find("_PyRuntime"), &python.layout);
     if (python.usable)
         kp_python = python;
     else

@@ -5,7 +5,11 @@
 
 #include <stdlib.h>
 
-enum { MAX_DEPTH = 64, MAX_TEXT = 4096, FINGERPRINT_SIZE = 16 };
+enum {
+    MAX_DEPTH = 64,
+    MAX_TEXT = 4096,
+    FINGERPRINT_SIZE = 16
+};
 
 struct position {
     const char *code;

@@ -33,7 +33,11 @@ static const struct kp_python_indices {
     uint8_t thread_frame, frame, code, ascii_size;
 } kp_python_indices[] = {[13] = {23, 29, 35, 70}, [14] = {26, 32, 40, 80}};
 
-enum { KP_PYTHON_OLDEST = 9, KP_PYTHON_FIRST_PUBLISHED = 13, KP_PYTHON_NEWEST = 14 };
+enum {
+    KP_PYTHON_OLDEST = 9,
+    KP_PYTHON_FIRST_PUBLISHED = 13,
+    KP_PYTHON_NEWEST = 14
+};
 
 static inline bool kp_python_layout_of(int minor, const uint64_t *runtime,
                                        struct kp_python_layout *layout)

@@ -9,7 +9,9 @@
 #include <errno.h>
 #include <sched.h>
 
-enum { DRIVER_ERROR_NOT_FOUND = 500 };
+enum {
+    DRIVER_ERROR_NOT_FOUND = 500
+};
 
 __thread struct kp_local kp_local;
 

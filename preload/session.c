@@ -101,8 +101,8 @@ static void settle_mode(void)
         kp_warn("bad-setting", "KPROBE_MODE is '%s', not auto, full or host; using auto", mode);
         mode = "auto";
     }
-    const char *problem = injected ? kp_subscriber_problem()
-                                   : "another tool has set CUDA_INJECTION64_PATH";
+    const char *problem =
+        injected ? kp_subscriber_problem() : "another tool has set CUDA_INJECTION64_PATH";
     if (problem && strcmp(mode, "host") != 0) {
         kp_warn("no-device-times", "recording host calls only: %s", problem);
         mode = "host";

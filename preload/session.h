@@ -4,7 +4,12 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-enum kp_session_state { KP_IDLE, KP_STARTING, KP_RECORDING, KP_STOPPED };
+enum kp_session_state {
+    KP_IDLE,
+    KP_STARTING,
+    KP_RECORDING,
+    KP_STOPPED
+};
 
 extern _Atomic enum kp_session_state kp_session_state;
 

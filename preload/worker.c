@@ -7,7 +7,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { WAKE = 1, STOP = 2 };
+enum {
+    WAKE = 1,
+    STOP = 2
+};
 
 static void *work(void *context)
 {

@@ -4,17 +4,18 @@
 #include "preload/driver.h"
 #include "preload/recorder.h"
 
-#define BODY(name, count, target)                                                                  \
-    {                                                                                              \
-        const uint64_t arguments[KP_MAX_ARGUMENTS] = {KP_ARGUMENTS_##count};                       \
-        return kp_intercept(KP_CALL_##name, target(KP_CALL_##name), arguments,                     \
-                            __builtin_dwarf_cfa());                                                \
+#define BODY(name, count, target)                                              \
+    {                                                                          \
+        const uint64_t arguments[KP_MAX_ARGUMENTS] = {KP_ARGUMENTS_##count};   \
+        return kp_intercept(KP_CALL_##name, target(KP_CALL_##name), arguments, \
+                            __builtin_dwarf_cfa());                            \
     }
 
-#define CALL(name, count, ...)                                                                     \
-    KP_EXPORT int name(KP_PARAMETERS_##count);                                                     \
-    int name(KP_PARAMETERS_##count) BODY(name, count, kp_next_entry)                               \
-    static int private_##name(KP_PARAMETERS_##count) BODY(name, count, kp_driver_entry)
+#define CALL(name, count, ...)                                                            \
+    KP_EXPORT int name(KP_PARAMETERS_##count);                                            \
+    int name(KP_PARAMETERS_##count)                                                       \
+        BODY(name, count, kp_next_entry) static int private_##name(KP_PARAMETERS_##count) \
+            BODY(name, count, kp_driver_entry)
 #include "preload/calls.def"
 
 kp_entry *const kp_exported_wrappers[] = {

@@ -10,7 +10,9 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "fixed-width fields are copied as is");
 
-enum { KP_MAX_VARINT_SIZE = 10 };
+enum {
+    KP_MAX_VARINT_SIZE = 10
+};
 
 struct kp_bytes {
     uint8_t *data;

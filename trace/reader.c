@@ -64,7 +64,8 @@ static enum kp_read_status read_table(struct reader *reader, enum kp_record_kind
         return KP_READ_FAILED;
     memset(records, 0, rows * stride);
 
-    for (size_t i = 0, columns = kp_schema_columns(schema); i < columns && body.at < body.end; i++) {
+    for (size_t i = 0, columns = kp_schema_columns(schema); i < columns && body.at < body.end;
+         i++) {
         struct kp_cursor column = kp_cursor_block(&body);
         uint8_t *field = records + schema->columns[i].offset;
         if (schema->columns[i].width == 8)

@@ -3,7 +3,10 @@
 
 #include <getopt.h>
 
-enum { KP_EXIT_DONE = 0, KP_EXIT_BAD_INPUT = 2 };
+enum {
+    KP_EXIT_DONE = 0,
+    KP_EXIT_BAD_INPUT = 2
+};
 
 struct kp_command {
     const char *name, *summary;

@@ -12,7 +12,8 @@ const char *kp_library_directory(struct kp_pool *pool)
     char *self = kp_pool_adopt(pool, realpath("/proc/self/exe", NULL));
     const char *bin = self ? dirname(self) : ".";
     for (size_t i = 0; i < KP_COUNT(places); i++) {
-        char *directory = kp_pool_adopt(pool, realpath(kp_format(pool, "%s/%s", bin, places[i]), 0));
+        char *directory =
+            kp_pool_adopt(pool, realpath(kp_format(pool, "%s/%s", bin, places[i]), 0));
         if (directory && access(kp_format(pool, "%s/libkprobe.so", directory), R_OK) == 0)
             return directory;
     }

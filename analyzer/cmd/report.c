@@ -39,7 +39,8 @@ static int save(const char *path, const char *report, size_t size)
 }
 
 /* The report is held back until every trace has been read, so that a failure leaves no half. */
-static int report(const kp_paths *paths, const struct kp_report_options *options, const char *output)
+static int report(const kp_paths *paths, const struct kp_report_options *options,
+                  const char *output)
 {
     char *text;
     size_t size;

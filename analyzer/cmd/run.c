@@ -10,14 +10,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+enum {
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127
+};
 
 /* Each recording process appends its trace's path to the manifest, so runs that share a directory
  * do not take each other's traces. */
 static FILE *create_manifest(struct kp_pool *pool, char **path)
 {
     const char *directory = getenv("TMPDIR");
-    *path = kp_format(pool, "%s/kprobe-run-XXXXXX", directory && *directory == '/' ? directory : "/tmp");
+    *path = kp_format(pool, "%s/kprobe-run-XXXXXX",
+                      directory && *directory == '/' ? directory : "/tmp");
     int descriptor = mkostemp(*path, O_CLOEXEC);
     return descriptor < 0 ? NULL : fdopen(descriptor, "r");
 }
@@ -105,7 +109,8 @@ static int run(int argc, char **argv)
         {0},
     };
     const char *output = getenv("KPROBE_OUTPUT");
-    for (int option; (option = kp_next_option(&kp_run_command, argc, argv, "+:ho:", options)) != -1;) {
+    for (int option;
+         (option = kp_next_option(&kp_run_command, argc, argv, "+:ho:", options)) != -1;) {
         if (option == 'o')
             output = optarg;
         else if (!strcmp(optarg, "auto") || !strcmp(optarg, "full") || !strcmp(optarg, "host"))

@@ -35,7 +35,8 @@ static void warn_of_gaps(struct kp_analysis *analysis)
         kp_add_warning(timeline, "no-gpu-work", "the process launched and copied nothing. %s",
                        kp_empty_capture_causes);
     if (timeline->dropped)
-        kp_add_warning(timeline, "dropped", "%s lost to full buffers; counts and totals are too low",
+        kp_add_warning(timeline, "dropped",
+                       "%s lost to full buffers; counts and totals are too low",
                        kp_quantity(pool, timeline->dropped, "record"));
     if (timeline->untimed_operations)
         kp_add_warning(timeline, "untimed-operations",

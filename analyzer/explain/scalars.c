@@ -5,9 +5,17 @@
 #include <string.h>
 
 /* How far a pattern may reach. A Taichi kernel makes two calls for each of its top-level loops. */
-enum { LONGEST_PATTERN = 4096 };
+enum {
+    LONGEST_PATTERN = 4096
+};
 
-enum kernel_purpose { ORDINARY, TAICHI_READER, TAICHI_WRITER, NUMBA_ASSIGNMENT, SINGLE_FILL };
+enum kernel_purpose {
+    ORDINARY,
+    TAICHI_READER,
+    TAICHI_WRITER,
+    NUMBA_ASSIGNMENT,
+    SINGLE_FILL
+};
 
 /* One thread's calls, in order. Positions index `order`. */
 struct sequence {
@@ -68,8 +76,8 @@ static void match_taichi_field(struct sequence *sequence, ptrdiff_t launch, enum
 {
     ptrdiff_t first = launch, last = launch;
     for (const struct kp_call *call;
-         call = peek(sequence, first - 1), call->category == KP_LOOKUP ||
-                                           is_async(call, KP_ALLOC) || is_async(call, KP_COPY);)
+         call = peek(sequence, first - 1),
+         call->category == KP_LOOKUP || is_async(call, KP_ALLOC) || is_async(call, KP_COPY);)
         first--;
     if (peek(sequence, first - 1)->category == KP_SYNC_STREAM)
         first--;
@@ -95,7 +103,8 @@ static void match_taichi_ndarray(struct sequence *sequence, ptrdiff_t allocation
             down = true;
         else if (is_small_copy(call, KP_FROM_HOST) && call->destination == staging)
             up = true;
-        else if (is_small_copy(call, 0) && (call->source == staging || call->destination == staging))
+        else if (is_small_copy(call, 0) &&
+                 (call->source == staging || call->destination == staging))
             role = call->source == staging ? KP_ROLE_WRITE : KP_ROLE_READ;
         else if (call->category != KP_MEMSET && !kp_is_sync(call))
             return;
@@ -229,8 +238,9 @@ uint8_t *kp_find_scalars(const struct kp_timeline *timeline, const struct kp_sit
         if (takes_part(call))
             order[ends[call->thread]++] = (uint32_t)(call - timeline->calls.items);
 
-    struct sequence sequence = {timeline, sites->of_call, purposes,
-                                KP_NEW(pool, uint8_t, timeline->calls.count), order, 0, 0};
+    struct sequence sequence = {
+        timeline, sites->of_call, purposes, KP_NEW(pool, uint8_t, timeline->calls.count), order, 0,
+        0};
     for (size_t thread = 0; thread < timeline->threads.count; thread++) {
         sequence.order += sequence.count;
         sequence.count = order + ends[thread] - sequence.order;

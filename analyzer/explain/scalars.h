@@ -4,7 +4,9 @@
 
 #include "analyzer/explain/sites.h"
 
-enum { KP_SCALAR_BYTES = 64 };
+enum {
+    KP_SCALAR_BYTES = 64
+};
 
 enum kp_role {
     KP_ROLE_NONE,

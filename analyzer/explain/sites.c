@@ -6,7 +6,9 @@
 #include <string.h>
 
 /* Deeper than any recorder goes; it bounds the work that a crafted trace can cause. */
-enum { MAX_DEPTH = 1024 };
+enum {
+    MAX_DEPTH = 1024
+};
 
 struct chooser {
     struct kp_timeline *timeline;

@@ -129,17 +129,18 @@ static void add_operation(struct loader *loader, const struct kp_operation_recor
         timeline->untimed_operations++;
         return;
     }
-    KP_PUSH(timeline->operations, (struct kp_operation){
-                                      .start = (int64_t)record->start,
-                                      .end = (int64_t)(record->start + record->duration),
-                                      .bytes = record->bytes,
-                                      .correlation = record->correlation,
-                                      .shape = checked(loader, record->shape, timeline->shapes.count),
-                                      .device = record->device,
-                                      .queue = record->queue,
-                                      .kind = record->kind,
-                                      .flags = record->flags,
-                                  });
+    KP_PUSH(timeline->operations,
+            (struct kp_operation){
+                .start = (int64_t)record->start,
+                .end = (int64_t)(record->start + record->duration),
+                .bytes = record->bytes,
+                .correlation = record->correlation,
+                .shape = checked(loader, record->shape, timeline->shapes.count),
+                .device = record->device,
+                .queue = record->queue,
+                .kind = record->kind,
+                .flags = record->flags,
+            });
 }
 
 static struct kp_span span_of(struct loader *loader, uint64_t start, uint64_t duration,
@@ -178,9 +179,9 @@ static void add_record(struct loader *loader, enum kp_record_kind kind, const vo
         add_frame(loader, record);
         break;
     case KP_RECORD_SYMBOL:
-        add_position(loader,
-                     &timeline->frames.items[checked(loader, symbol->frame, timeline->frames.count)],
-                     symbol->file, symbol->function, symbol->line);
+        add_position(
+            loader, &timeline->frames.items[checked(loader, symbol->frame, timeline->frames.count)],
+            symbol->file, symbol->function, symbol->line);
         break;
     case KP_RECORD_SHAPE:
         add_shape(loader, record);
@@ -254,10 +255,12 @@ static void warn_if_incomplete(struct kp_timeline *timeline, const struct kp_rea
 {
     if (result->status == KP_READ_DAMAGED)
         kp_add_warning(timeline, timeline->complete ? "damaged" : "incomplete",
-                       "the trace is %sdamaged from byte %" PRIu64 "; this covers what comes before",
+                       "the trace is %sdamaged from byte %" PRIu64
+                       "; this covers what comes before",
                        timeline->complete ? "" : "incomplete: it is ", result->offset);
     else if (!timeline->complete)
-        kp_add_warning(timeline, "incomplete", "the trace is incomplete: %s; this covers what it holds",
+        kp_add_warning(timeline, "incomplete",
+                       "the trace is incomplete: %s; this covers what it holds",
                        result->status == KP_READ_CUT
                            ? "the file is cut short"
                            : "the process was killed, ended without exit handlers or still runs");

@@ -50,10 +50,10 @@ enum kp_owner kp_module_owner(const struct kp_ownership *ownership, const char *
 {
     static const char *const folders[] = {"^/lib", "^/usr/lib", "-packages/", "/lib/python3", NULL};
     static const char *const files[] = {
-        "^python",   "^libpython", "^libffi",     "^libc.so",     "^libstdc++",  "^libgomp",
-        "^libkprobe", "^libcuda.", "^libcudart",  "^libcupti",    "^libcublas",  "^libcudnn",
-        "^libcufft", "^libcurand", "^libcusolver", "^libcusparse", "^libcutensor", "^libnccl",
-        "^libnvinfer", NULL};
+        "^python",      "^libpython",   "^libffi",   "^libc.so",    "^libstdc++",
+        "^libgomp",     "^libkprobe",   "^libcuda.", "^libcudart",  "^libcupti",
+        "^libcublas",   "^libcudnn",    "^libcufft", "^libcurand",  "^libcusolver",
+        "^libcusparse", "^libcutensor", "^libnccl",  "^libnvinfer", NULL};
     return kp_framework_of(ownership, path) || kp_contains_any(path, folders) ||
                    kp_contains_any(basename(path), files)
                ? KP_OWNER_SYSTEM
@@ -76,9 +76,18 @@ enum kp_owner kp_python_owner(const struct kp_ownership *ownership, const char *
 
 enum kp_owner kp_native_source_owner(const char *file)
 {
-    static const char *const system[] = {
-        "^/usr/include/", "^/usr/lib/",   "^/usr/local/cuda", "/include/c++/",      "/include/cccl/",
-        "/include/cub/",  "/include/thrust/", "/include/crt/", "/include/cuda_runtime", "tmpxft_",
-        ".cudafe1.stub.c", "-packages/", NULL};
+    static const char *const system[] = {"^/usr/include/",
+                                         "^/usr/lib/",
+                                         "^/usr/local/cuda",
+                                         "/include/c++/",
+                                         "/include/cccl/",
+                                         "/include/cub/",
+                                         "/include/thrust/",
+                                         "/include/crt/",
+                                         "/include/cuda_runtime",
+                                         "tmpxft_",
+                                         ".cudafe1.stub.c",
+                                         "-packages/",
+                                         NULL};
     return kp_contains_any(file, system) ? KP_OWNER_SYSTEM : KP_OWNER_USER;
 }

@@ -79,10 +79,10 @@ static void add_inlined(struct kp_timeline *timeline, Dwarf_Die *unit, Dwarf_Add
 {
     Dwarf_Die *innermost = NULL, *scopes = NULL;
     Dwarf_Files *files;
-    int count = dwarf_getscopes(unit, address, &innermost) > 0 &&
-                        dwarf_getsrcfiles(unit, &files, NULL) == 0
-                    ? dwarf_getscopes_die(innermost, &scopes)
-                    : 0;
+    int count =
+        dwarf_getscopes(unit, address, &innermost) > 0 && dwarf_getsrcfiles(unit, &files, NULL) == 0
+            ? dwarf_getscopes_die(innermost, &scopes)
+            : 0;
     for (int i = 0; i < count && dwarf_tag(&scopes[i]) != DW_TAG_subprogram; i++) {
         if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
             continue;
@@ -103,8 +103,8 @@ static void resolve_frame(struct kp_timeline *timeline, Dwfl_Module *elf, struct
     GElf_Off offset;
     GElf_Sym symbol;
     const char *name = dwfl_module_addrinfo(elf, address, &offset, &symbol, NULL, NULL, NULL);
-    struct kp_position position = {.function =
-                                       name && offset < symbol.st_size ? kp_intern(timeline, name) : 0};
+    struct kp_position position = {
+        .function = name && offset < symbol.st_size ? kp_intern(timeline, name) : 0};
 
     frame->first_position = (uint32_t)timeline->positions.count;
     Dwarf_Die *unit = unit_at(elf, address, &bias);

@@ -3,7 +3,9 @@
 #include <string.h>
 
 /* Clocks disagree by microseconds. An operation this far ahead of its call has a corrupt time. */
-enum { IMPOSSIBLE_SKEW_NS = 1000 * 1000 };
+enum {
+    IMPOSSIBLE_SKEW_NS = 1000 * 1000
+};
 
 void kp_timeline_init(struct kp_timeline *timeline, const char *path)
 {
@@ -78,7 +80,8 @@ bool kp_has_device_times(const struct kp_timeline *timeline)
 static int compare_calls(const void *left, const void *right)
 {
     const struct kp_call *a = left, *b = right;
-    return a->start != b->start ? KP_ORDER(a->start, b->start) : KP_ORDER(a->operation, b->operation);
+    return a->start != b->start ? KP_ORDER(a->start, b->start)
+                                : KP_ORDER(a->operation, b->operation);
 }
 
 static int compare_operations(const void *left, const void *right)

@@ -2,7 +2,9 @@
 
 #include "analyzer/render/json_writer.h"
 
-enum { SCHEMA = 1 };
+enum {
+    SCHEMA = 1
+};
 
 static void put_count(yajl_gen json, const char *key, uint64_t count, bool known)
 {

@@ -68,7 +68,8 @@ void kp_json_real(yajl_gen json, const char *key, double value)
 {
     char text[32];
     if (isfinite(value))
-        yajl_gen_number(member(json, key), text, (size_t)snprintf(text, sizeof text, "%.6g", value));
+        yajl_gen_number(member(json, key), text,
+                        (size_t)snprintf(text, sizeof text, "%.6g", value));
     else
         kp_json_null(json, key);
 }

@@ -4,7 +4,10 @@
 
 #include <string.h>
 
-enum { GUTTER = 2, NARROWEST_LAST_COLUMN = 12 };
+enum {
+    GUTTER = 2,
+    NARROWEST_LAST_COLUMN = 12
+};
 
 void kp_table_row(struct kp_table *table, ...)
 {

@@ -5,7 +5,10 @@
 
 #include <stdio.h>
 
-enum { KP_PAGE_WIDTH = 100, KP_TABLE_COLUMNS = 12 };
+enum {
+    KP_PAGE_WIDTH = 100,
+    KP_TABLE_COLUMNS = 12
+};
 
 struct kp_table {
     struct kp_pool *pool;

@@ -5,7 +5,11 @@
 
 #include <string.h>
 
-enum { SITE_ROWS = 10, KERNEL_ROWS = 10, COMMAND_COLUMNS = 44 };
+enum {
+    SITE_ROWS = 10,
+    KERNEL_ROWS = 10,
+    COMMAND_COLUMNS = 44
+};
 
 struct page {
     FILE *out;
@@ -74,11 +78,10 @@ static void print_totals(const struct page *page)
     else
         kp_print_paragraph(page->out, "  GPU    ", "not timed");
     if (totals->host_gaps.count)
-        kp_print_paragraph(page->out, "  host   ",
-                           kp_format(pool, "%s in calls, %s between them (%s)",
-                                     kp_duration(pool, counts->call_ns),
-                                     kp_duration(pool, counts->host_ns),
-                                     percentiles(pool, &totals->host_gaps)));
+        kp_print_paragraph(
+            page->out, "  host   ",
+            kp_format(pool, "%s in calls, %s between them (%s)", kp_duration(pool, counts->call_ns),
+                      kp_duration(pool, counts->host_ns), percentiles(pool, &totals->host_gaps)));
 }
 
 static const char *count_cell(struct kp_pool *pool, uint64_t count)
@@ -89,7 +92,8 @@ static const char *count_cell(struct kp_pool *pool, uint64_t count)
 static void print_remainder(const struct page *page, size_t count, size_t shown)
 {
     if (count > shown)
-        fprintf(page->out, "  and %s more in --format json\n", kp_number(page->pool, count - shown));
+        fprintf(page->out, "  and %s more in --format json\n",
+                kp_number(page->pool, count - shown));
 }
 
 static void print_sites(const struct page *page)
@@ -106,10 +110,10 @@ static void print_sites(const struct page *page)
         if (site->position.file && site->position.function && *site->position.function != '<')
             label = kp_format(pool, "%s in %s", label, site->position.function);
         kp_table_row(&table, count_cell(pool, counts->launches + counts->graph_launches),
-                     count_cell(pool, counts->scalar_reads), count_cell(pool, counts->scalar_writes),
-                     count_cell(pool, counts->fills), count_cell(pool, counts->transfers),
-                     count_cell(pool, counts->syncs), kp_duration(pool, counts->call_ns),
-                     kp_duration(pool, counts->host_ns), label);
+                     count_cell(pool, counts->scalar_reads),
+                     count_cell(pool, counts->scalar_writes), count_cell(pool, counts->fills),
+                     count_cell(pool, counts->transfers), count_cell(pool, counts->syncs),
+                     kp_duration(pool, counts->call_ns), kp_duration(pool, counts->host_ns), label);
     }
     fputc('\n', page->out);
     kp_table_print(&table, page->out);
@@ -131,13 +135,14 @@ static void add_kernel_rows(struct kp_table *table, const kp_kernels *kernels)
         const struct kp_kernel *kernel = &kernels->items[i];
         const char *shape = "-";
         if (kernel->shape && kernel->shape->grid[0])
-            shape = kp_format(pool, "%s%s × %s", kernel->shape_count > 1 ? "~" : "",
-                              extent(pool, kernel->shape->grid), extent(pool, kernel->shape->block));
+            shape =
+                kp_format(pool, "%s%s × %s", kernel->shape_count > 1 ? "~" : "",
+                          extent(pool, kernel->shape->grid), extent(pool, kernel->shape->block));
         kp_table_row(table, kp_number(pool, kernel->count), kp_duration(pool, kernel->call.median),
                      kp_duration(pool, kernel->to_start.median),
                      kp_duration(pool, kernel->duration.median),
-                     kp_duration(pool, kernel->duration.p90), kp_duration(pool, kernel->duration.p99),
-                     shape, kernel->name);
+                     kp_duration(pool, kernel->duration.p90),
+                     kp_duration(pool, kernel->duration.p99), shape, kernel->name);
     }
 }
 
@@ -145,8 +150,8 @@ static void print_kernels(const struct page *page)
 {
     const struct kp_analysis *analysis = page->analysis;
     struct kp_table table = {.pool = page->pool, .alignment = "rrrrrrrl"};
-    kp_table_row(&table, "count", "call p50", "to start", "kernel p50", "p90", "p99", "grid × block",
-                 "kernel");
+    kp_table_row(&table, "count", "call p50", "to start", "kernel p50", "p90", "p99",
+                 "grid × block", "kernel");
     add_kernel_rows(&table, &analysis->graphs);
     add_kernel_rows(&table, &analysis->kernels);
     fputc('\n', page->out);

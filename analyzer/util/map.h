@@ -1,4 +1,5 @@
-/* A growing map from 64-bit keys to 32-bit values, of which 0 means "absent". Zeroed, it is empty. */
+/* A growing map from 64-bit keys to 32-bit values, of which 0 means "absent". Zeroed, it is empty.
+ */
 #pragma once
 
 #include <stddef.h>

@@ -1,4 +1,5 @@
-/* Allocation for the analyzer, which has nothing better to do without memory than say so and end. */
+/* Allocation for the analyzer, which has nothing better to do without memory than say so and end.
+ */
 #pragma once
 
 #include <stdarg.h>
@@ -14,20 +15,21 @@
 void *kp_checked(void *allocation) __attribute__((returns_nonnull));
 
 /* A growing array. Zeroed, it is empty. */
-#define KP_ARRAY(type)                                                                             \
-    struct {                                                                                       \
-        type *items; /* NOLINT(bugprone-macro-parentheses) */                                      \
-        size_t count, capacity;                                                                    \
+#define KP_ARRAY(type)                                        \
+    struct {                                                  \
+        type *items; /* NOLINT(bugprone-macro-parentheses) */ \
+        size_t count, capacity;                               \
     }
-#define KP_PUSH(array, ...)                                                                        \
-    ((array).items = (array).count < (array).capacity                                              \
-                         ? (array).items                                                           \
-                         : kp_grow((array).items, &(array).capacity, sizeof(*(array).items)),      \
+#define KP_PUSH(array, ...)                                                                   \
+    ((array).items = (array).count < (array).capacity                                         \
+                         ? (array).items                                                      \
+                         : kp_grow((array).items, &(array).capacity, sizeof(*(array).items)), \
      (array).items[(array).count] = (__VA_ARGS__), &(array).items[(array).count++])
-#define KP_EACH(item, array)                                                                       \
-    for (__typeof__(*(array).items) *(item) = (array).items;                                          \
+#define KP_EACH(item, array)                                 \
+    for (__typeof__(*(array).items) *(item) = (array).items; \
          (item) && (item) < (array).items + (array).count; (item)++)
-#define KP_SORT(array, compare) kp_sort((array).items, (array).count, sizeof(*(array).items), compare)
+#define KP_SORT(array, compare) \
+    kp_sort((array).items, (array).count, sizeof(*(array).items), compare)
 
 void *kp_grow(void *items, size_t *capacity, size_t item_size) __attribute__((returns_nonnull));
 

@@ -25,8 +25,8 @@ static char *drop_qualifier(char *start, char *out, const char *rest)
     char *word = out;
     while (word > start && (isalnum((unsigned char)word[-1]) || word[-1] == '_'))
         word--;
-    bool generic = strncasecmp(rest, "kernel", 6) == 0 && !isalpha((unsigned char)rest[6]) &&
-                   rest[6] != '_';
+    bool generic =
+        strncasecmp(rest, "kernel", 6) == 0 && !isalpha((unsigned char)rest[6]) && rest[6] != '_';
     return word < out && !generic ? word : stpcpy(out, "::");
 }
 

@@ -40,7 +40,7 @@ int main()
     cudaMalloc(&values, 1024 * sizeof *values);
     cudaMemset(values, 0, 1024 * sizeof *values);
     for (int i = 0; i < 30; i++) {
-        increment<<<4, 256>>>(values);                               // launches=30
+        increment<<<4, 256>>>(values);                                   // launches=30
         cudaMemcpy(&value, values + i, sizeof value, cudaMemcpyDefault); // reads=30 writes=0
         seen += value;
     }
