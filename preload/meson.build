@@ -18,6 +18,7 @@ libkprobe = shared_library(
   'message.c',
   'modules.c',
   'native_stack.c',
+  'nvtx.c',
   'output.c',
   'python_layout.c',
   'python_stack.c',

@@ -8,6 +8,7 @@
 #include "preload/output.h"
 #include "preload/python_layout.h"
 #include "preload/settings.h"
+#include "trace/calibration_path.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -47,6 +48,8 @@ static void prepare(void)
     char *path = preloaded ? realpath(self.dli_fname, NULL) : NULL;
     if (path && strcmp(settings->mode, "host") != 0)
         injected = claim_variable("CUDA_INJECTION64_PATH", path);
+    if (path)
+        claim_variable("NVTX_INJECTION64_PATH", path);
     free(path);
     errno = error;
 }
@@ -63,6 +66,19 @@ bool kp_session_wants_device_times(void)
     return injected;
 }
 
+/* Makes a property of each entry in a file. */
+static void copy_entries(const char *key, const char *path, char separator)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return;
+    char *entry = NULL;
+    for (size_t size; getdelim(&entry, &size, separator, file) > 0;)
+        kp_journal_property(key, "%.*s", (int)(strchrnul(entry, separator) - entry), entry);
+    free(entry);
+    fclose(file);
+}
+
 static void describe_process(void)
 {
     char host[HOST_NAME_MAX + 1] = "";
@@ -71,14 +87,10 @@ static void describe_process(void)
     kp_journal_property("host", "%s", host);
     kp_journal_property("pid", "%d", owner);
 
-    FILE *command = fopen("/proc/self/cmdline", "re");
-    if (!command)
-        return;
-    char *argument = NULL;
-    for (size_t size; getdelim(&argument, &size, 0, command) > 0;)
-        kp_journal_property("argument", "%s", argument);
-    free(argument);
-    fclose(command);
+    copy_entries("argument", "/proc/self/cmdline", 0);
+    static char calibration[PATH_MAX];
+    if (kp_calibration_path(calibration))
+        copy_entries("calibration", calibration, '\n');
 }
 
 /* Function ids are table rows plus one. The rest of the recorder counts on it. */
