@@ -11,6 +11,7 @@ analyzer = declare_dependency(
   link_with: static_library(
     'analyzer',
     'explain/analysis.c',
+    'explain/costs.c',
     'explain/kernels.c',
     'explain/scalars.c',
     'explain/sites.c',
@@ -42,6 +43,9 @@ library_from_bin = run_command(
 
 kprobe = executable(
   'kprobe',
+  'calibrate/experiments.c',
+  'calibrate/race.c',
+  'cmd/calibrate.c',
   'cmd/child.c',
   'cmd/command.c',
   'cmd/env.c',
@@ -51,7 +55,7 @@ kprobe = executable(
   'cmd/run.c',
   'cmd/traces.c',
   c_args: '-DKP_LIBRARY_FROM_BIN="@0@"'.format(library_from_bin),
-  dependencies: analyzer,
+  dependencies: [analyzer, cuda_headers, dl],
   link_args: '-Wl,--disable-new-dtags',
   install_rpath: get_option('bundle_path'),
   install: true,

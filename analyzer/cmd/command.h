@@ -14,7 +14,8 @@ struct kp_command {
     int (*run)(int argc, char **argv);
 };
 
-extern const struct kp_command kp_run_command, kp_report_command, kp_env_command;
+extern const struct kp_command kp_run_command, kp_report_command, kp_calibrate_command,
+    kp_env_command;
 
 /* Prints one line on stderr and returns KP_EXIT_BAD_INPUT. */
 int kp_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));

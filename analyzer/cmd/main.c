@@ -7,7 +7,7 @@
 #include <string.h>
 
 static const struct kp_command *const commands[] = {&kp_run_command, &kp_report_command,
-                                                    &kp_env_command};
+                                                    &kp_calibrate_command, &kp_env_command};
 
 static void print_usage(FILE *out)
 {

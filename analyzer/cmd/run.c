@@ -1,8 +1,10 @@
+#include "analyzer/cmd/calibrate.h"
 #include "analyzer/cmd/child.h"
 #include "analyzer/cmd/command.h"
 #include "analyzer/cmd/install.h"
 #include "analyzer/cmd/traces.h"
 #include "analyzer/render/layout.h"
+#include "analyzer/util/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,9 +21,7 @@ enum {
  * do not take each other's traces. */
 static FILE *create_manifest(struct kp_pool *pool, char **path)
 {
-    const char *directory = getenv("TMPDIR");
-    *path = kp_format(pool, "%s/kprobe-run-XXXXXX",
-                      directory && *directory == '/' ? directory : "/tmp");
+    *path = kp_format(pool, "%s/kprobe-run-XXXXXX", kp_temporary_directory());
     int descriptor = mkostemp(*path, O_CLOEXEC);
     return descriptor < 0 ? NULL : fdopen(descriptor, "r");
 }
@@ -84,6 +84,7 @@ static int record(char **program, const char *output)
     if (!manifest)
         return kp_fail("cannot create %s: %s", manifest_path, strerror(errno));
 
+    kp_calibrate_if_needed();
     set_output(output, &scratch);
     setenv("KPROBE_MANIFEST", manifest_path, 1);
     setenv("KPROBE_QUIET", "1", 1);

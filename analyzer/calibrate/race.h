@@ -1,0 +1,21 @@
+/* Measures the machine's costs by racing a bare worker against a recorded one.
+ *
+ * The same launch can cost half as much again from one run to the next, which is more than
+ * recording adds. So both workers stay resident on one core and take turns, and each figure is the
+ * median over the rounds of what was measured side by side.
+ */
+#pragma once
+
+#include "analyzer/explain/costs.h"
+
+#define KP_WORKER_OPTION "worker"
+
+struct kp_calibration {
+    const char *device;
+    int64_t ns[KP_COST_COUNT]; /* KP_UNKNOWN for those that need CUPTI, if there is none */
+};
+
+/* `preload` makes the calling process's environment preload kprobe; it runs in the recorded
+ * worker. Returns NULL, or why there is no calibration. */
+const char *kp_run_race(struct kp_calibration *calibration, void (*preload)(void),
+                        struct kp_pool *pool);

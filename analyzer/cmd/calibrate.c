@@ -1,0 +1,128 @@
+#include "analyzer/cmd/calibrate.h"
+
+#include "analyzer/calibrate/experiments.h"
+#include "analyzer/calibrate/race.h"
+#include "analyzer/cmd/command.h"
+#include "analyzer/cmd/install.h"
+#include "analyzer/render/layout.h"
+#include "analyzer/util/spread.h"
+#include "analyzer/util/text.h"
+#include "trace/calibration_path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+static void preload(void)
+{
+    KP_SCRATCH(scratch);
+    const char *directory = kp_library_directory(&scratch);
+    if (directory)
+        kp_preload_from(directory);
+}
+
+/* Makes the cache's directory and locks it until the descriptor is closed, since two calibrations
+ * at once, as under mpirun, would time each other. Returns -1 if it cannot be written to. */
+static int lock_cache(const char *path, struct kp_pool *pool)
+{
+    char *directory = kp_format(pool, "%s", path);
+    for (char *slash = directory; (slash = strchr(slash + 1, '/'));) {
+        *slash = 0;
+        mkdir(directory, 0777);
+        *slash = '/';
+    }
+    int lock = open(kp_format(pool, "%s.lock", path), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (lock >= 0)
+        flock(lock, LOCK_EX);
+    return lock;
+}
+
+static const char *measure_and_save(struct kp_calibration *calibration, const char *path,
+                                    struct kp_pool *pool)
+{
+    const char *problem = kp_run_race(calibration, preload, pool);
+    if (problem)
+        return problem;
+    const char *draft = kp_format(pool, "%s.new", path);
+    FILE *file = fopen(draft, "we");
+    if (file) {
+        fprintf(file, "device=%s\n", calibration->device);
+        for (int cost = 0; cost < KP_COST_COUNT; cost++)
+            if (calibration->ns[cost] != KP_UNKNOWN)
+                fprintf(file, "%s=%" PRId64 "\n", kp_cost_descriptions[cost].name,
+                        calibration->ns[cost]);
+    }
+    if (!file || fclose(file) != 0 || rename(draft, path) != 0)
+        return kp_format(pool, "cannot write %s: %s", path, strerror(errno));
+    return NULL;
+}
+
+void kp_calibrate_if_needed(void)
+{
+    KP_SCRATCH(scratch);
+    char path[PATH_MAX];
+    int lock =
+        kp_calibration_path(path) && access(path, F_OK) != 0 ? lock_cache(path, &scratch) : -1;
+    if (lock < 0)
+        return;
+    struct kp_calibration calibration;
+    if (access(path, F_OK) != 0 && !measure_and_save(&calibration, path, &scratch))
+        kp_fail("calibrated this machine, once, into %s", path);
+    close(lock);
+}
+
+static void print_calibration(const struct kp_calibration *calibration, const char *path,
+                              struct kp_pool *pool)
+{
+    printf("%s\n\n", kp_printable(pool, calibration->device));
+    struct kp_table table = {.pool = pool, .alignment = "rll"};
+    for (int cost = 0; cost < KP_COST_COUNT; cost++)
+        kp_table_row(&table, kp_duration(pool, calibration->ns[cost]),
+                     kp_cost_descriptions[cost].name, kp_cost_descriptions[cost].meaning);
+    kp_table_print(&table, stdout);
+    if (calibration->ns[KP_COST_PROBE_LAUNCH] == KP_UNKNOWN)
+        puts("\nNo CUPTI could be used, so the costs that need device times are left out.");
+    printf("\nSaved in %s\n", kp_printable(pool, path));
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {KP_WORKER_OPTION, no_argument, NULL, 'w'}, {"help", no_argument, NULL, 'h'}, {0}};
+    if (kp_next_option(&kp_calibrate_command, argc, argv, ":h", options) == 'w')
+        return kp_serve_experiments();
+    if (optind < argc)
+        return kp_fail("calibrate takes no arguments");
+
+    KP_SCRATCH(scratch);
+    char path[PATH_MAX];
+    if (!kp_library_directory(&scratch))
+        return KP_EXIT_BAD_INPUT;
+    if (!kp_calibration_path(path))
+        return kp_fail("nowhere to keep the calibration: set HOME or XDG_CACHE_HOME");
+    int lock = lock_cache(path, &scratch);
+    if (lock < 0)
+        return kp_fail("cannot write %s: %s", path, strerror(errno));
+    struct kp_calibration calibration;
+    const char *problem = measure_and_save(&calibration, path, &scratch);
+    close(lock);
+    if (problem)
+        return kp_fail("cannot calibrate: %s", problem);
+    print_calibration(&calibration, path, &scratch);
+    return KP_EXIT_DONE;
+}
+
+const struct kp_command kp_calibrate_command = {
+    "calibrate",
+    "measure this machine's costs, on which predictions rest",
+    "usage: kprobe calibrate\n"
+    "\n"
+    "Takes a few seconds to measure what launches, syncs, graphs and copies cost on the first\n"
+    "visible GPU, and what recording adds to each. Later traces carry a copy. Run it on an idle\n"
+    "machine, and again after changing the GPU or its driver. `kprobe run` does it the first "
+    "time.\n",
+    run,
+};

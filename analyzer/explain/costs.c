@@ -1,0 +1,71 @@
+#include "analyzer/explain/costs.h"
+
+#include "analyzer/util/spread.h"
+
+#include <string.h>
+
+enum {
+    MIB = 1 << 20,
+    LARGEST_COST_NS = 100 * 1000 * 1000,
+};
+
+const struct kp_cost_description kp_cost_descriptions[KP_COST_COUNT] = {
+#define DESCRIBE(id, name, fallback, meaning) {name, meaning, fallback},
+    KP_COSTS(DESCRIBE)};
+
+const char *const kp_cost_source_names[3] = {"default", "calibration", "trace"};
+
+static const char *calibrated(const struct kp_timeline *timeline, const char *name)
+{
+    size_t size = strlen(name);
+    KP_EACH (property, timeline->properties)
+        if (strcmp(property->key, "calibration") == 0 &&
+            strncmp(property->value, name, size) == 0 && property->value[size] == '=')
+            return property->value + size + 1;
+    return NULL;
+}
+
+static void read_calibration(struct kp_costs *costs, const struct kp_timeline *timeline)
+{
+    const char *device = calibrated(timeline, "device");
+    if (device && timeline->devices.count && strcmp(device, timeline->devices.items[0].name) != 0) {
+        costs->other_device = device;
+        return;
+    }
+    for (int cost = 0; cost < KP_COST_COUNT; cost++) {
+        const char *text = calibrated(timeline, kp_cost_descriptions[cost].name);
+        char *end;
+        int64_t value = text ? strtoll(text, &end, 10) : -1;
+        if (value >= 0 && value <= LARGEST_COST_NS && end != text) {
+            costs->ns[cost] = value;
+            costs->source[cost] = KP_FROM_CALIBRATION;
+        }
+    }
+}
+
+static void measure_bandwidth(struct kp_costs *costs, const struct kp_timeline *timeline,
+                              enum kp_cost cost, unsigned direction)
+{
+    kp_samples per_mib = {0};
+    KP_EACH (operation, timeline->operations)
+        if ((operation->flags & (KP_FROM_HOST | KP_TO_HOST | KP_PINNED)) ==
+                (direction | KP_PINNED) &&
+            operation->bytes / MIB >= 4)
+            KP_PUSH(per_mib, (int64_t)((double)(operation->end - operation->start) * MIB /
+                                       (double)operation->bytes));
+    struct kp_spread spread = kp_spread_of(&per_mib);
+    if (spread.count >= 3) {
+        costs->ns[cost] = KP_MIN(spread.median, LARGEST_COST_NS);
+        costs->source[cost] = KP_FROM_TRACE;
+    }
+}
+
+void kp_find_costs(struct kp_costs *costs, const struct kp_timeline *timeline)
+{
+    *costs = (struct kp_costs){0};
+    for (int cost = 0; cost < KP_COST_COUNT; cost++)
+        costs->ns[cost] = kp_cost_descriptions[cost].fallback;
+    read_calibration(costs, timeline);
+    measure_bandwidth(costs, timeline, KP_COST_UPLOAD, KP_FROM_HOST);
+    measure_bandwidth(costs, timeline, KP_COST_DOWNLOAD, KP_TO_HOST);
+}

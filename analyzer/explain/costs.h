@@ -1,0 +1,57 @@
+/* What things cost on the recording machine, in nanoseconds. Replay needs them for calls that the
+ * program did not make, and the ledger for what recording added. */
+#pragma once
+
+#include "analyzer/load/timeline.h"
+
+/* COST(id, name, default, meaning). The defaults are an H200's, driven by a Xeon. */
+#define KP_COSTS(COST)                                                                            \
+    COST(LAUNCH, "launch", 3000, "a launch call")                                                 \
+    COST(SYNC, "sync", 1400, "a synchronise with nothing to wait for")                            \
+    COST(ROUND_TRIP, "round_trip", 9000, "an empty kernel and a synchronise")                     \
+    COST(READ, "read", 9000, "a blocking 4-byte read")                                            \
+    COST(KERNEL_GAP, "kernel_gap", 1000, "between queued kernels")                                \
+    COST(GRAPH_LAUNCH, "graph_launch", 3000, "a graph launch call")                               \
+    COST(GRAPH_GAP, "graph_gap", 200, "between the kernels of a graph")                           \
+    COST(UPLOAD, "upload_mib", 19000, "1 MiB from pinned memory")                                 \
+    COST(DOWNLOAD, "download_mib", 19000, "1 MiB to pinned memory")                               \
+    COST(PROBE_RECORD, "probe_record", 70, "recording adds to any call")                          \
+    COST(PROBE_CALLBACK, "probe_callback", 300, "device timing adds to a call that runs nothing") \
+    COST(PROBE_LAUNCH, "probe_launch", 1700, "... to a launch")                                   \
+    COST(PROBE_COPY, "probe_copy", 1500, "... to an asynchronous copy or memset")                 \
+    COST(PROBE_READ, "probe_read", 2500, "... to a blocking copy")                                \
+    COST(PROBE_SYNC, "probe_sync", 300, "... to a synchronise")                                   \
+    COST(PROBE_ROUND_TRIP, "probe_round_trip", 2000, "... to an empty kernel and a synchronise")  \
+    COST(PROBE_KERNEL_GAP, "probe_kernel_gap", 300, "... between queued kernels")                 \
+    COST(PROBE_GRAPH_NODE, "probe_graph_node", 1500, "... to a graph launch call, per node")      \
+    COST(PROBE_GRAPH_GAP, "probe_graph_gap", 100, "... between the kernels of a graph")
+
+enum kp_cost {
+#define KP_COST_ID(id, ...) KP_COST_##id,
+    KP_COSTS(KP_COST_ID) KP_COST_COUNT
+#undef KP_COST_ID
+};
+
+struct kp_cost_description {
+    const char *name, *meaning;
+    int64_t fallback;
+};
+
+extern const struct kp_cost_description kp_cost_descriptions[KP_COST_COUNT];
+
+enum kp_cost_source {
+    KP_FROM_DEFAULT,
+    KP_FROM_CALIBRATION,
+    KP_FROM_TRACE
+};
+
+extern const char *const kp_cost_source_names[3];
+
+struct kp_costs {
+    int64_t ns[KP_COST_COUNT];
+    enum kp_cost_source source[KP_COST_COUNT];
+    const char *other_device; /* set if the trace's calibration was made on another GPU */
+};
+
+/* Takes each cost from the trace's own copies, else its calibration, else the default. */
+void kp_find_costs(struct kp_costs *costs, const struct kp_timeline *timeline);
