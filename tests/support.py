@@ -54,7 +54,9 @@ def line_of(source, text):
 def check_annotated_lines(process, source):
     """Checks the counts that a program's comments promise, such as `# reads=30 writes=0`."""
     sites = {
-        site["line"]: site for site in process["sites"] if Path(site["file"] or "").name == source.name
+        site["line"]: site
+        for site in process["sites"]
+        if Path(site["file"] or "").name == source.name
     }
     keys = {"reads": "scalar_reads", "writes": "scalar_writes"}
     expected, found = {}, {}

@@ -1,7 +1,9 @@
 import os
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-os.environ["XLA_FLAGS"] = "--xla_gpu_autotune_level=0"  # tuning launches a varying number of kernels
+os.environ["XLA_FLAGS"] = (
+    "--xla_gpu_autotune_level=0"  # tuning launches a varying number of kernels
+)
 import jax
 import jax.numpy as jnp
 

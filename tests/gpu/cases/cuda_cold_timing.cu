@@ -1,0 +1,26 @@
+// Times one first launch with events. The fix times a later one.
+// verdict: startup
+#include "turns.cuh"
+
+static float time_one_launch()
+{
+    cudaEvent_t start, stop;
+    cudaEventCreate(&start);
+    cudaEventCreate(&stop);
+    cudaEventRecord(start);
+    work<<<256, 32>>>(10); // cause: cold-measurement
+    cudaEventRecord(stop);
+    cudaEventSynchronize(stop);
+    float milliseconds;
+    cudaEventElapsedTime(&milliseconds, start, stop);
+    return milliseconds;
+}
+
+int main(int, char **argv)
+{
+    await_turn();
+    float cold = time_one_launch();
+    if (strcmp(argv[1], "race") == 0)
+        printf("measured %f %f\n", cold * 1e6, cold / time_one_launch());
+    return cudaGetLastError();
+}

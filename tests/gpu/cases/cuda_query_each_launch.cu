@@ -1,0 +1,14 @@
+// Asks for the free memory before every launch. The fix asks once.
+// verdict: host-bound
+#include "turns.cuh"
+
+int main(int, char **argv)
+{
+    auto fixed = [] { work<<<256, 32>>>(8); };
+    auto slow = [&] {
+        size_t free_bytes, total_bytes;
+        cudaMemGetInfo(&free_bytes, &total_bytes); // cause: redundant-call
+        fixed();
+    };
+    return run(argv, slow, fixed, 100);
+}

@@ -1,0 +1,19 @@
+"""The read takes milliseconds, all spent waiting. The fix drops it."""
+
+# verdict: gpu-bound
+import torch
+import turns
+
+matrix = torch.randn(4096, 4096, device="cuda")
+
+
+def fixed():
+    return (matrix @ matrix).mean()
+
+
+def slow():
+    loss = fixed()
+    return loss.item()  # tempting: scalar-access
+
+
+turns.run(slow, fixed, torch.cuda.synchronize, steps=8)

@@ -1,0 +1,27 @@
+"""Synchronises after every launch. The fix does not."""
+
+# verdict: mixed
+import torch
+import triton
+import triton.language as tl
+import turns
+
+values = torch.zeros(1 << 23, device="cuda")
+
+
+@triton.jit
+def add_one(pointer, BLOCK: tl.constexpr):
+    offsets = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(pointer + offsets, tl.load(pointer + offsets) + 1)
+
+
+def fixed():
+    add_one[(1 << 13,)](values, BLOCK=1024)
+
+
+def slow():
+    fixed()
+    torch.cuda.synchronize()  # cause: sync-in-loop
+
+
+turns.run(slow, fixed, torch.cuda.synchronize, steps=100)

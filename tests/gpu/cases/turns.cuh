@@ -1,0 +1,78 @@
+// Runs a validation case. See ../validation.py for the protocol.
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <cstring>
+#include <vector>
+
+static double now()
+{
+    return std::chrono::duration<double, std::nano>(
+               std::chrono::steady_clock::now().time_since_epoch())
+        .count();
+}
+
+// Host work of a known length.
+inline void busy(double microseconds)
+{
+    for (double end = now() + 1000 * microseconds; now() < end;) {
+    }
+}
+
+// Device work of a known length, when launched with a block or more for each multiprocessor.
+__global__ void work(unsigned microseconds)
+{
+    unsigned long long start, time;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
+    do
+        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+    while (time - start < microseconds * 1000ULL);
+}
+
+template <class Step> cudaGraphExec_t capture(cudaStream_t stream, Step step)
+{
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+    step();
+    cudaStreamEndCapture(stream, &graph);
+    cudaGraphInstantiate(&executable, graph);
+    return executable;
+}
+
+template <class Step> double turn(Step step, int steps)
+{
+    step();
+    cudaDeviceSynchronize();
+    double start = now();
+    for (int i = 0; i < steps; i++)
+        step();
+    cudaDeviceSynchronize();
+    return (now() - start) / steps;
+}
+
+inline void await_turn()
+{
+    puts("ready");
+    fflush(stdout);
+    getchar();
+}
+
+template <class Slow, class Fixed> int run(char **argv, Slow slow, Fixed fixed, int steps = 40)
+{
+    turn(slow, 2);
+    await_turn();
+    if (strcmp(argv[1], "race") != 0) {
+        turn(slow, 5 * steps);
+        return cudaGetLastError();
+    }
+    std::vector<double> times, gains;
+    for (int round = 0; round < 31; round++) {
+        times.push_back(turn(slow, steps));
+        gains.push_back(times.back() / turn(fixed, steps));
+    }
+    std::sort(times.begin(), times.end());
+    std::sort(gains.begin(), gains.end());
+    printf("measured %f %f\n", times[times.size() / 2], gains[gains.size() / 2]);
+    return cudaGetLastError();
+}
