@@ -23,6 +23,7 @@ enum kp_trait {
     KP_PER_THREAD = 1 << 16,   /* stream 0 is the calling thread's default stream */
     KP_ANYWHERE = 1 << 17,     /* the direction follows from the pointers */
     KP_ENDS_STREAMS = 1 << 18, /* stream handles may mean something else afterwards */
+    KP_MAKES_STREAM = 1 << 19, /* the second argument holds the new stream's flags */
 };
 
 struct kp_driver_call {

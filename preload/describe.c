@@ -212,6 +212,8 @@ void kp_describe_call(struct kp_thread *thread, const struct kp_observed_call *c
     default:
         break;
     }
+    if (row->traits & KP_MAKES_STREAM)
+        kp_note_stream(record->object, call->arguments[1] & CU_STREAM_NON_BLOCKING);
     if (row->traits & KP_ENDS_STREAMS)
         kp_stream_generation++;
     record->flags |= (uint16_t)details.traits;

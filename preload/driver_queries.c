@@ -10,7 +10,6 @@ static struct {
     CUresult (*context)(CUcontext *);
     CUresult (*context_device)(CUdevice *);
     CUresult (*capturing)(CUstream, CUstreamCaptureStatus *);
-    CUresult (*stream_flags)(CUstream, unsigned *);
     CUresult (*function_name)(const char **, void *);
     CUresult (*kernel_name)(const char **, void *);
     CUresult (*pointer_attributes)(unsigned, CUpointer_attribute *, void **, CUdeviceptr);
@@ -28,7 +27,6 @@ bool kp_queries_init(void)
     FIND(context, "cuCtxGetCurrent");
     FIND(context_device, "cuCtxGetDevice");
     FIND(capturing, "cuStreamIsCapturing");
-    FIND(stream_flags, "cuStreamGetFlags");
     FIND(function_name, "cuFuncGetName");
     FIND(kernel_name, "cuKernelGetName");
     FIND(pointer_attributes, "cuPointerGetAttributes");
@@ -53,12 +51,6 @@ bool kp_query_capturing(uint64_t stream)
 {
     CUstreamCaptureStatus status;
     return ASK(capturing, (CUstream)stream, &status) && status != CU_STREAM_CAPTURE_STATUS_NONE;
-}
-
-bool kp_query_non_blocking(uint64_t stream)
-{
-    unsigned flags;
-    return ASK(stream_flags, (CUstream)stream, &flags) && (flags & CU_STREAM_NON_BLOCKING);
 }
 
 bool kp_can_query_names(void)

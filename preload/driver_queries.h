@@ -11,7 +11,6 @@ bool kp_queries_init(void);
 
 uint64_t kp_query_context(void);
 bool kp_query_capturing(uint64_t stream);
-bool kp_query_non_blocking(uint64_t stream);
 
 /* Drivers before CUDA 12.3 cannot name a handle. */
 bool kp_can_query_names(void);

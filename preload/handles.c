@@ -19,6 +19,12 @@ void kp_note_kernel_alias(uint64_t kernel, uint64_t original)
                             kp_journal_recall(kp_hash(KP_KEY_KERNEL, original)));
 }
 
+void kp_note_stream(uint64_t stream, bool non_blocking)
+{
+    kp_journal_remember(kp_hash(KP_KEY_STREAM, stream),
+                        non_blocking ? KP_STREAM_INDEPENDENT : KP_STREAM_BLOCKING);
+}
+
 uint32_t kp_shape_id_slow(uint64_t kernel, const uint32_t *sizes)
 {
     uint64_t start = kp_now();
@@ -46,7 +52,7 @@ uint32_t kp_stream_id_slow(uint64_t context, uint64_t stream, uint32_t thread)
     };
     if (stream == KP_LEGACY_STREAM)
         record.kind = KP_STREAM_LEGACY;
-    else if (stream != KP_PER_THREAD_STREAM && kp_query_non_blocking(stream))
+    else if (kp_journal_recall(kp_hash(KP_KEY_STREAM, stream)) == KP_STREAM_INDEPENDENT)
         record.kind = KP_STREAM_INDEPENDENT;
     uint32_t id = kp_journal_define(KP_RECORD_STREAM, &record);
     kp_record_own_time(start);

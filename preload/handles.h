@@ -9,6 +9,7 @@
 #include "trace/records.h"
 
 #include <stdatomic.h>
+#include <stdbool.h>
 
 enum {
     KP_LEGACY_STREAM = 1,
@@ -24,6 +25,9 @@ extern _Atomic uint64_t kp_kernel_generation, kp_stream_generation;
 
 uint32_t kp_shape_id_slow(uint64_t kernel, const uint32_t *sizes);
 uint32_t kp_stream_id_slow(uint64_t context, uint64_t stream, uint32_t thread);
+
+/* Asking the driver for a stream's flags would break a capture in progress on it. */
+void kp_note_stream(uint64_t stream, bool non_blocking);
 
 /* For drivers that cannot name a handle: look-ups tell us instead. */
 void kp_note_kernel_name(uint64_t kernel, const char *name);

@@ -26,7 +26,7 @@ def start(command, log):
 def run_batch(sources, commands, directory):
     started = []
     for source, command in zip(sources, commands):
-        traces = directory / source.stem
+        traces = directory / f"{source.stem}.traces"
         for form, prefix in (("record", [KPROBE, "run", "-o", traces, "--"]), ("race", [])):
             log = directory / f"{source.stem}.{form}.log"
             started.append((source.stem, form, log, start([*prefix, *command, form], log)))
@@ -41,7 +41,7 @@ def run_batch(sources, commands, directory):
             step_ns, gain = map(float, output.split("measured")[1].split())
             measured[name] = {"step_ns": round(step_ns), "gain": round(gain, 3)}
         else:
-            (trace,) = (directory / name).iterdir()
+            (trace,) = (directory / f"{name}.traces").iterdir()
             trace.rename(directory / f"{name}.kpt")
     return measured
 

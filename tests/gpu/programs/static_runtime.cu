@@ -24,7 +24,11 @@ static void other_launch_forms(float *values)
 
     cudaGraph_t graph;
     cudaGraphExec_t executable;
+    cudaStreamSynchronize(stream);
+    // A stream whose first use is a capture: most questions about it would break the capture.
+    cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
     cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+    cudaMemcpyAsync(values + 1, values + 512, 256, cudaMemcpyDefault, stream);
     for (int i = 0; i < 3; i++)
         increment<<<4, 256, 0, stream>>>(values);
     cudaStreamEndCapture(stream, &graph);
