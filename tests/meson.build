@@ -1,0 +1,3 @@
+subdir('standin')
+subdir('programs')
+subdir('unit')

@@ -1,0 +1,34 @@
+program_defaults = {'include_directories': root, 'dependencies': [cuda_headers, threads, dl]}
+linked_defaults = program_defaults + {'link_with': standin_driver}
+
+executable('routes', 'routes.c', kwargs: program_defaults)
+executable('linked', 'linked.c', kwargs: linked_defaults)
+shared_module('plugin', 'linked.c', kwargs: linked_defaults)
+shared_module('lookups', 'lookups.c', kwargs: linked_defaults)
+executable('threads', 'threads.c', kwargs: linked_defaults)
+executable('turns', 'turns.c', kwargs: linked_defaults)
+
+foreach name, options : {
+  'lines': ['optimization=2', 'debug=true'],
+  'lines-unoptimized': ['optimization=0', 'debug=true'],
+  'lines-no-debug': ['optimization=0', 'debug=false'],
+}
+  executable(name, 'lines.c', override_options: options, kwargs: linked_defaults)
+endforeach
+
+python = dependency('python3', required: get_option('tests'), include_type: 'system')
+if python.found()
+  foreach name, flags : {
+    'deep-lazy': [[], ['-Wl,-z,lazy']],
+    'deep-relro': [[], ['-Wl,-z,relro,-z,now']],
+    'deep-no-plt': [['-fno-plt'], ['-Wl,-z,relro,-z,now']],
+  }
+    shared_module(
+      name, 'deep_module.c',
+      include_directories: root,
+      dependencies: [cuda_headers, dl, python.partial_dependency(compile_args: true)],
+      c_args: flags[0],
+      link_args: flags[1],
+    )
+  endforeach
+endif

@@ -1,0 +1,82 @@
+"""A second reader of .kpt files, after docs/format.md, for what a report does not show."""
+
+import ctypes
+import io
+import struct
+from itertools import accumulate
+from types import SimpleNamespace
+
+ASYNC, FROM_HOST, TO_HOST, PINNED, MANAGED, CAPTURED, ESCAPED, BATCH, IN_GRAPH = (
+    1 << bit for bit in range(9)
+)
+PROBE, QUEUE_FULL, LAZY_LOAD, JIT = range(1, 5)
+LEGACY, BLOCKING, INDEPENDENT = range(3)
+
+TABLES = {
+    2: ("properties", "key value"),
+    3: ("functions", "name category"),
+    7: ("shapes", "name grid_x grid_y grid_z block_x block_y block_z shared_bytes registers"),
+    9: ("streams", "context handle thread kind device"),
+    10: (
+        "calls",
+        "start duration function thread result flags correlation stream python_stack native_stack"
+        " object bytes destination source",
+    ),
+    11: ("operations", "start duration kind flags correlation device queue shape bytes"),
+    12: ("overheads", "start duration thread kind"),
+}
+
+zstd = ctypes.CDLL("libzstd.so.1")
+
+
+def decompress(frame):
+    size = ctypes.c_size_t(len(frame))
+    payload = ctypes.create_string_buffer(zstd.ZSTD_getFrameContentSize(frame, size))
+    assert zstd.ZSTD_decompress(payload, ctypes.c_size_t(len(payload)), frame, size) == len(payload)
+    return payload.raw
+
+
+def chunks(data):
+    """Yields each chunk's frame and the offset at which it ends."""
+    magic, version, offset = struct.unpack_from("<8sII", data)
+    assert (magic, version) == (b"\x89KPT\r\n\x1a\n", 1)
+    while offset < len(data):
+        (size,) = struct.unpack_from("<I", data, offset)
+        offset += 4 + size
+        yield data[offset - size : offset], offset
+
+
+class Cursor(io.BytesIO):
+    def varint(self):
+        value = shift = 0
+        while (byte := self.read(1)[0]) & 0x80:
+            value |= (byte & 0x7F) << shift
+            shift += 7
+        return value | byte << shift
+
+    def block(self):
+        return Cursor(self.read(self.varint()))
+
+    def column(self, rows):
+        coded = [self.varint() for _ in range(rows)]
+        return [value % 2**64 for value in accumulate((n >> 1) ^ -(n & 1) for n in coded)]
+
+
+def read(path):
+    """The trace's tables. Each call also gets its function's `name` and its stream's record."""
+    trace = SimpleNamespace(strings=[None], **{name: [] for name, _ in TABLES.values()})
+    for frame, _ in chunks(path.read_bytes()):
+        payload = Cursor(decompress(frame)[32:])
+        while payload.tell() < len(payload.getvalue()):
+            kind, body = payload.varint(), payload.block()
+            if kind == 1:
+                trace.strings += body.read().decode(errors="replace").split("\0")[:-1]
+            elif kind in TABLES:
+                table, fields = TABLES[kind][0], TABLES[kind][1].split()
+                rows = body.varint()
+                for row in zip(*[body.block().column(rows) for _ in fields]):
+                    getattr(trace, table).append(SimpleNamespace(**dict(zip(fields, row))))
+    for call in trace.calls:
+        call.name = trace.strings[trace.functions[call.function - 1].name]
+        call.stream = trace.streams[call.stream - 1] if call.stream else None
+    return trace

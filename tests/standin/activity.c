@@ -1,0 +1,210 @@
+/* CUPTI's activity records. They are handed over newest first, since no order is promised. */
+#include "tests/standin/activity.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    REGISTERS = 24,
+    SKEW = 8000,
+    KIND_LIMIT = 128
+};
+
+struct record {
+    union {
+        CUpti_Activity any;
+        CUpti_ActivityKernel9 kernel;
+        CUpti_ActivityMemcpy5 copy;
+        CUpti_ActivityMemset4 fill;
+        CUpti_ActivityOverhead overhead;
+    };
+    uint64_t ready; /* also makes the record longer than its type, as later releases do */
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct record *pending;
+static size_t pending_count, pending_capacity;
+static _Atomic size_t dropped;
+static _Atomic bool enabled[KIND_LIMIT];
+static bool has_clock, has_system_ids;
+static CUpti_BuffersCallbackRequestFunc request;
+static CUpti_BuffersCallbackCompleteFunc complete;
+
+static void add(const struct record *record)
+{
+    if (!enabled[record->any.kind])
+        return;
+    pthread_mutex_lock(&lock);
+    if (pending_count == pending_capacity) {
+        pending_capacity = 2 * pending_capacity + 64;
+        pending = reallocarray(pending, pending_capacity, sizeof *pending);
+        if (!pending)
+            abort();
+    }
+    pending[pending_count++] = *record;
+    pthread_mutex_unlock(&lock);
+}
+
+/* Unless it is given a clock, CUPTI counts from an epoch of its own. */
+static uint64_t stamp(uint64_t time)
+{
+    return has_clock ? time : time + ((uint64_t)1 << 59);
+}
+
+#define COMMON(activity_kind)                                                          \
+    .kind = (activity_kind), .start = start, .end = end, .streamId = operation->queue, \
+    .correlationId = operation->correlation, .graphNodeId = operation->in_graph
+
+void on_operation(const struct standin_operation *operation)
+{
+    static const uint8_t memory_kinds[] = {
+        CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE, CUPTI_ACTIVITY_MEMORY_KIND_PINNED,
+        CUPTI_ACTIVITY_MEMORY_KIND_DEVICE, CUPTI_ACTIVITY_MEMORY_KIND_MANAGED};
+    static unsigned count;
+    bool tenth = ++count % 10 == 0;
+    if (tenth && standin_fault("drops")) {
+        dropped++;
+        return;
+    }
+    uint64_t start = stamp(operation->start) - (standin_fault("skew") ? SKEW : 0);
+    uint64_t end = start + operation->duration;
+    if (tenth && standin_fault("zero-times"))
+        start = end = 0;
+
+    const uint32_t *sizes = operation->sizes;
+    struct record record = {.ready = operation->start + operation->duration};
+    if (operation->kind == KP_OPERATION_KERNEL)
+        record.kernel = (CUpti_ActivityKernel9){
+            COMMON(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL),
+            .name = operation->name,
+            .registersPerThread = REGISTERS,
+            .gridX = (int32_t)sizes[0],
+            .gridY = (int32_t)sizes[1],
+            .gridZ = (int32_t)sizes[2],
+            .blockX = (int32_t)sizes[3],
+            .blockY = (int32_t)sizes[4],
+            .blockZ = (int32_t)sizes[5],
+            .dynamicSharedMemory = (int32_t)sizes[6],
+        };
+    else if (operation->kind == KP_OPERATION_COPY)
+        record.copy = (CUpti_ActivityMemcpy5){
+            COMMON(CUPTI_ACTIVITY_KIND_MEMCPY),
+            .bytes = operation->bytes,
+            .srcKind = memory_kinds[operation->source],
+            .dstKind = memory_kinds[operation->destination],
+        };
+    else
+        record.fill =
+            (CUpti_ActivityMemset4){COMMON(CUPTI_ACTIVITY_KIND_MEMSET), .bytes = operation->bytes};
+    add(&record);
+}
+
+void on_overhead(enum kp_overhead_kind kind, uint64_t start, uint64_t end)
+{
+    /* By number, since CUDA 12.0's headers do not name the last two. */
+    static const unsigned kinds[] = {[KP_OVERHEAD_JIT] = CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER,
+                                     [KP_OVERHEAD_LAZY_LOAD] = 5 << 16,
+                                     [KP_OVERHEAD_QUEUE_FULL] = 6 << 16};
+    add(&(struct record){
+        .overhead = {
+            .kind = CUPTI_ACTIVITY_KIND_OVERHEAD,
+            .overheadKind = (CUpti_ActivityOverheadKind)kinds[kind],
+            .objectKind = CUPTI_ACTIVITY_OBJECT_THREAD,
+            .objectId.pt.threadId = has_system_ids ? (uint32_t)gettid() : (uint32_t)pthread_self(),
+            .start = stamp(start),
+            .end = stamp(end),
+        }});
+}
+
+static void erase_times(struct record *record)
+{
+    if (record->any.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+        record->kernel.start = record->kernel.end = 0;
+    else if (record->any.kind == CUPTI_ACTIVITY_KIND_MEMCPY)
+        record->copy.start = record->copy.end = 0;
+    else
+        record->fill.start = record->fill.end = 0;
+}
+
+/* Returns whether the buffer filled up. Unfinished work goes only when forced, without times. */
+static bool hand_over_buffer(bool forced)
+{
+    uint8_t *buffer;
+    size_t size, max_records, count = 0;
+    request(&buffer, &size, &max_records);
+    struct record *records = (struct record *)buffer;
+    size_t room = size / sizeof *records;
+
+    pthread_mutex_lock(&lock);
+    uint64_t now = standin_now();
+    for (size_t i = pending_count; count < room && i--;) {
+        if (pending[i].ready > now && !forced)
+            continue;
+        if (pending[i].ready > now)
+            erase_times(&pending[i]);
+        records[count++] = pending[i];
+        pending[i] = pending[--pending_count];
+    }
+    pthread_mutex_unlock(&lock);
+    complete(NULL, 0, buffer, size, count * sizeof *records);
+    return count && count == room;
+}
+
+CUptiResult cuptiActivityFlushAll(uint32_t flags)
+{
+    while (request && hand_over_buffer(flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED))
+        continue;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t size, CUpti_Activity **record)
+{
+    uint8_t *next = *record ? (uint8_t *)*record + sizeof(struct record) : buffer;
+    if (next >= buffer + size)
+        return CUPTI_ERROR_MAX_LIMIT_REACHED;
+    *record = (CUpti_Activity *)next;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream, size_t *count)
+{
+    (void)context, (void)stream;
+    *count = dropped;
+    dropped -= *count;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc on_request,
+                                           CUpti_BuffersCallbackCompleteFunc on_complete)
+{
+    request = on_request;
+    complete = on_complete;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc clock)
+{
+    has_clock = clock != NULL;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type)
+{
+    has_system_ids = type == CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
+{
+    if (kind == CUPTI_ACTIVITY_KIND_MEMSET && standin_fault("cupti-refuses"))
+        return CUPTI_ERROR_INSUFFICIENT_PRIVILEGES;
+    enabled[kind] = true;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
+{
+    enabled[kind] = false;
+    return CUPTI_SUCCESS;
+}

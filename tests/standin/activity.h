@@ -1,0 +1,14 @@
+/* How the stand-in CUPTI's activity records hear of the driver's work. */
+#pragma once
+
+#include "tests/standin/standin.h"
+
+/* Exports whichever of CUPTI's functions the stand-in defines. */
+#pragma GCC visibility push(default)
+#include <cupti_activity.h>
+#include <cupti_callbacks.h>
+#include <cupti_version.h>
+#pragma GCC visibility pop
+
+void on_operation(const struct standin_operation *operation);
+void on_overhead(enum kp_overhead_kind kind, uint64_t start, uint64_t end);

@@ -1,0 +1,95 @@
+/* CUPTI's subscription and callbacks. A callback's id is its row in the table, plus one. */
+#include "tests/standin/activity.h"
+
+#include <string.h>
+
+static CUpti_CallbackFunc callback;
+static void *callback_context;
+static bool enabled[KP_MAX_CALLS + 1], context_end_enabled;
+
+CUptiResult cuptiGetVersion(uint32_t *version)
+{
+    *version = standin_fault("cupti-newer") ? 140000 : 130000;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetResultString(CUptiResult result, const char **text)
+{
+    *text = result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES ? "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES"
+                                                          : "CUPTI_ERROR_UNKNOWN";
+    return CUPTI_SUCCESS;
+}
+
+static void on_call(struct standin_call *call, bool returning)
+{
+    if (!enabled[call->id + 1])
+        return;
+    _Alignas(8) char parameters[KP_MAX_ARGUMENTS * 8];
+    const char *signature = standin_call_signature(call->id);
+    for (size_t i = 0, offset = 0; signature[i]; i++) {
+        size_t width = kp_is_narrow_argument(signature[i]) ? 4 : 8;
+        offset += offset % width;
+        memcpy(parameters + offset, &call->arguments[i], width);
+        offset += width;
+    }
+    CUpti_CallbackData data = {
+        .callbackSite = returning ? CUPTI_API_EXIT : CUPTI_API_ENTER,
+        .functionName = standin_call_name(call->id),
+        .functionParams = parameters,
+        .functionReturnValue = &call->result,
+        .correlationData = &call->observer_data,
+        .correlationId = call->correlation,
+    };
+    callback(callback_context, CUPTI_CB_DOMAIN_DRIVER_API, call->id + 1, &data);
+}
+
+static void on_context_ending(void)
+{
+    if (context_end_enabled)
+        callback(callback_context, CUPTI_CB_DOMAIN_RESOURCE,
+                 CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, &(CUpti_ResourceData){0});
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc function,
+                           void *context)
+{
+    static const struct standin_observer observer = {on_call, on_operation, on_overhead,
+                                                     on_context_ending};
+    if (callback || standin_fault("cupti-taken"))
+        return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    callback = function;
+    callback_context = context;
+    *subscriber = (CUpti_SubscriberHandle)&callback;
+    standin_observe(&observer);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber)
+{
+    (void)subscriber;
+    standin_observe(NULL);
+    memset(enabled, 0, sizeof enabled);
+    context_end_enabled = false;
+    callback = NULL;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char **name)
+{
+    *name = domain == CUPTI_CB_DOMAIN_DRIVER_API ? standin_call_name(id - 1) : NULL;
+    return *name ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
+                                CUpti_CallbackDomain domain, CUpti_CallbackId id)
+{
+    (void)subscriber;
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API && standin_call_name(id - 1))
+        enabled[id] = enable;
+    else if (domain == CUPTI_CB_DOMAIN_RESOURCE &&
+             id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
+        context_end_enabled = enable;
+    else
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    return CUPTI_SUCCESS;
+}

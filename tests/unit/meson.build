@@ -1,0 +1,3 @@
+foreach name : ['id_cache', 'names', 'spread', 'text', 'trace']
+  test(name, executable('test-' + name, 'test_' + name + '.c', dependencies: [cmocka, analyzer]))
+endforeach
