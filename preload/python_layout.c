@@ -34,7 +34,8 @@ void kp_python_init(void)
     if (!python.is_finalizing)
         python.is_finalizing = (int (*)(void))find("_Py_IsFinalizing");
     int minor = kp_starts_with(version, "3.") ? (int)strtol(version + 2, NULL, 10) : 0;
-    bool is_debug = find("_Py_NegativeRefcount") || find("_Py_ForgetReference");
+    /* Until 3.13 the second marks a build with larger object headers. From 3.14 all have it. */
+    bool is_debug = find("_Py_NegativeRefcount") || (minor < 13 && find("_Py_ForgetReference"));
     python.usable = !is_debug && python.code_type && python.thread_state && python.is_finalizing &&
                     python.line_of &&
                     kp_python_layout_of(minor, find("_PyRuntime"), &python.layout);
