@@ -95,8 +95,16 @@ static uint64_t hash_tail(uint64_t hash, const char *data, size_t size)
     return kp_hash_bytes(hash + size, data + size - FINGERPRINT_SIZE, FINGERPRINT_SIZE);
 }
 
+static uint64_t hash_ends(uint64_t hash, const char *data, size_t size)
+{
+    if (size > FINGERPRINT_SIZE)
+        hash = kp_hash_bytes(hash, data, FINGERPRINT_SIZE);
+    return hash_tail(hash, data, size);
+}
+
 /* A freed code object's address is soon reused, as by each cell of a notebook, so the key also
- * samples what it says: its name, first line, and the ends of its file name and line table. */
+ * samples what it says: its name, first line, the end of its file name and both ends of its line
+ * table. */
 static uint64_t hash_position(const struct position *position)
 {
     const struct kp_python_layout *layout = &kp_python.layout;
@@ -108,7 +116,7 @@ static uint64_t hash_position(const struct position *position)
     hash = kp_hash(hash, (uint64_t)FIELD(uint32_t, code, layout->code_first_line) << 32 |
                              (uint32_t)position->byte_offset);
     hash = hash_tail(hash, file.data, file.data ? file.length * file.width : 0);
-    return hash_tail(hash, table + KP_PYTHON_BYTES_DATA, FIELD(size_t, table, KP_PYTHON_LENGTH));
+    return hash_ends(hash, table + KP_PYTHON_BYTES_DATA, FIELD(size_t, table, KP_PYTHON_LENGTH));
 }
 
 static bool read_position(const char *frame, struct position *position)
