@@ -12,13 +12,13 @@ enum kp_python_position {
 
 struct kp_python_layout {
     size_t thread_frame;
-    bool through_cframe; /* thread_frame leads to a structure that holds the frame */
     size_t cframe_frame;
     size_t frame_previous, frame_code, frame_position;
     size_t frame_owner; /* 0 where there are no frames of the interpreter's own to skip */
-    enum kp_python_position position;
     size_t code_file, code_name, code_first_line, code_line_table, code_bytecode;
     size_t ascii_size, compact_size; /* of the two string headers */
+    enum kp_python_position position;
+    bool through_cframe; /* thread_frame leads to a structure that holds the frame */
 };
 
 /* The same in every supported version. */

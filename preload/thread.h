@@ -21,6 +21,7 @@ enum {
 };
 
 /* Mapped zeroed, so only the pages that a thread uses cost memory. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each side has its own cache lines
 struct kp_thread {
     _Atomic uint64_t head;
     uint64_t limit; /* the producer may fill up to here without a look at `tail` */
