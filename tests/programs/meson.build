@@ -18,6 +18,13 @@ endforeach
 
 python = dependency('python3', required: get_option('tests'), include_type: 'system')
 if python.found()
+  python_headers = python.partial_dependency(compile_args: true)
+  # The tests compile this once for each interpreter. It is here for the warnings and the linter.
+  shared_module(
+    'python-layout', 'python_layout.c',
+    include_directories: root,
+    dependencies: [dl, python_headers],
+  )
   foreach name, flags : {
     'deep-lazy': [[], ['-Wl,-z,lazy']],
     'deep-relro': [[], ['-Wl,-z,relro,-z,now']],
@@ -26,7 +33,7 @@ if python.found()
     shared_module(
       name, 'deep_module.c',
       include_directories: root,
-      dependencies: [cuda_headers, dl, python.partial_dependency(compile_args: true)],
+      dependencies: [cuda_headers, dl, python_headers],
       c_args: flags[0],
       link_args: flags[1],
     )

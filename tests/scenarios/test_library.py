@@ -1,0 +1,76 @@
+"""What libkprobe.so brings into a process, and whether its table agrees with CUDA's headers."""
+
+import json
+import re
+import sys
+
+from support import BUILD, LIBRARY, ROOT, run
+
+GLIBC = {"libc.so.6", "libdl.so.2", "libpthread.so.0", "ld-linux-x86-64.so.2"}
+# Weak references in the compiler's start-up files.
+START_UP = {"_ITM_deregisterTMCloneTable", "_ITM_registerTMCloneTable", "__gmon_start__"}
+
+
+def table():
+    """Each row's signature, by name."""
+    define = "-DCALL(name, count, signature, ...)=name signature"
+    text = run(["cc", "-E", "-P", "-xc", define, ROOT / "preload/calls.def"]).stdout
+    return dict(re.findall(r'(\w+) "(.*?)"', text))
+
+
+def symbols(which):
+    return set(run(["nm", "-D", which, "--format=just-symbols", LIBRARY]).stdout.split())
+
+
+def test_needs_only_glibc():
+    needed = re.findall(r"\(NEEDED\).*\[(.*)\]", run(["readelf", "-d", LIBRARY]).stdout)
+    assert "libc.so.6" in needed
+    assert set(needed) <= GLIBC
+
+
+def test_imports_only_glibc():
+    imports = symbols("--undefined-only")
+    assert imports
+    assert {name for name in imports if "@GLIBC_" not in name} <= START_UP
+
+
+def test_exports_only_its_hooks():
+    hooks = {*table(), "cuGetProcAddress", "cuGetProcAddress_v2", "dlsym", "InitializeInjection"}
+    assert symbols("--defined-only") - {"InitializeInjectionNvtx2"} == hooks
+
+
+def test_can_be_opened_late_and_then_stays_inert(tmp_path):
+    script = (
+        "import ctypes, os, sys; ctypes.CDLL(sys.argv[1]); os.system('env | grep -c INJECTION')"
+    )
+    assert run([sys.executable, "-c", script, LIBRARY], cwd=tmp_path).stdout == "0\n"
+
+
+def test_signatures_agree_with_cuptis_parameter_structures(tmp_path):
+    """Compiles an assertion on the count, offsets and widths of each call's arguments."""
+    options = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
+    (include,) = [option["value"] for option in options if option["name"] == "toolkit_include"]
+    compiler = ["cc", "-idirafter", include, "-idirafter", f"{include}/../extras/CUPTI/include"]
+    source = tmp_path / "signatures.c"
+    source.write_text("#include <stddef.h>\n#include <cupti.h>\n")
+    text = run([*compiler, "-E", "-P", source]).stdout
+    structures = dict(re.findall(r"struct (\w+)_params_st\s*\{(.*?)\}", text, re.DOTALL))
+
+    signatures = table()
+    checked = [name for name in signatures if name in structures]
+    assert len(checked) > 0.85 * len(signatures)  # older headers lack the newest calls
+    with source.open("a") as out:
+        for name in checked:
+            fields = re.findall(r"(\w+);", structures[name])
+            assert len(fields) == len(signatures[name]), name
+            offset = 0
+            for field, role in zip(fields, signatures[name]):
+                width = 4 if role in ",gwd" else 8
+                offset += offset % width
+                # A narrower value still has four bytes to itself, before the next argument.
+                size = f"sizeof((({name}_params *)0)->{field})"
+                condition = f"offsetof({name}_params, {field}) == {offset} && "
+                condition += f"{size} <= 4" if width == 4 else f"{size} == 8"
+                print(f'_Static_assert({condition}, "{name}: {field}");', file=out)
+                offset += width
+    run([*compiler, "-fsyntax-only", source])

@@ -1,0 +1,198 @@
+"""Threads, forks, abrupt ends and trouble with the file. The program must never notice."""
+
+import json
+import signal
+import sys
+
+import pytest
+from standin import PROGRAMS, kernel_counts, record, record_script
+from support import KPROBE, kprobe, warning_kinds
+
+LINKED = [PROGRAMS / "linked"]
+# Lets a script wait for the background threads without guessing how long they take.
+WAIT_FOR_TRACE = f"""
+    import json, os, subprocess, time
+    def wait_for_trace(key, count):
+        while True:
+            command = [{str(KPROBE)!r}, "report", "--format", "json", "."]
+            text = subprocess.run(command, capture_output=True).stdout
+            if text and json.loads(text)["processes"][0]["counts"][key] == count:
+                return
+            time.sleep(0.05)
+"""
+
+
+def all_kernel_counts(directory):
+    processes = json.loads(kprobe("report", directory, "--format", "json").stdout)["processes"]
+    assert all(process["complete"] for process in processes)
+    return sorted(sorted(kernel_counts(process).items()) for process in processes)
+
+
+def test_closing_line_names_the_trace(tmp_path):
+    recording = record(LINKED, tmp_path)
+    process = recording.report()
+    name = f"kprobe-linked-{process['pid']}.kpt"
+    assert recording.traces == [tmp_path / name]
+    (line,) = recording.stderr.splitlines()
+    assert line.endswith(f"kprobe report {name}")
+    assert [device["name"] for device in process["devices"]] == ["Stand-in GPU 0"]
+
+
+def test_quiet_and_a_new_output_directory_that_survives_chdir(tmp_path):
+    body = "import os; os.chdir('/'); init(); launch(kernel('k')); sync()"
+    recording = record_script(tmp_path, body, KPROBE_QUIET=1, KPROBE_OUTPUT="new/traces")
+    assert (recording.stderr, recording.traces) == ("", [])
+    assert all_kernel_counts(tmp_path / "new/traces") == [[("k", 1)]]
+
+
+def test_trace_holds_the_command_but_not_the_environment(tmp_path):
+    recording = record([*LINKED, "two words"], tmp_path, PRIVATE_SETTING="hidden-value")
+    assert recording.report()["command"].endswith("linked 'two words'")
+    assert not any("hidden-value" in text for text in recording.records().strings[1:])
+
+
+@pytest.mark.parametrize(
+    ("body", "faults"),
+    [("", ""), ("assert status('cuInit', 0) == 100", "no-device")],
+    ids=["driver-unused", "no-device"],
+)
+def test_bystander_leaves_no_file_and_starts_no_thread(tmp_path, body, faults):
+    body += "\nimport os; print(len(os.listdir('/proc/self/task')))"
+    recording = record_script(tmp_path, body, faults=faults)
+    assert (recording.stdout, recording.stderr, recording.traces) == ("1\n", "", [])
+
+
+def test_only_the_gpu_process_under_a_shell_leaves_a_trace(tmp_path):
+    recording = record(["sh", "-c", '"$0" | cat; exit 7', *LINKED], tmp_path, status=7)
+    assert recording.report()["counts"]["kernels"] == 25
+
+
+def test_process_that_only_initialises_is_said_to_have_no_work(tmp_path):
+    assert "no-gpu-work" in warning_kinds(record_script(tmp_path, "init()").report())
+
+
+@pytest.mark.parametrize("mode", ["full", "host"])
+def test_threads_lose_nothing(tmp_path, mode):
+    recording = record([PROGRAMS / "threads", 5, 8, 500], tmp_path, mode, virtual=False)
+    process = recording.report()
+    assert (process["counts"]["launches"], process["dropped"]) == (5 * 8 * 500, 0)
+    assert kernel_counts(process) == {"work": 5 * 8 * 500}
+    assert not process["counts"]["kernels_without_call"]
+    launches = [call for call in recording.records().calls if "Launch" in call.name]
+    assert all(call.stream.thread == call.thread for call in launches)
+
+
+def test_calls_beyond_the_ring_are_recorded_or_counted(tmp_path):
+    recording = record([PROGRAMS / "threads", 1, 2, 200_000], tmp_path, "host")
+    process = recording.report()
+    recorded = sum(call["duration"]["count"] for call in process["calls"])
+    assert recorded + process["dropped"] == 2 * (200_000 + 4)
+
+
+def test_child_forked_after_initialisation_leaves_the_trace_alone(tmp_path):
+    body = """
+        import os, sys
+        init()
+        k = kernel("parent")
+        launch(k)
+        if not os.fork():
+            status("cuLaunch", k)
+            sys.exit(3)
+        assert os.waitstatus_to_exitcode(os.wait()[1]) == 3
+        launch(k)
+        sync()
+    """
+    recording = record_script(tmp_path, body)
+    assert all_kernel_counts(tmp_path) == [[("parent", 2)]]
+    assert recording.stderr.count("kprobe:") == 1
+
+
+def test_child_forked_before_initialisation_records_its_own(tmp_path):
+    body = """
+        import os
+        child = os.fork()
+        init()
+        launch(kernel("parent" if child else "child"))
+        sync()
+        if child:
+            os.wait()
+    """
+    record_script(tmp_path, body)
+    assert all_kernel_counts(tmp_path) == [[("child", 1)], [("parent", 1)]]
+
+
+def test_exec_does_not_overwrite_the_earlier_trace(tmp_path):
+    body = """
+    import sys
+    init()
+    launch(kernel("k"))
+    if len(sys.argv) == 1:
+        wait_for_trace("launches", 1)
+        os.execv(sys.executable, [sys.executable, sys.argv[0], "again"])
+    """
+    assert len(record_script(tmp_path, WAIT_FOR_TRACE + body, virtual=False).traces) == 2
+
+
+@pytest.mark.parametrize(
+    ("ending", "status"), [("os.kill(os.getpid(), 9)", -signal.SIGKILL), ("os._exit(5)", 5)]
+)
+def test_abrupt_end_leaves_a_readable_incomplete_trace(tmp_path, ending, status):
+    body = f"""
+    init()
+    for _ in range(40):
+        launch(kernel("k"))
+    wait_for_trace("kernels", 40)
+    {ending}
+    """
+    process = record_script(tmp_path, WAIT_FOR_TRACE + body, virtual=False, status=status).report()
+    assert (process["complete"], process["counts"]["launches"]) == (False, 40)
+    assert "incomplete" in warning_kinds(process)
+
+
+def test_calls_in_exit_handlers_are_recorded(tmp_path):
+    body = """
+        import atexit
+        init()
+        atexit.register(lambda: (launch(kernel("late")), sync(), call("cuCtxDestroy_v2", 0)))
+    """
+    assert record_script(tmp_path, body).report()["counts"]["kernels"] == 1
+
+
+def test_unwritable_directory(tmp_path):
+    # A file in the way stops even root.
+    (tmp_path / "file").touch()
+    recording = record(LINKED, tmp_path, KPROBE_OUTPUT=tmp_path / "file/traces")
+    (line,) = recording.stderr.splitlines()
+    assert "cannot write" in line
+    assert recording.stdout == "done\n"
+
+
+def test_file_size_limit_stops_the_recording_and_not_the_program(tmp_path):
+    recording = record(["sh", "-c", 'ulimit -f 1; exec "$0"', *LINKED], tmp_path)
+    assert (recording.stdout, recording.stderr.count("cannot write")) == ("done\n", 1)
+    assert not recording.report()["complete"]
+
+
+def test_program_that_closes_and_reuses_every_descriptor(tmp_path):
+    body = """
+    init()
+    k = kernel("k")
+    launch(k)
+    wait_for_trace("launches", 1)
+    own = os.open("own", os.O_WRONLY | os.O_CREAT)
+    for descriptor in [2, *range(own + 1, 600)]:
+        os.dup2(own, descriptor)
+    launch(k)
+    sync()
+    """
+    record_script(tmp_path, WAIT_FOR_TRACE + body, virtual=False)
+    assert (tmp_path / "own").read_bytes() == b""
+    assert all_kernel_counts(tmp_path) == [[("k", 2)]]
+
+
+def test_closed_standard_error_raises_no_sigpipe(tmp_path):
+    launcher = (
+        "import os, signal, sys; ends = os.pipe(); os.close(ends[0]); os.dup2(ends[1], 2);"
+        "signal.signal(signal.SIGPIPE, signal.SIG_DFL); os.execv(sys.argv[1], sys.argv[1:])"
+    )
+    assert record([sys.executable, "-c", launcher, *LINKED], tmp_path).report()["complete"]

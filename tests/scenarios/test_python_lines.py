@@ -1,0 +1,130 @@
+"""Python lines on each supported interpreter. The calls go through ctypes, so without the GIL."""
+
+import interpreters
+import pytest
+from standin import SOURCES, record, record_script, write_script
+from support import ROOT, check_annotated_lines, run
+
+
+@pytest.fixture(params=interpreters.VERSIONS)
+def python(request):
+    return interpreters.find(request.param) or pytest.skip(f"needs Python {request.param}")
+
+
+def launches_by_position(process):
+    return {
+        (site["file"], site["line"], site["function"]): site["launches"]
+        for site in process["sites"]
+        if site["launches"]
+    }
+
+
+def test_lines_in_every_kind_of_frame(tmp_path, python):
+    body = """
+        import asyncio
+        init()
+        k = kernel("k")
+        def generator():
+            while True:
+                yield launch(k)  # launches=300
+        class Model:
+            def __init__(self):
+                launch(k)  # launches=300
+            def __call__(self, depth):
+                if depth:
+                    return self(depth - 1)
+                launch(k)  # launches=300
+        async def coroutine():
+            launch(k)  # launches=1
+        steps = generator()
+        for step in range(300):  # enough for the interpreter to specialise the bytecode
+            launch(k)  # launches=300
+            next(steps)
+            Model()(step % 100)
+            [launch(k) for _ in range(2)]  # launches=600
+            ctypes.PyDLL("libcuda.so.1").cuLaunch(c_uint64(k))  # launches=300
+        asyncio.run(coroutine())
+        sync()  # syncs=1
+    """
+    process = record_script(tmp_path, body, python).report()
+    check_annotated_lines(process, tmp_path / "script.py")
+    assert {"generator", "__call__", "<module>"} <= {site["function"] for site in process["sites"]}
+
+
+def test_threads_have_their_own_lines(tmp_path, python):
+    body = """
+        import threading
+        init()
+        k = kernel("k")
+        def first():
+            for _ in range(500):
+                launch(k)  # launches=1000
+        def second():
+            for _ in range(700):
+                launch(k)  # launches=1400
+        threads = [threading.Thread(target=target) for target in [first, second] * 2]
+        for thread in threads:
+            thread.start()
+        while any(thread.is_alive() for thread in threads):
+            garbage = [[] for _ in range(1000)]
+        sync()
+    """
+    process = record_script(tmp_path, body, python, virtual=False).report()
+    check_annotated_lines(process, tmp_path / "script.py")
+
+
+def test_thread_with_no_python_state_has_no_python_line(tmp_path, python):
+    body = """
+        init()
+        libc, thread = ctypes.CDLL(None), c_uint64()
+        libc.pthread_create(byref(thread), None, driver.cuLaunch, c_uint64(kernel("k")))
+        libc.pthread_join(thread, None)
+    """
+    calls = record_script(tmp_path, body, python).records().calls
+    assert {call.name for call in calls if not call.python_stack} == {"cuLaunch"}
+
+
+def test_names_of_every_character_width(tmp_path, python):
+    body = """
+        init()
+        k = kernel("k")
+        def étape():
+            launch(k)
+        étape()
+        for name in "é.py", "核.py", "🚀.py":
+            exec(compile("launch(k)", name, "exec"))
+    """
+    script = write_script(tmp_path, body, "模拟.py")
+    assert launches_by_position(record([python, script], tmp_path, PYTHONUTF8=1).report()) == {
+        (str(script), 6, "étape"): 1,
+        **{(name, 1, "<module>"): 1 for name in ["é.py", "核.py", "🚀.py"]},
+    }
+
+
+def test_code_objects_at_reused_addresses(tmp_path, python):
+    body = """
+        init()
+        k, addresses = kernel("k"), set()
+        for cell in range(50):
+            code = compile("\\n" * (cell % 5) + "launch(k)", f"cell{cell // 5}.py", "exec")
+            addresses.add(id(code))
+            exec(code)
+            del code
+        assert len(addresses) < 50
+    """
+    assert launches_by_position(record_script(tmp_path, body, python).report()) == {
+        (f"cell{cell // 5}.py", cell % 5 + 1, "<module>"): 1 for cell in range(50)
+    }
+
+
+def test_layout_agrees_with_the_interpreters_headers(tmp_path, python):
+    include = run([python, "-c", "import sysconfig; print(sysconfig.get_path('include'))"]).stdout
+    include = ROOT / include.strip()
+    if not (include / "Python.h").exists():
+        pytest.skip(f"needs the headers of {python}")
+    checker = tmp_path / "layout.so"
+    source = SOURCES / "python_layout.c"
+    run(["cc", "-shared", "-fPIC", "-I", ROOT, "-isystem", include, source, "-o", checker])
+    script = "import ctypes, sys; print(ctypes.PyDLL(sys.argv[1]).count_mismatches())"
+    done = run([python, "-c", script, checker])
+    assert done.stdout == "0\n", done.stderr
