@@ -56,9 +56,13 @@ CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
 CUresult cuStreamGetFlags(CUstream stream, unsigned *flags)
 {
     pthread_mutex_lock(&standin_lock);
-    *flags = find_stream((uint64_t)stream, false)->independent ? CU_STREAM_NON_BLOCKING : 0;
+    const struct stream *found = find_stream((uint64_t)stream, false);
+    *flags = found->independent ? CU_STREAM_NON_BLOCKING : 0;
+    bool spoils_capture = is_capturing(found); /* as it does on the real driver */
+    if (spoils_capture)
+        found->graph->capturing = false;
     pthread_mutex_unlock(&standin_lock);
-    return CUDA_SUCCESS;
+    return spoils_capture ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : CUDA_SUCCESS;
 }
 
 static CUresult name_of(const char **name, const struct kernel *kernel, bool from_library)
