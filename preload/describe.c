@@ -168,8 +168,8 @@ static bool implies_stream(enum kp_category category)
            category == KP_SYNC_DEVICE || category == KP_FREE;
 }
 
-static void describe_stream(struct kp_thread *thread, enum kp_category category,
-                            const struct details *details, struct kp_call_record *record)
+static inline void describe_stream(struct kp_thread *thread, enum kp_category category,
+                                   const struct details *details, struct kp_call_record *record)
 {
     uint64_t stream = details->stream, context = 0;
     if (!stream)
@@ -183,13 +183,11 @@ static void describe_stream(struct kp_thread *thread, enum kp_category category,
         record->flags |= KP_CAPTURED;
 }
 
-void kp_describe_call(struct kp_thread *thread, const struct kp_observed_call *call,
-                      struct kp_call_record *record)
+static __attribute__((noinline)) void describe_by_signature(struct kp_thread *thread,
+                                                            const struct kp_observed_call *call,
+                                                            struct kp_call_record *record)
 {
     const struct kp_driver_call *row = &kp_calls[call->id];
-    if (call->result != CUDA_SUCCESS && call->result != CUDA_ERROR_NOT_READY)
-        return;
-
     struct details details = {.traits = row->traits};
     read_arguments(row->signature, call->arguments, record, &details);
     switch (row->category) {
@@ -219,4 +217,31 @@ void kp_describe_call(struct kp_thread *thread, const struct kp_observed_call *c
     record->flags |= (uint16_t)details.traits;
     if (details.has_stream || implies_stream(row->category))
         describe_stream(thread, row->category, &details, record);
+}
+
+/* Most calls are launches of the form "Fg,,,,,,S", which is worth reading without the loop. */
+static void describe_plain_launch(struct kp_thread *thread, const uint64_t *argument,
+                                  uint32_t traits, struct kp_call_record *record)
+{
+    struct details details = {
+        .sizes = {(uint32_t)argument[1], (uint32_t)argument[2], (uint32_t)argument[3],
+                  (uint32_t)argument[4], (uint32_t)argument[5], (uint32_t)argument[6],
+                  (uint32_t)argument[7]},
+        .stream = argument[8],
+        .traits = traits,
+    };
+    record->object = kp_shape_id(&thread->ids, argument[0], details.sizes);
+    describe_stream(thread, KP_LAUNCH, &details, record);
+}
+
+void kp_describe_call(struct kp_thread *thread, const struct kp_observed_call *call,
+                      struct kp_call_record *record)
+{
+    const struct kp_driver_call *row = &kp_calls[call->id];
+    if (call->result != CUDA_SUCCESS && call->result != CUDA_ERROR_NOT_READY)
+        return;
+    if (row->category == KP_LAUNCH && row->signature[1] == 'g')
+        describe_plain_launch(thread, call->arguments, row->traits, record);
+    else
+        describe_by_signature(thread, call, record);
 }

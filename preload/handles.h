@@ -37,10 +37,12 @@ static inline uint32_t kp_shape_id(struct kp_id_cache *cache, uint64_t kernel,
                                    const uint32_t *sizes)
 {
     uint64_t generation = atomic_load_explicit(&kp_kernel_generation, memory_order_relaxed);
-    uint64_t key = kp_hash(KP_KEY_SHAPE + (generation << 32), kernel);
-    key = kp_hash(key, (uint64_t)sizes[0] << 32 | (uint64_t)sizes[1] << 16 | sizes[2]);
-    key = kp_hash(key,
-                  (uint64_t)sizes[6] << 36 | (uint64_t)sizes[3] << 24 | sizes[4] << 12 | sizes[5]);
+    uint64_t grid = (uint64_t)sizes[0] << 32 | (uint64_t)sizes[1] << 16 | sizes[2];
+    uint64_t block =
+        (uint64_t)sizes[6] << 36 | (uint64_t)sizes[3] << 24 | sizes[4] << 12 | sizes[5];
+    /* Side by side rather than chained: the next clock read waits for all of this to finish. */
+    uint64_t key = kp_hash(KP_KEY_SHAPE + (generation << 32), kernel) ^
+                   kp_hash(KP_KEY_SHAPE + 1, grid) ^ kp_hash(KP_KEY_SHAPE + 2, block);
     uint32_t id = kp_id_cache_get(cache, key);
     if (!id)
         kp_id_cache_put(cache, key, id = kp_shape_id_slow(kernel, sizes));
@@ -52,7 +54,8 @@ static inline uint32_t kp_stream_id(struct kp_id_cache *cache, uint64_t context,
                                     uint32_t thread)
 {
     uint64_t generation = atomic_load_explicit(&kp_stream_generation, memory_order_relaxed);
-    uint64_t key = kp_hash(kp_hash(KP_KEY_STREAM + (generation << 32), stream), context);
+    uint64_t key =
+        kp_hash(KP_KEY_STREAM + (generation << 32), stream) ^ kp_hash(KP_KEY_STREAM + 1, context);
     uint32_t id = kp_id_cache_get(cache, key);
     if (!id)
         kp_id_cache_put(cache, key, id = kp_stream_id_slow(context, stream, thread));

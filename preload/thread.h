@@ -14,8 +14,9 @@
 #include <stdatomic.h>
 
 enum {
-    KP_RING_SIZE = 1 << 16,
+    KP_RING_SIZE = 1 << 18, /* outlasts the time slices that the writer may have to wait for */
     KP_RING_WAKE_INTERVAL = 1 << 12,
+    KP_RING_PREFETCH = 8,
     KP_THREAD_CACHE_SLOTS = 1 << 14,
     KP_CACHE_LINE = 64,
 };
@@ -53,6 +54,10 @@ static inline struct kp_call_record *kp_thread_reserve(struct kp_thread *thread)
             return NULL;
         }
     }
+    /* The ring is larger than a core's cache, and the writer has just been reading it. */
+    const char *ahead = (const char *)&thread->ring[(head + KP_RING_PREFETCH) % KP_RING_SIZE];
+    __builtin_prefetch(ahead, 1);
+    __builtin_prefetch(ahead + KP_CACHE_LINE, 1);
     return &thread->ring[head % KP_RING_SIZE];
 }
 
