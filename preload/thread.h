@@ -9,6 +9,7 @@
 #include "preload/id_cache.h"
 #include "preload/native_stack.h"
 #include "preload/output.h"
+#include "preload/tick_clock.h"
 #include "trace/writer.h"
 
 #include <stdatomic.h>
@@ -28,6 +29,7 @@ struct kp_thread {
     uint64_t limit; /* the producer may fill up to here without a look at `tail` */
     uint32_t id;
     struct kp_id_cache ids;
+    struct kp_tick_clock clock;
     _Atomic uint64_t dropped;
     atomic_bool retired;
 

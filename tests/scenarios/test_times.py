@@ -112,3 +112,21 @@ def test_work_still_running_at_exit_is_pointed_out(tmp_path):
 def test_clock_skew_is_reported(tmp_path):
     process = record_script(tmp_path, HUNDRED_LAUNCHES, faults="skew").report()
     assert "clock-skew" in warning_kinds(process)
+
+
+def test_on_the_real_clock_calls_lie_between_the_programs_own_readings(tmp_path):
+    body = """
+        import time
+        init()
+        k, readings = kernel("k", 0), []
+        for _ in range(50_000):
+            readings.append(time.monotonic_ns())
+            launch(k)
+        print(*readings, time.monotonic_ns())
+    """
+    recording = record_script(tmp_path, body, mode="host", virtual=False)
+    readings = list(map(int, recording.stdout.split()))
+    launches = [call for call in recording.records().calls if "Launch" in call.name]
+    assert len(launches) == 50_000
+    for before, call, after in zip(readings, launches, readings[1:]):
+        assert before <= call.start <= call.start + call.duration <= after

@@ -1,3 +1,3 @@
-foreach name : ['id_cache', 'names', 'spread', 'text', 'trace']
+foreach name : ['id_cache', 'names', 'spread', 'text', 'tick_clock', 'trace']
   test(name, executable('test-' + name, 'test_' + name + '.c', dependencies: [cmocka, analyzer]))
 endforeach
