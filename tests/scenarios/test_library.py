@@ -36,7 +36,7 @@ def test_imports_only_glibc():
 
 def test_exports_only_its_hooks():
     hooks = {*table(), "cuGetProcAddress", "cuGetProcAddress_v2", "dlsym", "InitializeInjection"}
-    assert symbols("--defined-only") - {"InitializeInjectionNvtx2"} == hooks
+    assert symbols("--defined-only") == hooks | {"InitializeInjectionNvtx2"}
 
 
 def test_can_be_opened_late_and_then_stays_inert(tmp_path):
