@@ -11,7 +11,7 @@
 enum {
     KP_TICK_REACH_NS = 100 * 1000,
     KP_TICK_BASELINE_NS = 10 * 1000 * 1000, /* over which the rate is measured */
-    KP_TICK_MAX_READING = 1000,             /* ticks; a longer reading was interrupted */
+    KP_TICK_MAX_READING = 500,              /* ticks; a longer reading was interrupted */
 };
 
 struct kp_tick_clock {

@@ -83,10 +83,10 @@ def test_threads_lose_nothing(tmp_path, mode):
 
 
 def test_calls_beyond_the_ring_are_recorded_or_counted(tmp_path):
-    recording = record([PROGRAMS / "threads", 1, 2, 200_000], tmp_path, "host")
+    recording = record([PROGRAMS / "threads", 1, 2, 300_000], tmp_path, "host")
     process = recording.report()
     recorded = sum(call["duration"]["count"] for call in process["calls"])
-    assert recorded + process["dropped"] == 2 * (200_000 + 4)
+    assert recorded + process["dropped"] == 2 * (300_000 + 4)
 
 
 def test_child_forked_after_initialisation_leaves_the_trace_alone(tmp_path):
