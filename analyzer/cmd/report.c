@@ -58,6 +58,8 @@ static int run(int argc, char **argv)
     static const struct option long_options[] = {
         {"format", required_argument, NULL, 'f'},
         {"output", required_argument, NULL, 'o'},
+        {"whole", no_argument, NULL, 'w'},
+        {"range", required_argument, NULL, 'r'},
         {"help", no_argument, NULL, 'h'},
         {0},
     };
@@ -67,6 +69,10 @@ static int run(int argc, char **argv)
          (option = kp_next_option(&kp_report_command, argc, argv, ":ho:", long_options)) != -1;) {
         if (option == 'o')
             output = strcmp(optarg, "-") ? optarg : NULL;
+        else if (option == 'w')
+            options.window.whole = true;
+        else if (option == 'r')
+            options.window.range = optarg;
         else if (!(options.format = find_format(optarg)))
             return kp_fail("unknown format '%s'; use text or json", optarg);
     }
@@ -87,12 +93,15 @@ static int run(int argc, char **argv)
 const struct kp_command kp_report_command = {
     "report",
     "report on recorded traces",
-    "usage: kprobe report TRACE... [--format text|json] [-o FILE]\n"
+    "usage: kprobe report TRACE... [--format text|json] [-o FILE] [--whole] [--range NAME]\n"
     "\n"
     "A TRACE is a .kpt file or a directory of them.\n"
     "\n"
     "  --format FORMAT  text (the default), or json with every row and percentile\n"
     "  -o FILE          write there instead of to standard output\n"
+    "  --whole          explain the whole run, start-up included, and not its steady steps\n"
+    "  --range NAME     take the NVTX ranges of this name as the steps; if there is just one,\n"
+    "                   look inside it\n"
     "\n"
     "Example: kprobe report kprobe-python-*.kpt\n",
     run,

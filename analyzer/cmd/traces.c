@@ -10,6 +10,8 @@
 #include <signal.h>
 #include <string.h>
 
+enum { LISTED_RANGES = 10 };
+
 static int is_trace(const struct dirent *entry)
 {
     return kp_has_suffix(entry->d_name, ".kpt");
@@ -59,23 +61,41 @@ static int load(struct kp_timeline *timeline, bool store_symbols)
     return KP_EXIT_DONE;
 }
 
+static int refuse_range(const struct kp_timeline *timeline, const char *wanted)
+{
+    KP_SCRATCH(scratch);
+    KP_SCRATCH_MAP(seen);
+    const char *names = "";
+    KP_EACH (range, timeline->ranges) {
+        size_t known = seen.count;
+        if (kp_map_number(&seen, (uintptr_t)range->name) > known && known < LISTED_RANGES)
+            names = kp_format(&scratch, "%s%s'%s'", names, known ? ", " : "", range->name);
+    }
+    return kp_fail("%s: no NVTX range named '%s' holds a GPU call; the trace has %s%s", timeline->path,
+                   wanted, seen.count ? names : "no ranges", seen.count > LISTED_RANGES ? " and more" : "");
+}
+
+static int report_trace(const char *path, const struct kp_report_options *options, void *state)
+{
+    KP_CLEANUP(kp_timeline_deinit) struct kp_timeline timeline;
+    kp_timeline_init(&timeline, path);
+    if (load(&timeline, options->store_symbols) != KP_EXIT_DONE)
+        return KP_EXIT_BAD_INPUT;
+    KP_CLEANUP(kp_analysis_deinit) struct kp_analysis analysis;
+    if (!kp_analyze(&analysis, &timeline, &options->window))
+        return refuse_range(&timeline, options->window.range);
+    options->format->add(state, &analysis);
+    return KP_EXIT_DONE;
+}
+
 int kp_report_traces(const kp_paths *paths, const struct kp_report_options *options, FILE *out)
 {
     void *state = options->format->begin(out);
     int status = KP_EXIT_DONE;
-    KP_EACH (path, *paths) {
-        KP_CLEANUP(kp_timeline_deinit) struct kp_timeline timeline;
-        kp_timeline_init(&timeline, *path);
-        if (load(&timeline, options->store_symbols) != KP_EXIT_DONE) {
+    KP_EACH (path, *paths)
+        if ((status == KP_EXIT_DONE || options->skip_unreadable) &&
+            report_trace(*path, options, state) != KP_EXIT_DONE)
             status = KP_EXIT_BAD_INPUT;
-            if (options->skip_unreadable)
-                continue;
-            break;
-        }
-        KP_CLEANUP(kp_analysis_deinit) struct kp_analysis analysis;
-        kp_analyze(&analysis, &timeline);
-        options->format->add(state, &analysis);
-    }
     options->format->end(state);
     return status;
 }

@@ -10,6 +10,7 @@ int kp_collect_traces(kp_paths *paths, const char *argument, struct kp_pool *poo
 
 struct kp_report_options {
     const struct kp_format *format;
+    struct kp_window_choice window;
     bool store_symbols;   /* in the traces of processes that have ended */
     bool skip_unreadable; /* say so and go on to the next trace */
 };

@@ -59,7 +59,7 @@ static void warn_of_gaps(struct kp_analysis *analysis)
                        kp_duration(pool, timeline->skew));
 }
 
-void kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline)
+bool kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline, const struct kp_window_choice *choice)
 {
     *analysis = (struct kp_analysis){.timeline = timeline};
     struct kp_pool *pool = &analysis->pool;
@@ -69,6 +69,7 @@ void kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline)
     kp_add_up(&analysis->totals, timeline, &analysis->sites, analysis->roles, pool);
     kp_tabulate_kernels(&analysis->kernels, &analysis->graphs, timeline, &analysis->sites, pool);
     warn_of_gaps(analysis);
+    return kp_explain(&analysis->explanation, timeline, &analysis->sites, analysis->roles, choice, pool);
 }
 
 void kp_analysis_deinit(struct kp_analysis *analysis)

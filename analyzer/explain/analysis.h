@@ -1,6 +1,7 @@
 /* Everything that a report says about one process. */
 #pragma once
 
+#include "analyzer/explain/explanation.h"
 #include "analyzer/explain/kernels.h"
 #include "analyzer/explain/totals.h"
 
@@ -11,11 +12,12 @@ struct kp_analysis {
     const uint8_t *roles;
     struct kp_totals totals;
     kp_kernels kernels, graphs;
+    struct kp_explanation explanation;
     struct kp_pool pool;
 };
 
-/* Adds its doubts to the timeline's warnings. */
-void kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline);
+/* Adds its doubts to the timeline's warnings. Returns false if the chosen range is not there. */
+bool kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline, const struct kp_window_choice *choice);
 void kp_analysis_deinit(struct kp_analysis *analysis);
 
 /* Why a program that was meant to use the GPU may have left nothing. */

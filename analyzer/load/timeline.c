@@ -76,6 +76,40 @@ bool kp_has_device_times(const struct kp_timeline *timeline)
     return mode && strcmp(mode, "host") != 0;
 }
 
+uint32_t kp_first_call_from(const struct kp_timeline *timeline, int64_t time)
+{
+    size_t low = 0, high = timeline->calls.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (timeline->calls.items[middle].start < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (uint32_t)low;
+}
+
+uint32_t kp_submitter(const struct kp_timeline *timeline, const struct kp_operation *operation)
+{
+    if (operation->call != KP_NONE)
+        return operation->call;
+    uint32_t next = kp_first_call_from(timeline, operation->start);
+    return next ? next - 1 : 0;
+}
+
+struct kp_call_finder kp_call_finder(const struct kp_timeline *timeline, struct kp_pool *pool)
+{
+    return (struct kp_call_finder){timeline, KP_NEW(pool, uint32_t, timeline->threads.count), 0};
+}
+
+uint32_t kp_last_call_before(struct kp_call_finder *finder, uint32_t thread, int64_t time)
+{
+    const struct kp_call *calls = finder->timeline->calls.items;
+    for (; finder->next < finder->timeline->calls.count && calls[finder->next].start <= time; finder->next++)
+        finder->last[calls[finder->next].thread] = finder->next + 1;
+    return finder->last[thread] - 1;
+}
+
 /* Until the join, `operation` holds the order of arrival, which keeps a thread's calls in order. */
 static int compare_calls(const void *left, const void *right)
 {

@@ -130,6 +130,21 @@ const char *kp_property(const struct kp_timeline *timeline, const char *key);
 /* Whether the device was being timed at all. */
 bool kp_has_device_times(const struct kp_timeline *timeline);
 
+/* The first call that starts at or after `time`; the number of calls if none does. */
+uint32_t kp_first_call_from(const struct kp_timeline *timeline, int64_t time);
+
+/* The operation's call or, if it has none, the last call before it. There must be calls. */
+uint32_t kp_submitter(const struct kp_timeline *timeline, const struct kp_operation *operation);
+
+/* Answers, for times that never decrease, which call a thread had last begun (or KP_NONE). */
+struct kp_call_finder {
+    const struct kp_timeline *timeline;
+    uint32_t *last, next;
+};
+
+struct kp_call_finder kp_call_finder(const struct kp_timeline *timeline, struct kp_pool *pool);
+uint32_t kp_last_call_before(struct kp_call_finder *finder, uint32_t thread, int64_t time);
+
 /* Whether the call did what it asks for: it neither failed nor was captured into a graph. */
 static inline bool kp_took_effect(const struct kp_call *call)
 {

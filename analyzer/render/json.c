@@ -164,6 +164,65 @@ static void put_sites_and_calls(yajl_gen json, const struct kp_totals *totals)
     yajl_gen_array_close(json);
 }
 
+static void put_loop(yajl_gen json, const struct kp_explanation *explanation)
+{
+    const struct kp_window *window = &explanation->window;
+    if (!window->loop_steps) {
+        kp_json_null(json, "loop");
+        return;
+    }
+    kp_json_open(json, "loop");
+    put_count(json, "steps", window->loop_steps, true);
+    kp_json_integer(json, "step_ns", window->median_step);
+    kp_json_integer(json, "untraced_step_ns", explanation->untraced_step_ns);
+    kp_json_integer(json, "native_step_ns", explanation->native_step_ns);
+    kp_json_integer(json, "startup_ns", window->startup);
+    yajl_gen_map_close(json);
+}
+
+static void put_ledger(yajl_gen json, const struct kp_explanation *explanation)
+{
+    const struct kp_window *window = &explanation->window;
+    kp_json_string(json, "verdict", kp_verdict_names[explanation->verdict]);
+    kp_json_integer(json, "window_ns", window->duration);
+    put_count(json, "window_steps", window->steps.count, true);
+    kp_json_integer(json, "window_busy_ns", explanation->busy_ns);
+    kp_json_integer(json, "replayed_ns", explanation->replayed_ns);
+    kp_json_open(json, "ledger_ns");
+    for (int account = 0; account < KP_ACCOUNT_COUNT; account++)
+        kp_json_integer(json, kp_account_descriptions[account].name, explanation->ledger.ns[account]);
+    yajl_gen_map_close(json);
+}
+
+static void put_findings(yajl_gen json, const struct kp_analysis *analysis)
+{
+    kp_json_open_array(json, "findings");
+    KP_EACH (finding, analysis->explanation.findings) {
+        kp_json_open(json, NULL);
+        kp_json_string(json, "rule", kp_rule_name(finding->rule));
+        put_site(json, analysis, finding->site);
+        kp_json_real(json, "count", finding->count);
+        kp_json_real(json, "speedup", finding->speedup);
+        kp_json_real(json, "speedup_together", finding->together);
+        kp_json_string(json, "summary", finding->summary);
+        kp_json_string(json, "advice", finding->advice);
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_array_close(json);
+}
+
+static void put_costs(yajl_gen json, const struct kp_costs *costs)
+{
+    kp_json_open(json, "costs");
+    for (int cost = 0; cost < KP_COST_COUNT; cost++) {
+        kp_json_open(json, kp_cost_descriptions[cost].name);
+        kp_json_integer(json, "ns", costs->ns[cost]);
+        kp_json_string(json, "source", kp_cost_source_names[costs->source[cost]]);
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_map_close(json);
+}
+
 static void put_warnings(yajl_gen json, const struct kp_timeline *timeline)
 {
     kp_json_open_array(json, "warnings");
@@ -190,9 +249,13 @@ static void add(void *json, const struct kp_analysis *analysis)
     kp_json_open(json, NULL);
     put_identity(json, analysis);
     put_totals(json, &analysis->totals);
+    put_loop(json, &analysis->explanation);
+    put_ledger(json, &analysis->explanation);
+    put_findings(json, analysis);
     put_kernels(json, "kernels", analysis, &analysis->kernels);
     put_kernels(json, "graphs", analysis, &analysis->graphs);
     put_sites_and_calls(json, &analysis->totals);
+    put_costs(json, &analysis->explanation.costs);
     put_warnings(json, analysis->timeline);
     yajl_gen_map_close(json);
 }

@@ -1,6 +1,7 @@
 #include "analyzer/render/format.h"
 
 #include "analyzer/render/layout.h"
+#include "analyzer/render/text_answer.h"
 #include "analyzer/util/text.h"
 
 #include <string.h>
@@ -28,9 +29,12 @@ static void print_heading(const struct page *page)
         heading = kp_format(pool, "%s · %s", heading, timeline->devices.items[0].name);
     if (timeline->devices.count > 1)
         heading = kp_format(pool, "%s and %zu more", heading, timeline->devices.count - 1);
-    if (kp_property(timeline, "mode"))
-        heading = kp_format(pool, "%s · %s mode", heading, kp_property(timeline, "mode"));
-    kp_print_paragraph(page->out, "", heading);
+    const char *window = kp_describe_window(pool, &page->analysis->explanation);
+    const char *joined = *window ? kp_format(pool, "%s · %s", heading, window) : heading;
+    bool fits = kp_columns(kp_printable(pool, joined)) <= KP_PAGE_WIDTH;
+    kp_print_paragraph(page->out, "", fits ? joined : heading);
+    if (!fits && *window)
+        kp_print_paragraph(page->out, "", window);
 }
 
 static void print_warnings(const struct page *page)
@@ -178,6 +182,7 @@ static void add(void *state, const struct kp_analysis *analysis)
 
     const struct page process = {page->out, true, analysis, &scratch};
     print_heading(&process);
+    kp_print_answer(page->out, analysis);
     print_warnings(&process);
     if (!kp_has_gpu_work(analysis->timeline))
         return;

@@ -1,0 +1,101 @@
+#include "analyzer/explain/explanation.h"
+
+#include "analyzer/explain/replay.h"
+#include "analyzer/explain/totals.h"
+
+#include <math.h>
+
+/* Past this, the model does not describe the run well enough to predict from. */
+static const double largest_replay_error = 0.1;
+
+static bool has_all_device_times(const struct kp_timeline *timeline, const struct kp_window *window)
+{
+    KP_EACH_CALL (index, window) {
+        const struct kp_call *call = &timeline->calls.items[index];
+        if (call->category == KP_LAUNCH && kp_took_effect(call) && call->operation == KP_NONE)
+            return false;
+    }
+    return kp_has_device_times(timeline);
+}
+
+static void warn_of_defaults(struct kp_timeline *timeline, const struct kp_costs *costs)
+{
+    enum kp_cost needed = kp_has_device_times(timeline) ? KP_COST_PROBE_LAUNCH : KP_COST_PROBE_RECORD;
+    if (costs->source[needed] != KP_FROM_DEFAULT)
+        return;
+    KP_SCRATCH(scratch);
+    kp_add_warning(timeline, "uncalibrated",
+                   "%s, so kprobe's own cost and the predictions use default costs; run `kprobe "
+                   "calibrate` and record again",
+                   costs->other_device
+                       ? kp_format(&scratch, "the calibration is of another GPU (%s)", costs->other_device)
+                       : "the machine was not calibrated");
+}
+
+/* Returns the window's time without the probe, or KP_UNKNOWN if replay cannot be trusted. */
+static int64_t replay_variants(struct kp_explanation *explanation, struct kp_timeline *timeline,
+                               const struct kp_graph *graph, const uint8_t *roles)
+{
+    KP_SCRATCH(scratch);
+    const struct kp_window *window = &explanation->window;
+    explanation->replayed_ns = kp_replay(graph, window, &graph->measured).duration;
+    double error = fabs((double)(explanation->replayed_ns - window->duration)) /
+                   (double)KP_MAX(window->duration, 1);
+    if (error > largest_replay_error) {
+        kp_add_warning(timeline, "replay-mismatch",
+                       "replaying the steps from rest misses their measured time by %.0f%%, so nothing "
+                       "is predicted; the device may have been working off an earlier backlog",
+                       100 * error);
+        return KP_UNKNOWN;
+    }
+    struct kp_replayed untraced = kp_replay(graph, window, &graph->untraced);
+    if (!window->unbounded)
+        explanation->untraced_step_ns = untraced.median_step;
+    if (!has_all_device_times(timeline, window))
+        return KP_UNKNOWN;
+
+    struct kp_plan native = kp_new_plan(timeline, &scratch);
+    kp_copy_plan(&native, &graph->untraced, timeline);
+    kp_plan_native(&native, graph, window, roles, &explanation->costs);
+    explanation->native_step_ns = kp_replay(graph, window, &native).median_step;
+    return untraced.duration;
+}
+
+bool kp_explain(struct kp_explanation *explanation, struct kp_timeline *timeline,
+                const struct kp_sites *sites, const uint8_t *roles,
+                const struct kp_window_choice *choice, struct kp_pool *pool)
+{
+    *explanation = (struct kp_explanation){
+        .verdict = timeline->complete && !kp_has_gpu_work(timeline) ? KP_NO_GPU_WORK : KP_VERDICT_UNKNOWN,
+        .busy_ns = KP_UNKNOWN,
+        .replayed_ns = KP_UNKNOWN,
+        .untraced_step_ns = KP_UNKNOWN,
+        .native_step_ns = KP_UNKNOWN,
+    };
+    struct kp_costs *costs = &explanation->costs;
+    struct kp_window *window = &explanation->window;
+    kp_find_costs(costs, timeline);
+    if (!kp_has_gpu_work(timeline))
+        return true;
+    if (!kp_find_window(window, timeline, roles, choice, pool))
+        return false;
+    if (!window->steps.count)
+        return true;
+
+    KP_SCRATCH(scratch);
+    struct kp_graph graph;
+    kp_build_graph(&graph, timeline, roles, costs, &scratch);
+    kp_write_ledger(&explanation->ledger, &graph, window, roles, costs, pool);
+    explanation->shares = kp_shares_of(&explanation->ledger, window);
+    explanation->verdict = kp_judge(&explanation->ledger, window);
+    if (has_all_device_times(timeline, window))
+        explanation->busy_ns = kp_busy_time(timeline, window);
+    warn_of_defaults(timeline, costs);
+
+    struct kp_evidence evidence = {
+        timeline, sites, roles, &graph, window, &explanation->ledger, costs, explanation->verdict,
+        replay_variants(explanation, timeline, &graph, roles),
+    };
+    kp_find_fixes(&explanation->findings, &evidence, pool);
+    return true;
+}

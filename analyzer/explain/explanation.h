@@ -1,0 +1,23 @@
+/* Where one process's time went, and what to do about it. */
+#pragma once
+
+#include "analyzer/explain/findings.h"
+
+/* With no GPU work or no calls, only the verdict and the costs are set. Times for which device
+ * times are missing are KP_UNKNOWN. */
+struct kp_explanation {
+    enum kp_verdict verdict;
+    struct kp_costs costs;
+    struct kp_window window;
+    struct kp_ledger ledger;
+    struct kp_shares shares;
+    int64_t busy_ns;         /* in the window, the device running anything */
+    int64_t replayed_ns;     /* the window replayed as recorded: a check on the model */
+    int64_t untraced_step_ns, native_step_ns;
+    kp_findings findings;
+};
+
+/* Returns false if the chosen range is not in the trace. Adds its doubts to the warnings. */
+bool kp_explain(struct kp_explanation *explanation, struct kp_timeline *timeline,
+                const struct kp_sites *sites, const uint8_t *roles,
+                const struct kp_window_choice *choice, struct kp_pool *pool);

@@ -1,0 +1,69 @@
+#include "analyzer/explain/findings.h"
+
+#include "analyzer/explain/rules/rule.h"
+
+#include <math.h>
+#include <string.h>
+
+static const struct kp_rule *const rules[] = {
+    &kp_scalar_access_rule, &kp_sync_in_loop_rule,  &kp_alloc_in_loop_rule,  &kp_recompile_rule,
+    &kp_round_trip_copy_rule, &kp_pageable_copy_rule, &kp_redundant_call_rule, &kp_launch_bound_rule,
+    &kp_device_gaps_rule,   &kp_host_stall_rule,    &kp_small_grid_rule,     &kp_cold_measurement_rule,
+};
+
+const char *kp_rule_name(const struct kp_rule *rule)
+{
+    return rule->name;
+}
+
+/* The smallest worthwhile gain among the findings that have any of these traits. */
+static double smallest_gain(const kp_findings *findings, unsigned traits)
+{
+    double smallest = INFINITY;
+    KP_EACH (finding, *findings)
+        if ((finding->rule->traits & traits) && finding->speedup >= KP_WORTHWHILE)
+            smallest = fmin(smallest, finding->speedup);
+    return smallest;
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const struct kp_finding *a = left, *b = right;
+    if (a->rank != b->rank)
+        return KP_ORDER(b->rank, a->rank);
+    if (a->speedup != b->speedup && !isnan(a->speedup) && !isnan(b->speedup))
+        return KP_ORDER(b->speedup, a->speedup);
+    if (a->count != b->count)
+        return KP_ORDER(b->count, a->count);
+    return a->rule != b->rule ? strcmp(a->rule->name, b->rule->name) : KP_ORDER(a->site, b->site);
+}
+
+/* By gain, except that a symptom waits behind its possible causes. Findings with no prediction
+ * come between the worthwhile ones and the rest. */
+static void rank(kp_findings *findings)
+{
+    KP_EACH (finding, *findings) {
+        double ceiling = smallest_gain(findings, finding->rule->follows) * (1 - 1e-9);
+        finding->rank = isnan(finding->speedup) ? KP_WORTHWHILE * (1 - 1e-6)
+                                                : fmin(finding->speedup, ceiling);
+        if (finding->leads)
+            finding->rank = INFINITY;
+    }
+    KP_SORT(*findings, compare_findings);
+}
+
+void kp_find_fixes(kp_findings *findings, const struct kp_evidence *evidence, struct kp_pool *pool)
+{
+    KP_SCRATCH(scratch);
+    *findings = (kp_findings){0};
+    struct kp_inquiry inquiry = {.evidence = *evidence, .findings = findings, .pool = pool,
+                                 .plan = kp_new_plan(evidence->timeline, &scratch)};
+    for (size_t i = 0; i < KP_COUNT(rules); i++) {
+        inquiry.rule = rules[i];
+        inquiry.suspects.count = 0;
+        rules[i]->find(&inquiry);
+    }
+    free(inquiry.suspects.items);
+    rank(findings);
+    kp_pool_adopt(pool, findings->items);
+}

@@ -1,0 +1,327 @@
+/* The device's edges: stream order, events, and which operations each call waits for. */
+#include "analyzer/explain/graph.h"
+
+#include "analyzer/explain/scalars.h"
+
+enum {
+    FRONTIER_SIZE = 8,
+    SKEW_NS = 10000,        /* by which the two clocks may disagree */
+    STAGING_BYTES = 65536,  /* the driver takes a pageable upload this small without waiting */
+    DEEP_QUEUE = 256,       /* operations; a queue fills at about a thousand */
+    LONGEST_WAKE_NS = 500000,
+    GRAPH_LOOK_BACK = 16,
+};
+
+/* The last operations of some work: one for each queue, the latest to finish if there are many. */
+struct frontier {
+    uint32_t operations[FRONTIER_SIZE];
+    uint32_t count;
+    uint32_t untimed; /* the last call, plus one, whose work has no device times */
+};
+
+struct context {
+    struct frontier all, blocking, legacy;
+    uint32_t settled, blocking_settled; /* the calls before these are known to have finished */
+};
+
+struct stream {
+    struct frontier frontier;
+    struct context *context;
+    enum kp_stream_kind kind;
+    uint32_t settled;
+};
+
+struct linker {
+    struct kp_graph *graph;
+    const struct kp_operation *operations;
+    struct stream *streams;
+    KP_ARRAY(struct frontier) events;
+    struct kp_map event_numbers, stream_of_queue;
+    uint32_t submitted, finished; /* counts of operations */
+    uint32_t untimed_run;         /* untimed submissions since the last wait */
+    uint32_t notified;            /* the last operation that a host function is queued behind */
+    int64_t slow_call_ns;
+};
+
+static uint64_t queue_of(const struct kp_operation *operation)
+{
+    return (uint64_t)operation->device << 32 | operation->queue;
+}
+
+static void add(const struct linker *linker, struct frontier *frontier, uint32_t index)
+{
+    const struct kp_operation *operations = linker->operations;
+    uint32_t slot = 0, earliest = 0;
+    for (; slot < frontier->count &&
+           queue_of(&operations[frontier->operations[slot]]) != queue_of(&operations[index]);
+         slot++)
+        if (operations[frontier->operations[slot]].end <
+            operations[frontier->operations[earliest]].end)
+            earliest = slot;
+    if (slot == frontier->count && slot < FRONTIER_SIZE) {
+        frontier->operations[frontier->count++] = index;
+        return;
+    }
+    slot = slot == FRONTIER_SIZE ? earliest : slot;
+    if (operations[frontier->operations[slot]].end <= operations[index].end)
+        frontier->operations[slot] = index;
+}
+
+static void merge(const struct linker *linker, struct frontier *into, const struct frontier *from)
+{
+    for (uint32_t i = 0; i < from->count; i++)
+        add(linker, into, from->operations[i]);
+    into->untimed = KP_MAX(into->untimed, from->untimed);
+}
+
+/* All that new work on the stream has to wait for. */
+static struct frontier ahead_of(const struct linker *linker, const struct stream *stream)
+{
+    struct frontier ahead = stream->frontier;
+    if (stream->kind != KP_STREAM_INDEPENDENT)
+        merge(linker, &ahead,
+              stream->kind == KP_STREAM_LEGACY ? &stream->context->blocking : &stream->context->legacy);
+    return ahead;
+}
+
+static void enqueue(const struct linker *linker, struct stream *stream, const struct frontier *work)
+{
+    stream->frontier = *work;
+    merge(linker, &stream->context->all, work);
+    if (stream->kind != KP_STREAM_INDEPENDENT)
+        merge(linker,
+              stream->kind == KP_STREAM_LEGACY ? &stream->context->legacy : &stream->context->blocking,
+              work);
+}
+
+/* Links to those operations that had finished by `time`. One that had not was not waited for,
+ * whatever the rules say, unless it is just ahead on `queue`, where kernels may overlap. */
+static struct kp_links link_to(const struct linker *linker, const struct frontier *frontier,
+                               int64_t time, const struct kp_operation *queue)
+{
+    struct kp_links links = {(uint32_t)linker->graph->links.count, 0};
+    for (uint32_t i = 0; i < frontier->count; i++) {
+        const struct kp_operation *operation = &linker->operations[frontier->operations[i]];
+        if (operation->end <= time ||
+            (queue && queue_of(queue) == queue_of(operation) && operation->start <= time)) {
+            KP_PUSH(linker->graph->links, frontier->operations[i]);
+            links.count++;
+        }
+    }
+    return links;
+}
+
+/* A graph's own edges are not recorded. Each node is taken to follow the one that ended last. */
+static uint32_t preceding_node(const struct linker *linker, const uint32_t *nodes, uint32_t at)
+{
+    const struct kp_operation *operations = linker->operations, *node = &operations[nodes[at]];
+    uint32_t best = KP_NONE;
+    for (uint32_t i = at; i-- && at - i <= GRAPH_LOOK_BACK;) {
+        const struct kp_operation *other = &operations[nodes[i]];
+        if (other->call == node->call &&
+            (other->end <= node->start || queue_of(other) == queue_of(node)) &&
+            (best == KP_NONE || other->end > operations[best].end))
+            best = nodes[i];
+    }
+    return best;
+}
+
+static void link_operations(struct linker *linker, const struct kp_call *call, const uint32_t *nodes,
+                            uint32_t count)
+{
+    struct stream *own = &linker->streams[call->stream];
+    struct frontier ahead = ahead_of(linker, own), work = {.untimed = own->frontier.untimed};
+    for (uint32_t at = 0; at < count; at++) {
+        const struct kp_operation *operation = &linker->operations[nodes[at]];
+        struct kp_links *links = &linker->graph->operations[nodes[at]].ahead;
+        if (operation->call == KP_NONE) {
+            struct stream *stream =
+                &linker->streams[kp_map_get(&linker->stream_of_queue, queue_of(operation))];
+            *links = link_to(linker, &stream->frontier, operation->start, operation);
+            struct frontier later = stream->frontier;
+            add(linker, &later, nodes[at]);
+            enqueue(linker, stream, &later);
+            continue;
+        }
+        uint32_t before = preceding_node(linker, nodes, at);
+        *links = link_to(linker, before == KP_NONE ? &ahead : &(struct frontier){{before}, 1, 0},
+                         operation->start, operation);
+        add(linker, &work, nodes[at]);
+        if (call->category == KP_LAUNCH)
+            kp_map_put(&linker->stream_of_queue, queue_of(operation), call->stream);
+    }
+    if (work.count)
+        enqueue(linker, own, &work);
+}
+
+static struct frontier *event_of(struct linker *linker, uint64_t handle)
+{
+    uint32_t number = kp_map_number(&linker->event_numbers, handle);
+    if (number > linker->events.count)
+        KP_PUSH(linker->events, (struct frontier){0});
+    return &linker->events.items[number - 1];
+}
+
+static bool copy_blocks(const struct kp_call *call)
+{
+    if (!(call->flags & (KP_FROM_HOST | KP_TO_HOST)))
+        return false;
+    return !(call->flags & KP_ASYNC) ||
+           (!(call->flags & KP_PINNED) && (call->flags & KP_TO_HOST || call->bytes > STAGING_BYTES));
+}
+
+static bool waits_for_context(const struct kp_call *call)
+{
+    return call->category == KP_SYNC_DEVICE || call->category == KP_UNLOAD ||
+           (call->category == KP_FREE && !(call->flags & KP_ASYNC));
+}
+
+static void link_wait(struct linker *linker, uint32_t index, const struct kp_call *call)
+{
+    struct kp_call_node *node = &linker->graph->calls[index];
+    struct stream *stream = &linker->streams[call->stream];
+    struct context *context = stream->context;
+    bool on_event = call->category == KP_SYNC_EVENT || call->category == KP_POLL_EVENT;
+    struct frontier awaited = waits_for_context(call) ? context->all
+                              : on_event              ? *event_of(linker, call->object)
+                                                      : ahead_of(linker, stream);
+    int64_t skew = KP_MIN(linker->graph->timeline->skew * 2, SKEW_NS);
+    node->blocking = true;
+    node->awaited = link_to(linker, &awaited, call->end + skew, NULL);
+
+    uint32_t *settled = waits_for_context(call)            ? &context->settled
+                        : stream->kind == KP_STREAM_LEGACY ? &context->blocking_settled
+                                                           : &stream->settled;
+    node->unattributed = awaited.untimed > (on_event ? 0 : KP_MAX(*settled, context->settled));
+    if (!on_event)
+        *settled = index;
+    linker->untimed_run = 0;
+}
+
+/* A full queue holds a call until some earlier operation ends. CUPTI reports it for some calls;
+ * a slow call behind a deep queue is the same thing unreported. */
+static void link_throttle(struct linker *linker, uint32_t index, const struct kp_call *call)
+{
+    struct kp_graph *graph = linker->graph;
+    struct kp_call_node *node = &graph->calls[index];
+    bool slow = call->stream && call->end - call->start > linker->slow_call_ns && !node->compiling;
+    node->unattributed = slow && linker->untimed_run >= DEEP_QUEUE;
+    while (linker->finished < linker->submitted &&
+           linker->operations[graph->order[linker->finished]].end <= call->end)
+        linker->finished++;
+    bool deep = linker->submitted - linker->finished >= DEEP_QUEUE;
+    node->throttled = (node->throttled || (slow && deep)) && linker->finished;
+    if (node->throttled)
+        node->awaited = link_to(
+            linker, &(struct frontier){{graph->order[linker->finished - 1]}, 1, 0}, call->end, NULL);
+}
+
+/* JAX blocks on a condition variable that a host function signals. That shows as a gap that
+ * outlasts the device's last work, and ends soon after it. */
+static void link_sleep(struct linker *linker, struct kp_call_node *node)
+{
+    const struct kp_timeline *timeline = linker->graph->timeline;
+    if (linker->notified == KP_NONE || node->after == KP_NONE ||
+        linker->graph->order[linker->submitted - 1] != linker->notified)
+        return;
+    int64_t finish = linker->operations[linker->notified].end;
+    int64_t asleep = finish - timeline->calls.items[node->after].end, waking = node->entry - finish;
+    if (waking >= 0 && waking <= LONGEST_WAKE_NS && asleep * 2 >= waking)
+        node->slept_on = linker->notified;
+}
+
+static void link_call(struct linker *linker, uint32_t index, const struct kp_call *call)
+{
+    struct kp_call_node *node = &linker->graph->calls[index];
+    struct stream *stream = &linker->streams[call->stream];
+    if (!node->merged)
+        link_sleep(linker, node);
+    if (!kp_took_effect(call))
+        return;
+    if (node->blocking || kp_is_sync(call) || waits_for_context(call) ||
+        (call->category == KP_COPY && copy_blocks(call))) {
+        node->throttled = false;
+        link_wait(linker, index, call);
+        return;
+    }
+    link_throttle(linker, index, call);
+    if (call->category == KP_EVENT_RECORD) {
+        struct frontier ahead = ahead_of(linker, stream);
+        *event_of(linker, call->object) = ahead;
+    } else if (call->category == KP_STREAM_WAIT) {
+        merge(linker, &stream->frontier, event_of(linker, call->object));
+    } else if (call->category == KP_HOST_FUNCTION && linker->submitted) {
+        uint32_t last = linker->graph->order[linker->submitted - 1];
+        for (uint32_t i = 0; i < stream->frontier.count; i++)
+            if (stream->frontier.operations[i] == last)
+                linker->notified = last;
+    }
+}
+
+/* Marks the calls in which CUPTI saw compiling or a full queue. */
+static void apply_overheads(struct kp_graph *graph)
+{
+    KP_SCRATCH(scratch);
+    const struct kp_timeline *timeline = graph->timeline;
+    int64_t *counted_until = KP_NEW(&scratch, int64_t, timeline->threads.count);
+    struct kp_call_finder finder = kp_call_finder(timeline, &scratch);
+    KP_EACH (overhead, timeline->overheads) {
+        uint32_t index = kp_last_call_before(&finder, overhead->thread, overhead->start);
+        if (index == KP_NONE || overhead->start >= timeline->calls.items[index].end)
+            continue;
+        if (overhead->kind == KP_OVERHEAD_QUEUE_FULL)
+            graph->calls[index].throttled = true;
+        if (overhead->kind != KP_OVERHEAD_JIT && overhead->kind != KP_OVERHEAD_LAZY_LOAD)
+            continue;
+        int64_t *until = &counted_until[overhead->thread]; /* these records nest */
+        graph->calls[index].compiling += KP_MAX(overhead->end - KP_MAX(overhead->start, *until), 0);
+        *until = KP_MAX(*until, overhead->end);
+    }
+}
+
+void kp_link_streams(struct kp_graph *graph, const uint8_t *roles, const struct kp_costs *costs)
+{
+    KP_SCRATCH(scratch);
+    KP_SCRATCH_MAP(context_numbers);
+    const struct kp_timeline *timeline = graph->timeline;
+    struct linker linker = {
+        .graph = graph,
+        .operations = timeline->operations.items,
+        .streams = KP_NEW(&scratch, struct stream, timeline->streams.count),
+        .notified = KP_NONE,
+        .slow_call_ns = 2 * (costs->ns[KP_COST_LAUNCH] + costs->ns[KP_COST_PROBE_LAUNCH]),
+    };
+    struct context *contexts = KP_NEW(&scratch, struct context, timeline->streams.count);
+    for (size_t i = timeline->streams.count; i--;) {
+        /* Calls that name no stream count as being in the first context that was used. */
+        const struct kp_stream_record *stream = &timeline->streams.items[i];
+        uint64_t context = i || timeline->streams.count == 1 ? stream->context : stream[1].context;
+        linker.streams[i].context = &contexts[kp_map_number(&context_numbers, context) - 1];
+        linker.streams[i].kind = KP_MIN(stream->kind, KP_STREAM_INDEPENDENT);
+    }
+    apply_overheads(graph);
+
+    bool timed = kp_has_device_times(timeline);
+    for (uint32_t index = 0; index < timeline->calls.count; index++) {
+        const struct kp_call *call = &timeline->calls.items[index];
+        link_call(&linker, index, call);
+        uint32_t first = linker.submitted;
+        while (linker.submitted < timeline->operations.count &&
+               graph->operations[graph->order[linker.submitted]].submitter == index)
+            linker.submitted++;
+        if (linker.submitted > first)
+            link_operations(&linker, call, graph->order + first, linker.submitted - first);
+
+        /* With device times on, a copy that has no operation moved nothing on the device. */
+        if (kp_submits(call) && call->operation == KP_NONE && !graph->calls[index].blocking &&
+            (timed ? call->category == KP_LAUNCH : !kp_is_scalar_role(roles[index]))) {
+            struct frontier work = linker.streams[call->stream].frontier;
+            work.untimed = index + 1;
+            enqueue(&linker, &linker.streams[call->stream], &work);
+            linker.untimed_run++;
+        }
+    }
+    free(linker.events.items);
+    kp_map_deinit(&linker.event_numbers);
+    kp_map_deinit(&linker.stream_of_queue);
+}

@@ -1,0 +1,47 @@
+/* Walks the critical path back through the window, and charges each nanosecond to one account. */
+#pragma once
+
+#include "analyzer/explain/graph.h"
+#include "analyzer/explain/window.h"
+
+/* ACCOUNT(id, name, meaning). The host's own accounts come first. */
+#define KP_ACCOUNTS(ACCOUNT)                                                                       \
+    ACCOUNT(PROGRAM, "program", "between driver calls")                                            \
+    ACCOUNT(LAUNCH, "launch", "in launch calls")                                                   \
+    ACCOUNT(SCALAR, "scalar", "in scalar reads and writes")                                        \
+    ACCOUNT(SYNC, "sync", "in syncs, less the waiting")                                            \
+    ACCOUNT(ALLOC, "alloc", "allocating and freeing")                                              \
+    ACCOUNT(COMPILE, "compile", "loading and compiling code")                                      \
+    ACCOUNT(DRIVER, "driver", "in other driver calls")                                             \
+    ACCOUNT(LATENCY, "latency", "work submitted but not yet started")                              \
+    ACCOUNT(COPY, "copy", "bulk copies and memsets")                                               \
+    ACCOUNT(KERNEL, "kernel", "kernels")                                                           \
+    ACCOUNT(PROBE, "probe", "kprobe's own cost")                                                   \
+    ACCOUNT(UNATTRIBUTED, "unattributed", "blocked, on work that was not timed")
+
+enum kp_account {
+#define KP_ACCOUNT_ID(id, ...) KP_ACCOUNT_##id,
+    KP_ACCOUNTS(KP_ACCOUNT_ID) KP_ACCOUNT_COUNT
+#undef KP_ACCOUNT_ID
+};
+
+struct kp_account_description {
+    const char *name, *meaning;
+};
+
+extern const struct kp_account_description kp_account_descriptions[KP_ACCOUNT_COUNT];
+
+struct kp_ledger {
+    int64_t ns[KP_ACCOUNT_COUNT];
+    int64_t queued_latency; /* the part of `latency` between operations that were already queued */
+    int64_t startup;        /* host time that a second pass over the same code would not spend */
+    int64_t overlappable;   /* host time behind which untimed work may have been running */
+    int64_t *kernel_by_shape;
+};
+
+void kp_write_ledger(struct kp_ledger *ledger, const struct kp_graph *graph,
+                     const struct kp_window *window, const uint8_t *roles,
+                     const struct kp_costs *costs, struct kp_pool *pool);
+
+/* The host's side of the verdict: its own accounts, and latency on an idle stream. */
+int64_t kp_host_side(const struct kp_ledger *ledger);

@@ -1,0 +1,109 @@
+#include "analyzer/explain/rules/capture.h"
+
+#include "analyzer/util/text.h"
+
+enum {
+    SHORTEST_GRAPH = 3,
+    LONGEST_GRAPH = 200, /* where a run spans steps, a new graph is launched after this many */
+};
+
+/* A run is the calls between two that a graph cannot hold, from its first submission to its last. */
+struct capture {
+    struct kp_inquiry *inquiry;
+    uint32_t first, last;
+    size_t launches, captured;
+    size_t *launches_by_site;
+};
+
+bool kp_host_is_behind(const struct kp_inquiry *inquiry)
+{
+    return kp_host_side(inquiry->evidence.ledger) > inquiry->evidence.ledger->queued_latency;
+}
+
+static bool ends_run(const struct kp_inquiry *inquiry, uint32_t index)
+{
+    const struct kp_call *call = kp_call_at(inquiry, index);
+    return inquiry->evidence.graph->calls[index].blocking || call->category == KP_LOAD ||
+           call->category == KP_GRAPH_LAUNCH || kp_is_scalar_role(inquiry->evidence.roles[index]) ||
+           (call->category == KP_ALLOC && !(call->flags & KP_ASYNC));
+}
+
+static void plan_graph(struct capture *capture)
+{
+    struct kp_inquiry *inquiry = capture->inquiry;
+    const struct kp_timeline *timeline = inquiry->evidence.timeline;
+    const int64_t *ns = inquiry->evidence.costs->ns;
+    for (uint32_t index = capture->first; index <= capture->last; index++) {
+        const struct kp_call *call = kp_call_at(inquiry, index);
+        struct kp_call_delays *delays = &inquiry->plan.calls[index];
+        bool opens = index == capture->first;
+        *delays = (struct kp_call_delays){
+            .gap = opens ? delays->gap : delays->gap - kp_gap_inside(inquiry, index),
+            .lead = opens ? ns[KP_COST_GRAPH_LAUNCH] : 0,
+            .sleeps = opens && delays->sleeps,
+        };
+        capture->launches_by_site[kp_site_of(inquiry, index)] += call->category == KP_LAUNCH;
+        for (uint32_t at = call->operation; at != KP_NONE; at = timeline->operations.items[at].next) {
+            struct kp_operation_delays *node = &inquiry->plan.operations[at];
+            node->latency = inquiry->evidence.graph->usual_latency;
+            node->gap = KP_MIN(node->gap, ns[opens ? KP_COST_KERNEL_GAP : KP_COST_GRAPH_GAP]);
+            node->removed = inquiry->evidence.roles[index] == KP_ROLE_ARGUMENTS;
+        }
+    }
+    capture->captured += capture->launches;
+}
+
+static void close_run(struct capture *capture)
+{
+    if (capture->launches >= SHORTEST_GRAPH)
+        plan_graph(capture);
+    capture->first = KP_NONE;
+    capture->launches = 0;
+}
+
+static void plan_graphs(struct capture *capture)
+{
+    struct kp_inquiry *inquiry = capture->inquiry;
+    uint32_t expected = KP_NONE;
+    KP_EACH_CALL (index, inquiry->evidence.window) {
+        const struct kp_call *call = kp_call_at(inquiry, index);
+        /* A stall is the user's own work, which a graph does not take away. */
+        if (index != expected || ends_run(inquiry, index) || inquiry->plan.calls[index].sleeps ||
+            inquiry->plan.calls[index].gap > kp_overheads_at(inquiry, index).stall ||
+            (index == step->first && capture->launches >= LONGEST_GRAPH))
+            close_run(capture);
+        expected = index + 1;
+        if (!kp_submits(call) || ends_run(inquiry, index))
+            continue;
+        capture->first = KP_MIN(capture->first, index);
+        capture->last = index;
+        capture->launches += call->category == KP_LAUNCH;
+    }
+    close_run(capture);
+}
+
+void kp_judge_capture(struct kp_inquiry *inquiry, const struct kp_wording *wording)
+{
+    KP_SCRATCH(scratch);
+    const struct kp_evidence *evidence = &inquiry->evidence;
+    if (evidence->verdict == KP_STARTUP)
+        return;
+    struct capture capture = {inquiry, .first = KP_NONE,
+                              .launches_by_site = KP_NEW(&scratch, size_t, evidence->sites->all.count)};
+    kp_reset_plan(inquiry);
+    plan_graphs(&capture);
+    if (!capture.captured)
+        return;
+
+    uint32_t busiest = 0, lines = 0;
+    for (uint32_t site = 1; site < evidence->sites->all.count; site++) {
+        lines += capture.launches_by_site[site] > 0;
+        if (capture.launches_by_site[site] > (busiest ? capture.launches_by_site[busiest] : 0))
+            busiest = site;
+    }
+    struct kp_wording shared = *wording;
+    if (lines > 1)
+        shared.verb = kp_format(&scratch, "and %s make",
+                                kp_quantity(&scratch, lines - 1, "other line"));
+    kp_add_finding(inquiry, busiest, capture.captured, kp_predict(inquiry), &shared);
+}

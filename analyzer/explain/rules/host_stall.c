@@ -1,0 +1,63 @@
+/* host-stall: long stretches with no driver call, blamed on the line that follows. Replays with the
+ * stretch gone. */
+#include "analyzer/explain/rules/rule.h"
+
+#include "analyzer/util/spread.h"
+#include "analyzer/util/text.h"
+
+static const struct kp_wording wording = {
+    "follows", "stall",
+    .general = "Find that work with a CPU profiler; shorten it, or move it to another thread.",
+    .advice = {
+        [KP_PYTORCH] = "If it loads data, give the DataLoader num_workers; else find it with py-spy.",
+        [KP_JAX] = "If it loads data, prefetch on another thread; else find it with py-spy.",
+    },
+};
+
+static void fix(struct kp_inquiry *inquiry, uint32_t call)
+{
+    inquiry->plan.calls[call].gap -= kp_gap_inside(inquiry, call) - kp_overheads_at(inquiry, call).usual;
+}
+
+static void say_how_long(struct kp_inquiry *inquiry, struct kp_finding *finding)
+{
+    kp_samples gaps = {0};
+    uint32_t example = 0;
+    KP_EACH (suspect, inquiry->suspects)
+        if (suspect->site == finding->site) {
+            KP_PUSH(gaps, kp_gap_inside(inquiry, suspect->call));
+            example = inquiry->evidence.graph->calls[suspect->call].after;
+        }
+    const struct kp_site *before = &inquiry->evidence.sites->all.items[kp_site_of(inquiry, example)];
+    finding->summary = kp_format(inquiry->pool, "%s The host goes %s without a GPU call, after %s.",
+                                 finding->summary,
+                                 kp_duration(inquiry->pool, kp_spread_of(&gaps).median),
+                                 kp_site_label(inquiry->pool, before));
+}
+
+static void find(struct kp_inquiry *inquiry)
+{
+    const struct kp_evidence *evidence = &inquiry->evidence;
+    if (evidence->verdict == KP_STARTUP)
+        return;
+    kp_reset_plan(inquiry);
+    KP_EACH_CALL (index, evidence->window) {
+        const struct kp_call_node *node = &evidence->graph->calls[index];
+        if (node->after == KP_NONE || inquiry->plan.calls[index].gap <= kp_overheads_at(inquiry, index).stall)
+            continue;
+        /* Time next to a load is the compiler's, and a thread that only polls stalls nothing. */
+        const struct kp_call *call = kp_call_at(inquiry, index);
+        bool compiles = call->category == KP_LOAD || node->compiling ||
+                        kp_call_at(inquiry, node->after)->category == KP_LOAD;
+        if (!compiles && !kp_is_poll(call) &&
+            kp_gap_inside(inquiry, index) > kp_overheads_at(inquiry, index).stall)
+            kp_suspect(inquiry, index, kp_site_of(inquiry, index), &wording);
+    }
+    size_t first = inquiry->findings->count;
+    kp_judge_lines(inquiry, fix);
+    kp_reset_plan(inquiry);
+    for (size_t i = first; i < inquiry->findings->count; i++)
+        say_how_long(inquiry, &inquiry->findings->items[i]);
+}
+
+const struct kp_rule kp_host_stall_rule = {"host-stall", 0, KP_SPECIFIC, find};

@@ -1,0 +1,74 @@
+/* round-trip-copy: a buffer that goes up to the device and comes back in every step. Replays with
+ * the data left on the device. */
+#include "analyzer/explain/rules/rule.h"
+
+static const struct kp_wording wording = {
+    "sends up and fetches back", "buffer",
+    .general = "Upload it before the loop and download it after.",
+    .advice = {
+        [KP_TAICHI] = "NumPy arguments and to_numpy() copy both ways: keep the data in a ti.ndarray.",
+        [KP_CUPY] = "Call cp.asarray() before the loop and .get() after it.",
+        [KP_NUMBA] = "Host arrays are copied both ways on each launch: pass cuda.to_device(a).",
+        [KP_PYTORCH] = "Call .cuda() before the loop and .cpu() after it.",
+        [KP_JAX] = "Keep it a jax.Array; NumPy functions bring it to the host.",
+        [KP_CUDA_JL] = "Keep it a CuArray; call Array() after the loop.",
+    },
+};
+
+static bool is_transfer(const struct kp_inquiry *inquiry, uint32_t index, unsigned direction)
+{
+    const struct kp_call *call = kp_call_at(inquiry, index);
+    return call->category == KP_COPY && kp_took_effect(call) && !inquiry->evidence.roles[index] &&
+           (call->flags & (KP_FROM_HOST | KP_TO_HOST)) == direction;
+}
+
+/* The staging, clearing and waiting that the same statement does around a copy go with it. */
+static void suspect_companions(struct kp_inquiry *inquiry, uint32_t copy, uint32_t site)
+{
+    const struct kp_timeline *timeline = inquiry->evidence.timeline;
+    for (int64_t direction = -1; direction <= 1; direction += 2)
+        for (int64_t at = copy + direction; at >= 0 && at < (int64_t)timeline->calls.count;
+             at += direction) {
+            const struct kp_call *call = kp_call_at(inquiry, (uint32_t)at);
+            bool companion = kp_is_sync(call) || call->category == KP_ALLOC ||
+                             call->category == KP_FREE || call->category == KP_MEMSET ||
+                             call->category == KP_QUERY;
+            if (!companion || kp_site_of(inquiry, (uint32_t)at) != kp_site_of(inquiry, copy))
+                break;
+            kp_suspect(inquiry, (uint32_t)at, site, NULL);
+        }
+}
+
+/* The host's address tells: device addresses are handed out again by caching allocators. */
+static uint64_t buffer_of(const struct kp_call *call)
+{
+    return kp_mix(call->flags & KP_TO_HOST ? call->destination : call->source, call->bytes);
+}
+
+static void find(struct kp_inquiry *inquiry)
+{
+    KP_SCRATCH_MAP(uploads);
+    KP_SCRATCH_MAP(downloads);
+    const struct kp_window *window = inquiry->evidence.window;
+    KP_EACH_CALL (index, window) {
+        if (is_transfer(inquiry, index, KP_FROM_HOST))
+            kp_map_put(&uploads, buffer_of(kp_call_at(inquiry, index)), index + 1);
+        if (is_transfer(inquiry, index, KP_TO_HOST))
+            kp_map_put(&downloads, buffer_of(kp_call_at(inquiry, index)), index + 1);
+    }
+    KP_EACH_CALL (index, window) {
+        bool up = is_transfer(inquiry, index, KP_FROM_HOST);
+        if (!up && !is_transfer(inquiry, index, KP_TO_HOST))
+            continue;
+        uint64_t buffer = buffer_of(kp_call_at(inquiry, index));
+        uint32_t upload = kp_map_get(&uploads, buffer);
+        if (!upload || !kp_map_get(&downloads, buffer))
+            continue;
+        uint32_t site = kp_site_of(inquiry, upload - 1);
+        kp_suspect(inquiry, index, site, up ? &wording : NULL);
+        suspect_companions(inquiry, index, site);
+    }
+    kp_judge_lines(inquiry, kp_remove_statement);
+}
+
+const struct kp_rule kp_round_trip_copy_rule = {"round-trip-copy", KP_SPECIFIC, 0, find};

@@ -1,0 +1,169 @@
+#include "analyzer/explain/rules/rule.h"
+
+#include "analyzer/explain/loop.h"
+#include "analyzer/util/spread.h"
+#include "analyzer/util/text.h"
+
+#include <math.h>
+
+enum { MOST_LINES = 12 }; /* each costs a replay */
+
+static const double mentionable = 1.01;
+
+void kp_suspect(struct kp_inquiry *inquiry, uint32_t call, uint32_t site,
+                const struct kp_wording *wording)
+{
+    KP_PUSH(inquiry->suspects, (struct kp_suspect){call, site, wording});
+}
+
+void kp_reset_plan(struct kp_inquiry *inquiry)
+{
+    kp_copy_plan(&inquiry->plan, &inquiry->evidence.graph->untraced, inquiry->evidence.timeline);
+}
+
+double kp_predict(const struct kp_inquiry *inquiry)
+{
+    const struct kp_evidence *evidence = &inquiry->evidence;
+    if (evidence->untraced_ns == KP_UNKNOWN)
+        return NAN;
+    int64_t fixed = kp_replay(evidence->graph, evidence->window, &inquiry->plan).duration;
+    /* When the fix leaves next to nothing of the step, the ratio is one of noise. */
+    if (fixed < evidence->costs->ns[KP_COST_KERNEL_GAP] * (int64_t)evidence->window->steps.count ||
+        fixed <= 0)
+        return NAN;
+    return fmax((double)evidence->untraced_ns / (double)fixed, 1);
+}
+
+static const char *summarize(const struct kp_inquiry *inquiry, uint32_t site, size_t count,
+                             const struct kp_wording *wording)
+{
+    const struct kp_window *window = inquiry->evidence.window;
+    struct kp_pool *pool = inquiry->pool;
+    size_t steps = window->steps.count;
+    const char *label = kp_site_label(pool, &inquiry->evidence.sites->all.items[site]);
+    bool each_step = window->loop_steps && count * 10 >= steps * 9;
+    const char *things =
+        kp_quantity(pool, each_step ? (count + steps / 2) / steps : count, wording->noun);
+    const char *when = each_step            ? " per step"
+                       : window->loop_steps ? kp_format(pool, " in %s", kp_quantity(pool, steps, "step"))
+                                            : "";
+    return kp_format(pool, "%s %s %s%s.", site ? label : "A thread with no known line", wording->verb,
+                     things, when);
+}
+
+struct kp_finding *kp_add_finding(struct kp_inquiry *inquiry, uint32_t site, size_t count,
+                                  double speedup, const struct kp_wording *wording)
+{
+    if (speedup < mentionable && !(inquiry->rule->traits & KP_ALWAYS_TOLD))
+        return NULL;
+    const char *advice = wording->advice[inquiry->evidence.sites->all.items[site].framework];
+    return KP_PUSH(*inquiry->findings,
+                   (struct kp_finding){
+                       .rule = inquiry->rule,
+                       .site = site,
+                       .count = (double)count / (double)inquiry->evidence.window->steps.count,
+                       .speedup = speedup,
+                       .together = NAN,
+                       .summary = summarize(inquiry, site, count, wording),
+                       .advice = advice ? advice : wording->general,
+                   });
+}
+
+struct line {
+    uint32_t site;
+    size_t count;
+    int64_t weight;
+    const struct kp_wording *wording;
+};
+
+static int compare_lines(const void *left, const void *right)
+{
+    const struct line *a = left, *b = right;
+    return a->weight != b->weight ? KP_ORDER(b->weight, a->weight) : KP_ORDER(a->site, b->site);
+}
+
+static double predict_for(struct kp_inquiry *inquiry, kp_fix *fix, uint32_t site)
+{
+    kp_reset_plan(inquiry);
+    KP_EACH (suspect, inquiry->suspects)
+        if (site == KP_NONE || suspect->site == site)
+            fix(inquiry, suspect->call);
+    return kp_predict(inquiry);
+}
+
+void kp_judge_lines(struct kp_inquiry *inquiry, kp_fix *fix)
+{
+    KP_SCRATCH(scratch);
+    const struct kp_evidence *evidence = &inquiry->evidence;
+    size_t sites = evidence->sites->all.count;
+    struct line *lines = KP_NEW(&scratch, struct line, sites);
+    KP_EACH (suspect, inquiry->suspects) {
+        struct line *line = &lines[suspect->site];
+        const struct kp_call *call = kp_call_at(inquiry, suspect->call);
+        line->site = suspect->site;
+        line->weight += 1 + call->end - call->start + evidence->graph->untraced.calls[suspect->call].gap;
+        if (!suspect->wording)
+            continue;
+        bool differs = line->count++ && line->wording != suspect->wording;
+        line->wording = differs && suspect->wording->mixed ? suspect->wording->mixed : suspect->wording;
+    }
+    kp_sort(lines, sites, sizeof *lines, compare_lines);
+
+    /* With no loop to go by, only what a line does again and again is a habit. */
+    size_t fewest = evidence->window->loop_steps ? 1 : KP_FEWEST_STEPS;
+    size_t first_finding = inquiry->findings->count;
+    for (size_t i = 0, judged = 0; i < sites && judged < MOST_LINES; i++)
+        if (lines[i].count >= fewest) {
+            kp_add_finding(inquiry, lines[i].site, lines[i].count,
+                           predict_for(inquiry, fix, lines[i].site), lines[i].wording);
+            judged++;
+        }
+    /* Two waits can each hide the gain from removing the other. */
+    if (inquiry->findings->count - first_finding >= 2) {
+        double together = predict_for(inquiry, fix, KP_NONE);
+        for (size_t i = first_finding; i < inquiry->findings->count; i++)
+            inquiry->findings->items[i].together = together;
+    }
+}
+
+struct kp_overheads kp_overheads_at(const struct kp_inquiry *inquiry, uint32_t call)
+{
+    /* In nanoseconds, as seen on the machine whose costs are the defaults. */
+    static const struct kp_overheads overheads[KP_FRAMEWORKS] = {
+        [KP_CUDA_C] = {300, 2000, 20000},        [KP_TAICHI] = {12000, 40000, 150000},
+        [KP_CUPY] = {8000, 30000, 150000},       [KP_NUMBA] = {100000, 400000, 500000},
+        [KP_PYTORCH] = {6000, 30000, 400000},    [KP_TRITON] = {6000, 30000, 400000},
+        [KP_JAX] = {150000, 400000, 500000},     [KP_CUDA_JL] = {2000, 10000, 100000},
+    };
+    enum kp_framework framework = kp_framework_at(inquiry, call);
+    /* Python that calls the driver by some other way is much like CuPy. */
+    if (framework == KP_CUDA_C && kp_call_at(inquiry, call)->python_stack)
+        framework = KP_CUPY;
+    return overheads[framework];
+}
+
+static int compare_call_with_step(const void *key, const void *item)
+{
+    return KP_ORDER(*(const uint32_t *)key, ((const struct kp_step *)item)->first);
+}
+
+int64_t kp_gap_inside(const struct kp_inquiry *inquiry, uint32_t call)
+{
+    const struct kp_window *window = inquiry->evidence.window;
+    const struct kp_step *step = bsearch(&call, window->steps.items, window->steps.count,
+                                         sizeof *step, compare_call_with_step);
+    return KP_MAX(inquiry->plan.calls[call].gap - (step ? step->skipped : 0), 0);
+}
+
+void kp_remove_overhead_before(struct kp_inquiry *inquiry, uint32_t call)
+{
+    struct kp_overheads overheads = kp_overheads_at(inquiry, call);
+    int64_t gap = kp_gap_inside(inquiry, call);
+    inquiry->plan.calls[call].gap -= gap <= overheads.longest ? gap : overheads.usual;
+}
+
+void kp_remove_statement(struct kp_inquiry *inquiry, uint32_t call)
+{
+    kp_remove_call(&inquiry->plan, inquiry->evidence.timeline, call);
+    kp_remove_overhead_before(inquiry, call);
+}

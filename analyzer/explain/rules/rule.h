@@ -1,0 +1,98 @@
+/* A rule looks for one kind of waste. Most name suspect calls and say how to fix one; they are
+ * then judged line by line, each by a replay with that line fixed. To add a rule, write its file
+ * and list it in findings.c. */
+#pragma once
+
+#include "analyzer/explain/findings.h"
+#include "analyzer/explain/replay.h"
+#include "analyzer/explain/scalars.h"
+
+struct kp_inquiry;
+
+enum kp_rule_trait {
+    KP_SPECIFIC = 1 << 0,       /* it points at calls that should not be there */
+    KP_BLOCKS_CAPTURE = 1 << 1, /* those calls cannot go in a graph */
+    KP_ALWAYS_TOLD = 1 << 2,    /* users suspect it, so it is reported even when it gains nothing */
+};
+
+struct kp_rule {
+    const char *name;
+    unsigned traits;
+    unsigned follows; /* it ranks below the worthwhile findings that have one of these traits */
+    void (*find)(struct kp_inquiry *inquiry);
+};
+
+extern const struct kp_rule kp_alloc_in_loop_rule, kp_cold_measurement_rule, kp_device_gaps_rule,
+    kp_host_stall_rule, kp_launch_bound_rule, kp_pageable_copy_rule, kp_recompile_rule,
+    kp_redundant_call_rule, kp_round_trip_copy_rule, kp_scalar_access_rule, kp_small_grid_rule,
+    kp_sync_in_loop_rule;
+
+/* A finding's words: "LINE verb N nouns per step". A framework with no advice gets `general`. */
+struct kp_wording {
+    const char *verb, *noun;
+    const char *general, *advice[KP_FRAMEWORKS];
+    const struct kp_wording *mixed; /* for a line that also has suspects with another wording */
+};
+
+struct kp_suspect {
+    uint32_t call, site;
+    const struct kp_wording *wording; /* NULL if the call is not counted but goes with the fix */
+};
+
+struct kp_inquiry {
+    struct kp_evidence evidence;
+    const struct kp_rule *rule;
+    KP_ARRAY(struct kp_suspect) suspects;
+    struct kp_plan plan;
+    kp_findings *findings;
+    struct kp_pool *pool;
+};
+
+/* Changes the inquiry's plan as the fix would change this call. */
+typedef void kp_fix(struct kp_inquiry *inquiry, uint32_t call);
+
+static inline const struct kp_call *kp_call_at(const struct kp_inquiry *inquiry, uint32_t call)
+{
+    return &inquiry->evidence.timeline->calls.items[call];
+}
+
+static inline uint32_t kp_site_of(const struct kp_inquiry *inquiry, uint32_t call)
+{
+    return inquiry->evidence.sites->of_call[call];
+}
+
+static inline enum kp_framework kp_framework_at(const struct kp_inquiry *inquiry, uint32_t call)
+{
+    return inquiry->evidence.sites->all.items[kp_site_of(inquiry, call)].framework;
+}
+
+void kp_suspect(struct kp_inquiry *inquiry, uint32_t call, uint32_t site,
+                const struct kp_wording *wording);
+
+/* Makes a finding for each line with suspects that recur, the costliest lines first. */
+void kp_judge_lines(struct kp_inquiry *inquiry, kp_fix *fix);
+
+/* For rules that judge by themselves: start a plan, change it, and see what it gains (or NaN). */
+void kp_reset_plan(struct kp_inquiry *inquiry);
+double kp_predict(const struct kp_inquiry *inquiry);
+
+/* `count` is over the window. The summary may be replaced. Returns NULL if the gain is too small
+ * to mention. */
+struct kp_finding *kp_add_finding(struct kp_inquiry *inquiry, uint32_t site, size_t count,
+                                  double speedup, const struct kp_wording *wording);
+
+/* The usual fix: the call is gone, and so is the framework's work that leads up to it. */
+void kp_remove_statement(struct kp_inquiry *inquiry, uint32_t call);
+void kp_remove_overhead_before(struct kp_inquiry *inquiry, uint32_t call);
+
+/* What a framework spends on the host for one operation. A gap up to `longest` is all its own; a
+ * longer one holds other work too, and only `usual` of it is the framework's. Past `stall`, a gap
+ * is a stall. */
+struct kp_overheads {
+    int64_t usual, longest, stall;
+};
+
+struct kp_overheads kp_overheads_at(const struct kp_inquiry *inquiry, uint32_t call);
+
+/* The part of the plan's gap before a call that lies inside the window. */
+int64_t kp_gap_inside(const struct kp_inquiry *inquiry, uint32_t call);

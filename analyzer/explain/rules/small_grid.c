@@ -1,0 +1,98 @@
+/* small-grid: a long kernel on the critical path that leaves most of the device idle. What a better
+ * launch would gain depends on the kernel, so nothing is predicted. */
+#include "analyzer/explain/rules/rule.h"
+
+#include "analyzer/util/names.h"
+#include "analyzer/util/text.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { SHORTEST_KERNEL_NS = 10000 }; /* below this, a kernel is mostly its own launch */
+
+static const struct kp_wording wording = {
+    "makes", "launch",
+    .general = "Give each element a thread, in blocks of 128 or 256.",
+    .advice = {
+        [KP_TAICHI] = "Only a kernel's top-level for loops run in parallel: put the largest there.",
+        [KP_CUPY] = "Give each element a thread, in blocks of 128 or 256, or batch small arrays.",
+        [KP_NUMBA] = "Launch kernel[(n + 255) // 256, 256] and index with cuda.grid(1).",
+        [KP_PYTORCH] = "Batch more work into each operation.",
+        [KP_TRITON] = "Launch more programs: use a smaller BLOCK, or split the reduction.",
+        [KP_JAX] = "Batch more work into each operation, with jax.vmap.",
+        [KP_CUDA_JL] = "Size the launch with launch_configuration.",
+    },
+};
+
+struct use {
+    size_t count;
+    int64_t duration;
+    uint32_t operation;
+};
+
+static uint64_t product(const uint32_t *sizes)
+{
+    return (uint64_t)sizes[0] * sizes[1] * sizes[2];
+}
+
+/* What is wrong with the shape, or NULL. */
+static const char *fault_of(const struct kp_timeline *timeline, const struct kp_operation *operation,
+                            struct kp_pool *pool)
+{
+    const struct kp_shape *shape = &timeline->shapes.items[operation->shape];
+    uint64_t blocks = product(shape->grid), threads = product(shape->block);
+    /* Collectives use few blocks by design, to leave room for other kernels. */
+    if (shape->name && strstr(shape->name, "nccl"))
+        return NULL;
+    KP_EACH (device, timeline->devices) {
+        uint64_t warp = device->warp_size;
+        if (device->ordinal != operation->device || !warp || !blocks || !threads)
+            continue;
+        const char *size = kp_format(pool, "%s of %s", kp_quantity(pool, blocks, "block"),
+                                     kp_quantity(pool, threads, "thread"));
+        if (blocks <= device->multiprocessors / 4)
+            return kp_format(pool, "%s on %u multiprocessors", size, device->multiprocessors);
+        if (threads * 4 < (threads + warp - 1) / warp * warp * 3)
+            return kp_format(pool, "%s, in warps of %u", size, device->warp_size);
+    }
+    return NULL;
+}
+
+static void find(struct kp_inquiry *inquiry)
+{
+    KP_SCRATCH(scratch);
+    const struct kp_evidence *evidence = &inquiry->evidence;
+    const struct kp_timeline *timeline = evidence->timeline;
+    struct use *uses = KP_NEW(&scratch, struct use, timeline->shapes.count);
+    KP_EACH_CALL (index, evidence->window)
+        for (uint32_t at = kp_call_at(inquiry, index)->operation; at != KP_NONE;
+             at = timeline->operations.items[at].next) {
+            const struct kp_operation *operation = &timeline->operations.items[at];
+            struct use *use = &uses[operation->shape];
+            *use = (struct use){use->count + 1, use->duration + operation->end - operation->start, at};
+        }
+
+    int64_t total = evidence->window->duration - evidence->ledger->ns[KP_ACCOUNT_PROBE];
+    for (size_t shape = 1; shape < timeline->shapes.count; shape++) {
+        const struct use *use = &uses[shape];
+        int64_t critical = evidence->ledger->kernel_by_shape[shape];
+        if (!use->count || critical * 10 < total || total <= 0 ||
+            use->duration < SHORTEST_KERNEL_NS * (int64_t)use->count)
+            continue;
+        const struct kp_operation *operation = &timeline->operations.items[use->operation];
+        const char *fault = fault_of(timeline, operation, &scratch);
+        if (!fault)
+            continue;
+        uint32_t site = kp_site_of(inquiry, operation->call);
+        const char *symbol = timeline->shapes.items[shape].name;
+        struct kp_finding *finding = kp_add_finding(inquiry, site, use->count, NAN, &wording);
+        finding->leads = critical * 2 >= total;
+        finding->summary = kp_format(
+            inquiry->pool, "%s runs %s as %s, for %.0f%% of the time.",
+            kp_site_label(&scratch, &evidence->sites->all.items[site]),
+            symbol ? kp_short_name(&scratch, symbol) : "a kernel", fault,
+            100 * (double)critical / (double)total);
+    }
+}
+
+const struct kp_rule kp_small_grid_rule = {"small-grid", 0, 0, find};

@@ -1,0 +1,52 @@
+/* sync-in-loop: the host waits for the device in every step. Replays with one wait at the end. */
+#include "analyzer/explain/rules/rule.h"
+
+static const struct kp_wording wording = {
+    "makes", "sync",
+    .general = "Synchronise once, after the loop: work on a stream already runs in order.",
+    .advice = {
+        [KP_TAICHI] = "Call ti.sync() once, after the loop: kernels already run in order.",
+        [KP_CUPY] = "Call synchronize() once, after the loop: kernels already run in order.",
+        [KP_NUMBA] = "Call cuda.synchronize() once, after the loop: kernels already run in order.",
+        [KP_PYTORCH] = "Call torch.cuda.synchronize() once, after the loop; time with CUDA events.",
+        [KP_TRITON] = "Call torch.cuda.synchronize() once, after the loop; time with do_bench.",
+        [KP_JAX] = "Call block_until_ready() once, on the last result.",
+        [KP_CUDA_JL] = "Put CUDA.@sync around the loop, not inside it.",
+    },
+};
+
+static void fix(struct kp_inquiry *inquiry, uint32_t call)
+{
+    if (inquiry->plan.calls[call].sleeps) {
+        inquiry->plan.calls[call].sleeps = false;
+        kp_remove_overhead_before(inquiry, call);
+    } else {
+        kp_remove_statement(inquiry, call);
+    }
+}
+
+static void find(struct kp_inquiry *inquiry)
+{
+    KP_SCRATCH(scratch);
+    const struct kp_evidence *evidence = &inquiry->evidence;
+    /* A sync that follows a transfer on the same line is how the framework finishes that copy. */
+    bool *transfers = KP_NEW(&scratch, bool, evidence->sites->all.count);
+    KP_EACH_CALL (index, evidence->window) {
+        const struct kp_call *call = kp_call_at(inquiry, index);
+        transfers[kp_site_of(inquiry, index)] |= call->category == KP_COPY && !evidence->roles[index] &&
+                                                 (call->flags & (KP_FROM_HOST | KP_TO_HOST));
+    }
+    KP_EACH_CALL (index, evidence->window) {
+        const struct kp_call *call = kp_call_at(inquiry, index);
+        const struct kp_call_node *node = &evidence->graph->calls[index];
+        if (node->slept_on != KP_NONE)
+            kp_suspect(inquiry, index, kp_site_of(inquiry, node->after), &wording);
+        else if (node->blocking && (kp_is_sync(call) || kp_is_poll(call)) && !evidence->roles[index] &&
+                 !transfers[kp_site_of(inquiry, index)])
+            kp_suspect(inquiry, index, kp_site_of(inquiry, index), &wording);
+    }
+    kp_judge_lines(inquiry, fix);
+}
+
+const struct kp_rule kp_sync_in_loop_rule = {
+    "sync-in-loop", KP_SPECIFIC | KP_BLOCKS_CAPTURE | KP_ALWAYS_TOLD, 0, find};

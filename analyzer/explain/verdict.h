@@ -1,0 +1,34 @@
+/* Which side holds the window, and what the same work would take with no framework around it. */
+#pragma once
+
+#include "analyzer/explain/ledger.h"
+
+enum kp_verdict {
+    KP_HOST_BOUND,
+    KP_GPU_BOUND,
+    KP_COPY_BOUND,
+    KP_MIXED,
+    KP_STARTUP,
+    KP_NO_GPU_WORK,
+    KP_VERDICT_UNKNOWN,
+    KP_VERDICTS
+};
+
+extern const char *const kp_verdict_names[KP_VERDICTS];
+
+/* Shares of the window less `probe`. */
+struct kp_shares {
+    double host, gpu, copy, unattributed, startup;
+};
+
+struct kp_shares kp_shares_of(const struct kp_ledger *ledger, const struct kp_window *window);
+enum kp_verdict kp_judge(const struct kp_ledger *ledger, const struct kp_window *window);
+
+/* Plans the same kernels, bulk copies and memsets as plain C would launch them: no host work
+ * between the calls, no other calls, and one wait in each step that has any. */
+void kp_plan_native(struct kp_plan *plan, const struct kp_graph *graph,
+                    const struct kp_window *window, const uint8_t *roles,
+                    const struct kp_costs *costs);
+
+/* How long the device ran anything during the window. */
+int64_t kp_busy_time(const struct kp_timeline *timeline, const struct kp_window *window);

@@ -1,0 +1,39 @@
+/* The stretch of the run that is explained: its steady steps, or else all of it.
+ *
+ * A step is a run of calls. It lasts from when everything before it had ended, on the host and on
+ * the device, until its own calls and operations have. So steps have their true length also when
+ * the host runs far ahead of the GPU.
+ */
+#pragma once
+
+#include "analyzer/explain/sites.h"
+
+struct kp_window_choice {
+    bool whole;
+    const char *range; /* the name of an NVTX range, or NULL */
+};
+
+struct kp_step {
+    uint32_t first, end; /* calls */
+    int64_t start, finish;
+    int64_t skipped, extra; /* a range may start later, and end later, than its calls imply */
+};
+
+struct kp_window {
+    KP_ARRAY(struct kp_step) steps; /* in order; one, if there is no loop; none without calls */
+    size_t loop_steps;              /* warm-up included; 0 if there is no loop */
+    int64_t duration;               /* the sum over the steps */
+    int64_t median_step;
+    int64_t startup;     /* from the first call to the first step */
+    bool includes_drain; /* no step waits for the untimed device, so the last takes in the wait */
+    bool unbounded;      /* likewise, but nothing ever waits: the device's work has no known end */
+};
+
+/* Returns false if the trace has no range of the chosen name with calls in it. */
+bool kp_find_window(struct kp_window *window, const struct kp_timeline *timeline,
+                    const uint8_t *roles, const struct kp_window_choice *choice,
+                    struct kp_pool *pool);
+
+#define KP_EACH_CALL(index, window)                                                                \
+    KP_EACH (step, (window)->steps)                                                                \
+        for (uint32_t(index) = step->first; (index) < step->end; (index)++)

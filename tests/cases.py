@@ -1,0 +1,81 @@
+"""Holds a validation case's report against what its source expects and what was measured.
+
+A case's comments give its `verdict:`, the `cause:` that must be the first finding, on that line,
+and any `tempting:` fix that really gains nothing.
+"""
+
+import re
+import statistics
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Optional
+
+from support import ROOT, report
+
+SOURCES = sorted((ROOT / "tests/gpu/cases").glob("*_*.*"))
+WORTHWHILE = 1.05
+
+
+@dataclass
+class Outcome:
+    name: str
+    rule: str
+    measured: float
+    predicted: Optional[float]
+    faults: list[str]
+
+    @property
+    def error(self) -> Optional[float]:
+        return None if self.predicted is None else abs(self.predicted / self.measured - 1)
+
+
+def annotation(source, label):
+    for number, line in enumerate(source.read_text().splitlines(), 1):
+        if match := re.search(rf"(?:#|//) {label}: ([\w-]+)$", line):
+            return match[1], number
+    return None
+
+
+def identity(finding):
+    return finding["rule"], finding["site"]["line"]
+
+
+def assess(source: Path, trace: Path, gain: float) -> Outcome:
+    process = report(trace)
+    findings = process["findings"]
+    verdict, _ = annotation(source, "verdict")
+    cause, tempting = annotation(source, "cause"), annotation(source, "tempting")
+    worthwhile = [f for f in findings if f["speedup"] is None or f["speedup"] >= WORTHWHILE]
+
+    faults = []
+    if process["verdict"] != verdict:
+        faults.append(f"the verdict is {process['verdict']}, not {verdict}")
+    first = identity(worthwhile[0]) if worthwhile else None
+    if first != cause:
+        faults.append(f"the first finding is {first}, not {cause}")
+    fixed = next((f for f in findings if identity(f) == (tempting or cause)), None)
+    if not fixed:
+        faults.append(f"there is no finding {tempting or cause}")
+    if tempting and gain >= WORTHWHILE:
+        faults.append(f"the fix that should gain nothing gains {gain}")
+    predicted = fixed and fixed["speedup"]
+    if gain < WORTHWHILE and predicted and predicted > WORTHWHILE:
+        faults.append(f"{predicted} is promised for a fix that gains {gain}")
+    return Outcome(source.stem, (tempting or cause)[0], gain, predicted, faults)
+
+
+def errors_of(outcomes):
+    """The median and the worst error of the predictions."""
+    errors = [outcome.error for outcome in outcomes if outcome.error is not None]
+    return statistics.median(errors), max(errors)
+
+
+def table(outcomes):
+    rows = ["| Case | Rule | Measured | Predicted | Error |", "|---|---|--:|--:|--:|"]
+    for outcome in outcomes:
+        guess = ("none", "")
+        if outcome.error is not None:
+            guess = (f"{outcome.predicted:.2f}x", f"{outcome.error:.0%}")
+        cells = (f"`{outcome.name}`", f"`{outcome.rule}`", f"{outcome.measured:.2f}x", *guess)
+        rows.append(f"| {' | '.join(cells)} |")
+    return "\n".join(rows)
