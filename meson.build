@@ -18,7 +18,7 @@ add_project_arguments(
 root = include_directories('.')
 
 toolkit_include = get_option('toolkit_include')
-cuda_arguments = ['-idirafter' + toolkit_include, '-idirafter' + toolkit_include / '../extras/CUPTI/include']
+cuda_arguments = ['-isystem' + toolkit_include, '-isystem' + toolkit_include / '../extras/CUPTI/include']
 foreach header : ['cuda.h', 'cupti_activity.h', 'nvtx3/nvToolsExt.h']
   if not cc.has_header(header, args: cuda_arguments)
     error(header + ' is missing: run tools/setup, or set -Dtoolkit_include=DIRECTORY')

@@ -14,7 +14,8 @@
 #include <unistd.h>
 
 enum {
-    DRIVER_ERROR_NOT_FOUND = 500
+    DRIVER_ERROR_NOT_FOUND = 500,
+    SAMPLE_INTERVAL = 251, /* a prime, so that it keeps step with no loop */
 };
 
 __thread struct kp_local kp_local;
@@ -108,8 +109,14 @@ static inline void record(const struct kp_observed_call *call)
     kp_describe_call(thread, call, out);
     out->python_stack = kp_python_stack(&thread->ids);
     out->native_stack = kp_native_stack(&thread->native_stacks, call->caller);
-    if (slot)
-        kp_thread_commit(thread);
+    if (!slot)
+        return;
+    kp_thread_commit(thread);
+    if (atomic_load_explicit(&thread->head, memory_order_relaxed) % SAMPLE_INTERVAL == 0) {
+        struct kp_overhead_record sample = {call->end, kp_now() - call->end, thread->id,
+                                            KP_OVERHEAD_SAMPLE};
+        kp_journal_add(KP_RECORD_OVERHEAD, &sample, 1);
+    }
 }
 
 void kp_record_call(const struct kp_observed_call *call)

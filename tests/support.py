@@ -65,5 +65,5 @@ def check_annotated_lines(process, source):
         for name, count in re.findall(r"(\w+)=(\d+)", comment[1]) if comment else ():
             expected[number, name] = int(count)
             found[number, name] = sites[number][keys.get(name, name)] if number in sites else None
-    assert expected
-    assert found == expected
+    assert expected, f"{source} promises nothing"
+    assert found == expected, {key: found[key] for key in found if found[key] != expected[key]}

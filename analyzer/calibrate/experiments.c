@@ -22,14 +22,14 @@ static const char kernels[] = ".version 7.0\n.target sm_52\n.address_size 64\n" 
     SPIN_KERNEL(KP_BRIEF_KERNEL);
 
 /* cuda.h renames most of these to their current ABI, and the expansion gives the symbol too. */
-#define DRIVER_FUNCTIONS(F)                                                                      \
-    F(cuInit)                                                                                    \
-    F(cuDeviceGet) F(cuDeviceGetName) F(cuDeviceGetAttribute) F(cuDevicePrimaryCtxRetain)        \
-        F(cuCtxSetCurrent) F(cuModuleLoadData) F(cuModuleGetFunction) F(cuStreamCreate)          \
-            F(cuStreamQuery) F(cuStreamSynchronize) F(cuLaunchKernel) F(cuMemAlloc)              \
-                F(cuMemAllocHost) F(cuMemcpyHtoDAsync) F(cuMemcpyDtoHAsync)                      \
-                    F(cuStreamBeginCapture) F(cuStreamEndCapture) F(cuGraphInstantiateWithFlags) \
-                        F(cuGraphLaunch)
+// clang-format off
+#define DRIVER_FUNCTIONS(F) \
+    F(cuInit) F(cuDeviceGet) F(cuDeviceGetName) F(cuDeviceGetAttribute) \
+    F(cuDevicePrimaryCtxRetain) F(cuCtxSetCurrent) F(cuModuleLoadData) F(cuModuleGetFunction) \
+    F(cuStreamCreate) F(cuStreamQuery) F(cuStreamSynchronize) F(cuLaunchKernel) F(cuMemAlloc) \
+    F(cuMemAllocHost) F(cuMemcpyHtoDAsync) F(cuMemcpyDtoHAsync) F(cuStreamBeginCapture) \
+    F(cuStreamEndCapture) F(cuGraphInstantiateWithFlags) F(cuGraphLaunch)
+// clang-format on
 #define QUOTE(name) #name
 
 static struct {

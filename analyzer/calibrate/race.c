@@ -142,7 +142,7 @@ static void derive_costs(int64_t *ns, const struct results *results, int64_t bri
     ns[KP_COST_LAUNCH] = bare[KP_TIME_LAUNCH];
     ns[KP_COST_SYNC] = bare[KP_TIME_SYNC];
     ns[KP_COST_ROUND_TRIP] = bare[KP_TIME_ROUND_TRIP];
-    ns[KP_COST_READ] = bare[KP_TIME_READ];
+
     ns[KP_COST_GRAPH_LAUNCH] = bare[KP_TIME_GRAPH_LAUNCH];
     ns[KP_COST_UPLOAD] = bare[KP_TIME_UPLOAD];
     ns[KP_COST_DOWNLOAD] = bare[KP_TIME_DOWNLOAD];

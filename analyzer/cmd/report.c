@@ -56,12 +56,9 @@ static int report(const kp_paths *paths, const struct kp_report_options *options
 static int run(int argc, char **argv)
 {
     static const struct option long_options[] = {
-        {"format", required_argument, NULL, 'f'},
-        {"output", required_argument, NULL, 'o'},
-        {"whole", no_argument, NULL, 'w'},
-        {"range", required_argument, NULL, 'r'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"format", required_argument, NULL, 'f'}, {"output", required_argument, NULL, 'o'},
+        {"whole", no_argument, NULL, 'w'},        {"range", required_argument, NULL, 'r'},
+        {"help", no_argument, NULL, 'h'},         {0},
     };
     struct kp_report_options options = {.format = &kp_text_format};
     const char *output = NULL;

@@ -10,7 +10,9 @@
 #include <signal.h>
 #include <string.h>
 
-enum { LISTED_RANGES = 10 };
+enum {
+    LISTED_RANGES = 10
+};
 
 static int is_trace(const struct dirent *entry)
 {
@@ -71,8 +73,9 @@ static int refuse_range(const struct kp_timeline *timeline, const char *wanted)
         if (kp_map_number(&seen, (uintptr_t)range->name) > known && known < LISTED_RANGES)
             names = kp_format(&scratch, "%s%s'%s'", names, known ? ", " : "", range->name);
     }
-    return kp_fail("%s: no NVTX range named '%s' holds a GPU call; the trace has %s%s", timeline->path,
-                   wanted, seen.count ? names : "no ranges", seen.count > LISTED_RANGES ? " and more" : "");
+    return kp_fail("%s: no NVTX range named '%s' holds a GPU call; the trace has %s%s",
+                   timeline->path, wanted, seen.count ? names : "no ranges",
+                   seen.count > LISTED_RANGES ? " and more" : "");
 }
 
 static int report_trace(const char *path, const struct kp_report_options *options, void *state)

@@ -11,7 +11,8 @@ const char kp_empty_capture_causes[] =
     "libcuda.so); the program uses a Vulkan or OpenGL back end; it found no GPU; or the work ran "
     "in another process.";
 
-static const char *join_command(const struct kp_timeline *timeline, struct kp_pool *pool)
+static const char *join_command(const struct kp_timeline *timeline, bool brief,
+                                struct kp_pool *pool)
 {
     KP_SCRATCH(scratch);
     char *command;
@@ -19,7 +20,11 @@ static const char *join_command(const struct kp_timeline *timeline, struct kp_po
     FILE *out = kp_checked(open_memstream(&command, &size));
     KP_EACH (property, timeline->properties)
         if (strcmp(property->key, "argument") == 0)
-            fprintf(out, "%s%s", ftell(out) ? " " : "", kp_shell_word(&scratch, property->value));
+            fprintf(out, "%s%s", ftell(out) ? " " : "",
+                    kp_shell_word(&scratch,
+                                  brief && *property->value == '/' && *basename(property->value)
+                                      ? basename(property->value)
+                                      : property->value));
     fclose(out);
     kp_pool_adopt(pool, command);
     return size ? command : NULL;
@@ -59,17 +64,20 @@ static void warn_of_gaps(struct kp_analysis *analysis)
                        kp_duration(pool, timeline->skew));
 }
 
-bool kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline, const struct kp_window_choice *choice)
+bool kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline,
+                const struct kp_window_choice *choice)
 {
     *analysis = (struct kp_analysis){.timeline = timeline};
     struct kp_pool *pool = &analysis->pool;
-    analysis->command = join_command(timeline, pool);
+    analysis->command = join_command(timeline, false, pool);
+    analysis->brief_command = join_command(timeline, true, pool);
     kp_find_sites(&analysis->sites, timeline, pool);
     analysis->roles = kp_find_scalars(timeline, &analysis->sites, pool);
     kp_add_up(&analysis->totals, timeline, &analysis->sites, analysis->roles, pool);
     kp_tabulate_kernels(&analysis->kernels, &analysis->graphs, timeline, &analysis->sites, pool);
     warn_of_gaps(analysis);
-    return kp_explain(&analysis->explanation, timeline, &analysis->sites, analysis->roles, choice, pool);
+    return kp_explain(&analysis->explanation, timeline, &analysis->sites, analysis->roles, choice,
+                      pool);
 }
 
 void kp_analysis_deinit(struct kp_analysis *analysis)

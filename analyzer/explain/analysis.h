@@ -7,7 +7,8 @@
 
 struct kp_analysis {
     struct kp_timeline *timeline;
-    const char *command; /* as a shell would take it */
+    const char *command;       /* as a shell would take it */
+    const char *brief_command; /* with absolute paths cut to their last part */
     struct kp_sites sites;
     const uint8_t *roles;
     struct kp_totals totals;
@@ -17,7 +18,8 @@ struct kp_analysis {
 };
 
 /* Adds its doubts to the timeline's warnings. Returns false if the chosen range is not there. */
-bool kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline, const struct kp_window_choice *choice);
+bool kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline,
+                const struct kp_window_choice *choice);
 void kp_analysis_deinit(struct kp_analysis *analysis);
 
 /* Why a program that was meant to use the GPU may have left nothing. */

@@ -43,6 +43,15 @@ static void read_calibration(struct kp_costs *costs, const struct kp_timeline *t
     }
 }
 
+static void take_median(struct kp_costs *costs, enum kp_cost cost, kp_samples *samples)
+{
+    struct kp_spread spread = kp_spread_of(samples);
+    if (spread.count >= 3) {
+        costs->ns[cost] = KP_MIN(spread.median, LARGEST_COST_NS);
+        costs->source[cost] = KP_FROM_TRACE;
+    }
+}
+
 static void measure_bandwidth(struct kp_costs *costs, const struct kp_timeline *timeline,
                               enum kp_cost cost, unsigned direction)
 {
@@ -53,11 +62,17 @@ static void measure_bandwidth(struct kp_costs *costs, const struct kp_timeline *
             operation->bytes / MIB >= 4)
             KP_PUSH(per_mib, (int64_t)((double)(operation->end - operation->start) * MIB /
                                        (double)operation->bytes));
-    struct kp_spread spread = kp_spread_of(&per_mib);
-    if (spread.count >= 3) {
-        costs->ns[cost] = KP_MIN(spread.median, LARGEST_COST_NS);
-        costs->source[cost] = KP_FROM_TRACE;
-    }
+    take_median(costs, cost, &per_mib);
+}
+
+/* Deep stacks and cold caches make recording dearer in a real program than in a calibration. */
+static void measure_recording(struct kp_costs *costs, const struct kp_timeline *timeline)
+{
+    kp_samples samples = {0};
+    KP_EACH (overhead, timeline->overheads)
+        if (overhead->kind == KP_OVERHEAD_SAMPLE)
+            KP_PUSH(samples, overhead->end - overhead->start);
+    take_median(costs, KP_COST_PROBE_RECORD, &samples);
 }
 
 void kp_find_costs(struct kp_costs *costs, const struct kp_timeline *timeline)
@@ -66,6 +81,7 @@ void kp_find_costs(struct kp_costs *costs, const struct kp_timeline *timeline)
     for (int cost = 0; cost < KP_COST_COUNT; cost++)
         costs->ns[cost] = kp_cost_descriptions[cost].fallback;
     read_calibration(costs, timeline);
+    measure_recording(costs, timeline);
     measure_bandwidth(costs, timeline, KP_COST_UPLOAD, KP_FROM_HOST);
     measure_bandwidth(costs, timeline, KP_COST_DOWNLOAD, KP_TO_HOST);
 }

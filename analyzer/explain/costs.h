@@ -6,25 +6,24 @@
 
 /* COST(id, name, default, meaning). The defaults are an H200's, driven by a Xeon. */
 #define KP_COSTS(COST)                                                                            \
-    COST(LAUNCH, "launch", 3000, "a launch call")                                                 \
+    COST(LAUNCH, "launch", 3700, "a launch call")                                                 \
     COST(SYNC, "sync", 1400, "a synchronise with nothing to wait for")                            \
-    COST(ROUND_TRIP, "round_trip", 9000, "an empty kernel and a synchronise")                     \
-    COST(READ, "read", 9000, "a blocking 4-byte read")                                            \
-    COST(KERNEL_GAP, "kernel_gap", 1000, "between queued kernels")                                \
-    COST(GRAPH_LAUNCH, "graph_launch", 3000, "a graph launch call")                               \
-    COST(GRAPH_GAP, "graph_gap", 200, "between the kernels of a graph")                           \
-    COST(UPLOAD, "upload_mib", 19000, "1 MiB from pinned memory")                                 \
-    COST(DOWNLOAD, "download_mib", 19000, "1 MiB to pinned memory")                               \
-    COST(PROBE_RECORD, "probe_record", 70, "recording adds to any call")                          \
-    COST(PROBE_CALLBACK, "probe_callback", 300, "device timing adds to a call that runs nothing") \
-    COST(PROBE_LAUNCH, "probe_launch", 1700, "... to a launch")                                   \
-    COST(PROBE_COPY, "probe_copy", 1500, "... to an asynchronous copy or memset")                 \
-    COST(PROBE_READ, "probe_read", 2500, "... to a blocking copy")                                \
-    COST(PROBE_SYNC, "probe_sync", 300, "... to a synchronise")                                   \
-    COST(PROBE_ROUND_TRIP, "probe_round_trip", 2000, "... to an empty kernel and a synchronise")  \
-    COST(PROBE_KERNEL_GAP, "probe_kernel_gap", 300, "... between queued kernels")                 \
-    COST(PROBE_GRAPH_NODE, "probe_graph_node", 1500, "... to a graph launch call, per node")      \
-    COST(PROBE_GRAPH_GAP, "probe_graph_gap", 100, "... between the kernels of a graph")
+    COST(ROUND_TRIP, "round_trip", 8800, "an empty kernel and a synchronise")                     \
+    COST(KERNEL_GAP, "kernel_gap", 700, "between queued kernels")                                 \
+    COST(GRAPH_LAUNCH, "graph_launch", 4700, "a graph launch call")                               \
+    COST(GRAPH_GAP, "graph_gap", 0, "between the kernels of a graph")                             \
+    COST(UPLOAD, "upload_mib", 20000, "1 MiB from pinned memory")                                 \
+    COST(DOWNLOAD, "download_mib", 20000, "1 MiB to pinned memory")                               \
+    COST(PROBE_RECORD, "probe_record", 140, "recording adds to any call")                         \
+    COST(PROBE_CALLBACK, "probe_callback", 170, "device timing adds to a call that runs nothing") \
+    COST(PROBE_LAUNCH, "probe_launch", 1200, "... to a launch")                                   \
+    COST(PROBE_COPY, "probe_copy", 1100, "... to an asynchronous copy or memset")                 \
+    COST(PROBE_READ, "probe_read", 2600, "... to a blocking copy")                                \
+    COST(PROBE_SYNC, "probe_sync", 160, "... to a synchronise")                                   \
+    COST(PROBE_ROUND_TRIP, "probe_round_trip", 1400, "... to an empty kernel and a synchronise")  \
+    COST(PROBE_KERNEL_GAP, "probe_kernel_gap", 230, "... between queued kernels")                 \
+    COST(PROBE_GRAPH_NODE, "probe_graph_node", 1300, "... to a graph launch call, per node")      \
+    COST(PROBE_GRAPH_GAP, "probe_graph_gap", 330, "... between the kernels of a graph")
 
 enum kp_cost {
 #define KP_COST_ID(id, ...) KP_COST_##id,
@@ -53,5 +52,5 @@ struct kp_costs {
     const char *other_device; /* set if the trace's calibration was made on another GPU */
 };
 
-/* Takes each cost from the trace's own copies, else its calibration, else the default. */
+/* Takes each cost from what the trace itself shows, else its calibration, else the default. */
 void kp_find_costs(struct kp_costs *costs, const struct kp_timeline *timeline);

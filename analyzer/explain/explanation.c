@@ -20,16 +20,18 @@ static bool has_all_device_times(const struct kp_timeline *timeline, const struc
 
 static void warn_of_defaults(struct kp_timeline *timeline, const struct kp_costs *costs)
 {
-    enum kp_cost needed = kp_has_device_times(timeline) ? KP_COST_PROBE_LAUNCH : KP_COST_PROBE_RECORD;
+    enum kp_cost needed =
+        kp_has_device_times(timeline) ? KP_COST_PROBE_LAUNCH : KP_COST_PROBE_RECORD;
     if (costs->source[needed] != KP_FROM_DEFAULT)
         return;
     KP_SCRATCH(scratch);
-    kp_add_warning(timeline, "uncalibrated",
-                   "%s, so kprobe's own cost and the predictions use default costs; run `kprobe "
-                   "calibrate` and record again",
-                   costs->other_device
-                       ? kp_format(&scratch, "the calibration is of another GPU (%s)", costs->other_device)
-                       : "the machine was not calibrated");
+    kp_add_warning(
+        timeline, "uncalibrated",
+        "%s, so kprobe's own cost and the predictions use default costs; run `kprobe "
+        "calibrate` and record again",
+        costs->other_device
+            ? kp_format(&scratch, "the calibration is of another GPU (%s)", costs->other_device)
+            : "the machine was not calibrated");
 }
 
 /* Returns the window's time without the probe, or KP_UNKNOWN if replay cannot be trusted. */
@@ -42,10 +44,11 @@ static int64_t replay_variants(struct kp_explanation *explanation, struct kp_tim
     double error = fabs((double)(explanation->replayed_ns - window->duration)) /
                    (double)KP_MAX(window->duration, 1);
     if (error > largest_replay_error) {
-        kp_add_warning(timeline, "replay-mismatch",
-                       "replaying the steps from rest misses their measured time by %.0f%%, so nothing "
-                       "is predicted; the device may have been working off an earlier backlog",
-                       100 * error);
+        kp_add_warning(
+            timeline, "replay-mismatch",
+            "replaying the steps from rest misses their measured time by %.0f%%, so nothing "
+            "is predicted; the device may have been working off an earlier backlog",
+            100 * error);
         return KP_UNKNOWN;
     }
     struct kp_replayed untraced = kp_replay(graph, window, &graph->untraced);
@@ -66,7 +69,8 @@ bool kp_explain(struct kp_explanation *explanation, struct kp_timeline *timeline
                 const struct kp_window_choice *choice, struct kp_pool *pool)
 {
     *explanation = (struct kp_explanation){
-        .verdict = timeline->complete && !kp_has_gpu_work(timeline) ? KP_NO_GPU_WORK : KP_VERDICT_UNKNOWN,
+        .verdict =
+            timeline->complete && !kp_has_gpu_work(timeline) ? KP_NO_GPU_WORK : KP_VERDICT_UNKNOWN,
         .busy_ns = KP_UNKNOWN,
         .replayed_ns = KP_UNKNOWN,
         .untraced_step_ns = KP_UNKNOWN,
@@ -93,7 +97,14 @@ bool kp_explain(struct kp_explanation *explanation, struct kp_timeline *timeline
     warn_of_defaults(timeline, costs);
 
     struct kp_evidence evidence = {
-        timeline, sites, roles, &graph, window, &explanation->ledger, costs, explanation->verdict,
+        timeline,
+        sites,
+        roles,
+        &graph,
+        window,
+        &explanation->ledger,
+        costs,
+        explanation->verdict,
         replay_variants(explanation, timeline, &graph, roles),
     };
     kp_find_fixes(&explanation->findings, &evidence, pool);

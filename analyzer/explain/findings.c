@@ -1,14 +1,16 @@
 #include "analyzer/explain/findings.h"
 
 #include "analyzer/explain/rules/rule.h"
+#include "analyzer/util/spread.h"
 
 #include <math.h>
 #include <string.h>
 
 static const struct kp_rule *const rules[] = {
-    &kp_scalar_access_rule, &kp_sync_in_loop_rule,  &kp_alloc_in_loop_rule,  &kp_recompile_rule,
-    &kp_round_trip_copy_rule, &kp_pageable_copy_rule, &kp_redundant_call_rule, &kp_launch_bound_rule,
-    &kp_device_gaps_rule,   &kp_host_stall_rule,    &kp_small_grid_rule,     &kp_cold_measurement_rule,
+    &kp_scalar_access_rule,  &kp_sync_in_loop_rule,    &kp_alloc_in_loop_rule,
+    &kp_recompile_rule,      &kp_round_trip_copy_rule, &kp_pageable_copy_rule,
+    &kp_redundant_call_rule, &kp_launch_bound_rule,    &kp_device_gaps_rule,
+    &kp_host_stall_rule,     &kp_small_grid_rule,      &kp_cold_measurement_rule,
 };
 
 const char *kp_rule_name(const struct kp_rule *rule)
@@ -44,19 +46,52 @@ static void rank(kp_findings *findings)
 {
     KP_EACH (finding, *findings) {
         double ceiling = smallest_gain(findings, finding->rule->follows) * (1 - 1e-9);
-        finding->rank = isnan(finding->speedup) ? KP_WORTHWHILE * (1 - 1e-6)
-                                                : fmin(finding->speedup, ceiling);
+        finding->rank =
+            isnan(finding->speedup) ? KP_WORTHWHILE * (1 - 1e-6) : fmin(finding->speedup, ceiling);
         if (finding->leads)
             finding->rank = INFINITY;
     }
     KP_SORT(*findings, compare_findings);
 }
 
+static uint64_t stack_key(const struct kp_call *call)
+{
+    return kp_mix((uint64_t)call->python_stack << 32 | call->native_stack, call->function);
+}
+
+static const int64_t *find_usual_gaps(const struct kp_evidence *evidence, struct kp_pool *pool)
+{
+    KP_SCRATCH_MAP(numbers);
+    KP_ARRAY(kp_samples) samples = {0};
+    const struct kp_call *calls = evidence->timeline->calls.items;
+    int64_t *gaps = KP_NEW(pool, int64_t, evidence->timeline->calls.count);
+    KP_EACH_CALL (index, evidence->window) {
+        uint32_t after = evidence->graph->calls[index].after;
+        uint64_t key =
+            kp_mix(stack_key(&calls[index]), after == KP_NONE ? 0 : stack_key(&calls[after]));
+        uint32_t number = kp_map_number(&numbers, key);
+        if (number > samples.count)
+            KP_PUSH(samples, (kp_samples){0});
+        KP_PUSH(samples.items[number - 1], evidence->graph->untraced.calls[index].gap);
+        gaps[index] = number - 1;
+    }
+    int64_t *medians = KP_NEW(pool, int64_t, samples.count);
+    for (size_t i = 0; i < samples.count; i++)
+        medians[i] = kp_spread_of(&samples.items[i]).median;
+    free(samples.items);
+    KP_EACH_CALL (index, evidence->window)
+        gaps[index] = medians[gaps[index]];
+    return gaps;
+}
+
 void kp_find_fixes(kp_findings *findings, const struct kp_evidence *evidence, struct kp_pool *pool)
 {
     KP_SCRATCH(scratch);
     *findings = (kp_findings){0};
-    struct kp_inquiry inquiry = {.evidence = *evidence, .findings = findings, .pool = pool,
+    struct kp_inquiry inquiry = {.evidence = *evidence,
+                                 .findings = findings,
+                                 .pool = pool,
+                                 .usual_gaps = find_usual_gaps(evidence, &scratch),
                                  .plan = kp_new_plan(evidence->timeline, &scratch)};
     for (size_t i = 0; i < KP_COUNT(rules); i++) {
         inquiry.rule = rules[i];

@@ -29,7 +29,8 @@ struct kp_evidence {
     const struct kp_ledger *ledger;
     const struct kp_costs *costs;
     enum kp_verdict verdict;
-    int64_t untraced_ns; /* the window's replay without the probe; KP_UNKNOWN if it cannot be done */
+    int64_t
+        untraced_ns; /* the window's replay without the probe; KP_UNKNOWN if it cannot be done */
 };
 
 /* Runs every rule, and ranks what they find. */

@@ -8,7 +8,8 @@ struct kp_plan kp_new_plan(const struct kp_timeline *timeline, struct kp_pool *p
                             KP_NEW(pool, struct kp_operation_delays, timeline->operations.count)};
 }
 
-void kp_copy_plan(struct kp_plan *to, const struct kp_plan *from, const struct kp_timeline *timeline)
+void kp_copy_plan(struct kp_plan *to, const struct kp_plan *from,
+                  const struct kp_timeline *timeline)
 {
     memcpy(to->calls, from->calls, timeline->calls.count * sizeof *to->calls);
     memcpy(to->operations, from->operations, timeline->operations.count * sizeof *to->operations);

@@ -64,10 +64,11 @@ struct kp_graph {
     struct kp_call_node *calls;
     struct kp_operation_node *operations;
     KP_ARRAY(uint32_t) links;
-    uint32_t *order;          /* operations by submitter; each comes after those ahead of it */
-    struct kp_plan measured;  /* as recorded */
-    struct kp_plan untraced;  /* less what recording added */
-    int64_t usual_latency;    /* of a launch onto an idle stream, untraced */
+    uint32_t *order;         /* operations by submitter; each comes after those ahead of it */
+    struct kp_plan measured; /* as recorded */
+    struct kp_plan untraced; /* less what recording added */
+    int64_t usual_launch;    /* the length of a launch call, as recorded */
+    int64_t usual_latency;   /* from there to the start of a kernel on an idle stream */
 };
 
 void kp_build_graph(struct kp_graph *graph, const struct kp_timeline *timeline,
@@ -77,9 +78,10 @@ struct kp_plan kp_new_plan(const struct kp_timeline *timeline, struct kp_pool *p
 void kp_copy_plan(struct kp_plan *to, const struct kp_plan *from,
                   const struct kp_timeline *timeline);
 
-#define KP_EACH_LINK(link, graph, run)                                                             \
-    for (uint32_t link##_at = 0, (link) = 0;                                                       \
-         link##_at < (run).count && ((link) = (graph)->links.items[(run).first + link##_at], true);\
+#define KP_EACH_LINK(link, graph, run)                                   \
+    for (uint32_t link##_at = 0, (link) = 0;                             \
+         link##_at < (run).count &&                                      \
+         ((link) = (graph)->links.items[(run).first + link##_at], true); \
          link##_at++)
 
 /* The stages of kp_build_graph, in order. */

@@ -44,7 +44,8 @@ static struct usual find_usual(const struct kp_graph *graph, const struct kp_cos
         if (!graph->calls[i].throttled)
             KP_PUSH(launches, call->end - call->start);
         int64_t start = timeline->operations.items[call->operation].start;
-        int64_t ready = finish_of(graph, latest_of(graph, graph->operations[call->operation].ahead));
+        int64_t ready =
+            finish_of(graph, latest_of(graph, graph->operations[call->operation].ahead));
         if (ready <= call->start)
             KP_PUSH(latencies, start - call->end);
         else if (ready > call->end + costs->ns[KP_COST_ROUND_TRIP])
@@ -68,8 +69,9 @@ static void measure_gap(struct kp_graph *graph, uint32_t index)
     struct kp_call_delays *delays = &graph->measured.calls[index];
     delays->sleeps = node->slept_on != KP_NONE;
     if (node->after != KP_NONE)
-        delays->gap = node->entry - (delays->sleeps ? finish_of(graph, node->slept_on)
-                                                    : graph->timeline->calls.items[node->after].end);
+        delays->gap =
+            node->entry - (delays->sleeps ? finish_of(graph, node->slept_on)
+                                          : graph->timeline->calls.items[node->after].end);
 }
 
 static void measure_call(struct kp_graph *graph, uint32_t index, const struct usual *usual)
@@ -99,7 +101,8 @@ static void measure_call(struct kp_graph *graph, uint32_t index, const struct us
         cost = KP_MIN(node->throttled ? usual->launch : KP_MAX(delays->wake, 0), duration);
         node->held_by = awaited;
     } else if (delays->waits) {
-        delays->wake = KP_MIN(node->throttled ? 0 : KP_MAX(duration, usual->wake), call->end - finish);
+        delays->wake =
+            KP_MIN(node->throttled ? 0 : KP_MAX(duration, usual->wake), call->end - finish);
     }
     /* What is submitted after a wait cannot have been submitted before it. */
     int64_t until_start = own ? KP_MAX(own->start - node->entry, 0) : cost;
@@ -118,12 +121,14 @@ static void measure_operation(struct kp_graph *graph, uint32_t index, const stru
         graph->calls[node->submitter].entry + graph->measured.calls[node->submitter].lead;
     uint32_t ahead = latest_of(graph, node->ahead);
     int64_t ready = finish_of(graph, ahead);
-    bool follows_sibling = ahead != KP_NONE && graph->operations[ahead].submitter == node->submitter;
+    bool follows_sibling =
+        ahead != KP_NONE && graph->operations[ahead].submitter == node->submitter;
 
     *delays = (struct kp_operation_delays){operation->start - submit, operation->start - ready,
                                            operation->end - operation->start, false};
-    bool queued = ahead != KP_NONE && (operation->call == KP_NONE || follows_sibling ||
-                                       (ready > submit && ready + usual->gap >= submit + usual->latency));
+    bool queued =
+        ahead != KP_NONE && (operation->call == KP_NONE || follows_sibling ||
+                             (ready > submit && ready + usual->gap >= submit + usual->latency));
     node->held_by = queued ? ahead : KP_NONE;
     if (queued)
         delays->latency = KP_MIN(delays->latency, usual->latency);
@@ -134,6 +139,7 @@ static void measure_operation(struct kp_graph *graph, uint32_t index, const stru
 void kp_measure_delays(struct kp_graph *graph, const struct kp_costs *costs)
 {
     struct usual usual = find_usual(graph, costs);
+    graph->usual_launch = usual.launch;
     graph->usual_latency = usual.latency;
     for (uint32_t i = 0; i < graph->timeline->calls.count; i++)
         if (!graph->calls[i].merged) {

@@ -48,7 +48,8 @@ static int64_t count_operations(const struct kp_timeline *timeline, const struct
     return count;
 }
 
-static void remove_device_timing(struct kp_graph *graph, uint32_t index, const int64_t *ns)
+static void remove_device_timing(struct kp_graph *graph, uint32_t index, const int64_t *ns,
+                                 double scale)
 {
     const struct kp_call *call = &graph->timeline->calls.items[index];
     struct kp_call_delays *delays = &graph->untraced.calls[index];
@@ -65,10 +66,12 @@ static void remove_device_timing(struct kp_graph *graph, uint32_t index, const i
         inside = ns[call->category == KP_LAUNCH ? KP_COST_PROBE_LAUNCH : KP_COST_PROBE_COPY];
         waking = delays->waits_own ? ns[KP_COST_PROBE_READ] - inside : 0;
     }
+    inside = (int64_t)((double)inside * scale);
     /* A graph launch is nearly all probe, so what it may lose is bounded by the bare cost. */
     if (call->category == KP_GRAPH_LAUNCH)
         shorten(&delays->tail,
-                shorten(&delays->lead, inside, delays->lead - ns[KP_COST_GRAPH_LAUNCH]), delays->tail);
+                shorten(&delays->lead, inside, delays->lead - ns[KP_COST_GRAPH_LAUNCH]),
+                delays->tail);
     else
         shorten_typically(&delays->tail, shorten_typically(&delays->lead, inside));
     shorten_typically(&delays->wake, waking);
@@ -83,10 +86,15 @@ void kp_remove_probe(struct kp_graph *graph, const struct kp_costs *costs)
         return;
     remove_timed_work(graph);
     bool timed = kp_has_device_times(timeline);
+    /* Whatever makes this program's launches slower than the calibration's, such as cold caches,
+     * slows CUPTI's part of each call as well. */
+    double scale = (double)graph->usual_launch /
+                   (double)KP_MAX(costs->ns[KP_COST_LAUNCH] + costs->ns[KP_COST_PROBE_LAUNCH], 1);
+    scale = KP_MIN(scale, 3);
     for (uint32_t i = 0; i < timeline->calls.count; i++) {
         shorten_typically(&graph->untraced.calls[i].gap, costs->ns[KP_COST_PROBE_RECORD]);
         if (timed)
-            remove_device_timing(graph, i, costs->ns);
+            remove_device_timing(graph, i, costs->ns, scale);
     }
     for (size_t i = 0; i < timeline->operations.count; i++)
         shorten_typically(&graph->untraced.operations[i].gap,

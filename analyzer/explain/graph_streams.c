@@ -5,9 +5,9 @@
 
 enum {
     FRONTIER_SIZE = 8,
-    SKEW_NS = 10000,        /* by which the two clocks may disagree */
-    STAGING_BYTES = 65536,  /* the driver takes a pageable upload this small without waiting */
-    DEEP_QUEUE = 256,       /* operations; a queue fills at about a thousand */
+    SKEW_NS = 10000,       /* by which the two clocks may disagree */
+    STAGING_BYTES = 65536, /* the driver takes a pageable upload this small without waiting */
+    DEEP_QUEUE = 256,      /* operations; a queue fills at about a thousand */
     LONGEST_WAKE_NS = 500000,
     GRAPH_LOOK_BACK = 16,
 };
@@ -80,7 +80,8 @@ static struct frontier ahead_of(const struct linker *linker, const struct stream
     struct frontier ahead = stream->frontier;
     if (stream->kind != KP_STREAM_INDEPENDENT)
         merge(linker, &ahead,
-              stream->kind == KP_STREAM_LEGACY ? &stream->context->blocking : &stream->context->legacy);
+              stream->kind == KP_STREAM_LEGACY ? &stream->context->blocking
+                                               : &stream->context->legacy);
     return ahead;
 }
 
@@ -90,7 +91,8 @@ static void enqueue(const struct linker *linker, struct stream *stream, const st
     merge(linker, &stream->context->all, work);
     if (stream->kind != KP_STREAM_INDEPENDENT)
         merge(linker,
-              stream->kind == KP_STREAM_LEGACY ? &stream->context->legacy : &stream->context->blocking,
+              stream->kind == KP_STREAM_LEGACY ? &stream->context->legacy
+                                               : &stream->context->blocking,
               work);
 }
 
@@ -126,8 +128,8 @@ static uint32_t preceding_node(const struct linker *linker, const uint32_t *node
     return best;
 }
 
-static void link_operations(struct linker *linker, const struct kp_call *call, const uint32_t *nodes,
-                            uint32_t count)
+static void link_operations(struct linker *linker, const struct kp_call *call,
+                            const uint32_t *nodes, uint32_t count)
 {
     struct stream *own = &linker->streams[call->stream];
     struct frontier ahead = ahead_of(linker, own), work = {.untimed = own->frontier.untimed};
@@ -166,8 +168,8 @@ static bool copy_blocks(const struct kp_call *call)
 {
     if (!(call->flags & (KP_FROM_HOST | KP_TO_HOST)))
         return false;
-    return !(call->flags & KP_ASYNC) ||
-           (!(call->flags & KP_PINNED) && (call->flags & KP_TO_HOST || call->bytes > STAGING_BYTES));
+    return !(call->flags & KP_ASYNC) || (!(call->flags & KP_PINNED) &&
+                                         (call->flags & KP_TO_HOST || call->bytes > STAGING_BYTES));
 }
 
 static bool waits_for_context(const struct kp_call *call)
@@ -212,8 +214,9 @@ static void link_throttle(struct linker *linker, uint32_t index, const struct kp
     bool deep = linker->submitted - linker->finished >= DEEP_QUEUE;
     node->throttled = (node->throttled || (slow && deep)) && linker->finished;
     if (node->throttled)
-        node->awaited = link_to(
-            linker, &(struct frontier){{graph->order[linker->finished - 1]}, 1, 0}, call->end, NULL);
+        node->awaited =
+            link_to(linker, &(struct frontier){{graph->order[linker->finished - 1]}, 1, 0},
+                    call->end, NULL);
 }
 
 /* JAX blocks on a condition variable that a host function signals. That shows as a gap that

@@ -72,9 +72,9 @@ void kp_link_threads(struct kp_graph *graph)
                     thread->resumptions++;
                     thread->overlaps += overlaps;
                 } else if (!overlaps &&
-                           (is_first || (calls[latest].end > calls[node->previous].end &&
-                                         takes_turns(thread) &&
-                                         takes_turns(&threads[calls[latest].thread])))) {
+                           (is_first ||
+                            (calls[latest].end > calls[node->previous].end && takes_turns(thread) &&
+                             takes_turns(&threads[calls[latest].thread])))) {
                     node->after = latest;
                 }
             }

@@ -8,7 +8,12 @@ const struct kp_account_description kp_account_descriptions[KP_ACCOUNT_COUNT] = 
 
 /* A moment on the path. */
 struct place {
-    enum { EXIT, SUBMIT, FINISH, NOWHERE } moment;
+    enum {
+        EXIT,
+        SUBMIT,
+        FINISH,
+        NOWHERE
+    } moment;
     uint32_t index;
 };
 
@@ -92,7 +97,8 @@ static int64_t submit_time(const struct kp_graph *graph, uint32_t index)
     return graph->calls[index].entry + graph->measured.calls[index].lead;
 }
 
-#define PROBE(table, field) (graph->measured.table[index].field - graph->untraced.table[index].field)
+#define PROBE(table, field) \
+    (graph->measured.table[index].field - graph->untraced.table[index].field)
 
 static struct place back_from_exit(struct walk *walk, uint32_t index)
 {
@@ -100,12 +106,14 @@ static struct place back_from_exit(struct walk *walk, uint32_t index)
     const struct kp_call_node *node = &graph->calls[index];
     enum kp_account account = account_of_call(walk, index);
     if (node->blocking || node->unattributed) {
-        walk->behind_long_wait = node->unattributed &&
-                                 graph->timeline->calls.items[index].end - node->entry > walk->long_wait_ns;
+        walk->behind_long_wait =
+            node->unattributed &&
+            graph->timeline->calls.items[index].end - node->entry > walk->long_wait_ns;
         walk->since_submission = 0;
     }
     if (node->held_by != KP_NONE) {
-        charge(walk, graph->timeline->operations.items[node->held_by].end, account, PROBE(calls, wake));
+        charge(walk, graph->timeline->operations.items[node->held_by].end, account,
+               PROBE(calls, wake));
         return (struct place){FINISH, node->held_by};
     }
     charge(walk, submit_time(graph, index), account, PROBE(calls, tail));
@@ -157,7 +165,8 @@ static struct place back_from_finish(struct walk *walk, uint32_t index)
 
     /* The operations of a scalar access or an argument upload are part of what those cost. */
     uint8_t role = operation->call == KP_NONE ? KP_ROLE_NONE : walk->roles[operation->call];
-    enum kp_account running = operation->kind == KP_OPERATION_KERNEL ? KP_ACCOUNT_KERNEL : KP_ACCOUNT_COPY;
+    enum kp_account running =
+        operation->kind == KP_OPERATION_KERNEL ? KP_ACCOUNT_KERNEL : KP_ACCOUNT_COPY;
     enum kp_account starting = KP_ACCOUNT_LATENCY;
     if (kp_is_scalar_role(role))
         running = starting = KP_ACCOUNT_SCALAR;
@@ -199,8 +208,12 @@ void kp_write_ledger(struct kp_ledger *ledger, const struct kp_graph *graph,
     const struct kp_timeline *timeline = graph->timeline;
     *ledger = (struct kp_ledger){.kernel_by_shape = KP_NEW(pool, int64_t, timeline->shapes.count)};
     const struct kp_step *last = &window->steps.items[window->steps.count - 1];
-    struct walk walk = {.ledger = ledger, .graph = graph, .window = window, .roles = roles,
-                        .cursor = last->finish, .steps_left = window->steps.count,
+    struct walk walk = {.ledger = ledger,
+                        .graph = graph,
+                        .window = window,
+                        .roles = roles,
+                        .cursor = last->finish,
+                        .steps_left = window->steps.count,
                         .long_wait_ns = 3 * costs->ns[KP_COST_ROUND_TRIP]};
     while (walk.first_launch + 1 < timeline->calls.count &&
            timeline->calls.items[walk.first_launch].category != KP_LAUNCH)

@@ -5,18 +5,18 @@
 #include "analyzer/explain/window.h"
 
 /* ACCOUNT(id, name, meaning). The host's own accounts come first. */
-#define KP_ACCOUNTS(ACCOUNT)                                                                       \
-    ACCOUNT(PROGRAM, "program", "between driver calls")                                            \
-    ACCOUNT(LAUNCH, "launch", "in launch calls")                                                   \
-    ACCOUNT(SCALAR, "scalar", "in scalar reads and writes")                                        \
-    ACCOUNT(SYNC, "sync", "in syncs, less the waiting")                                            \
-    ACCOUNT(ALLOC, "alloc", "allocating and freeing")                                              \
-    ACCOUNT(COMPILE, "compile", "loading and compiling code")                                      \
-    ACCOUNT(DRIVER, "driver", "in other driver calls")                                             \
-    ACCOUNT(LATENCY, "latency", "work submitted but not yet started")                              \
-    ACCOUNT(COPY, "copy", "bulk copies and memsets")                                               \
-    ACCOUNT(KERNEL, "kernel", "kernels")                                                           \
-    ACCOUNT(PROBE, "probe", "kprobe's own cost")                                                   \
+#define KP_ACCOUNTS(ACCOUNT)                                          \
+    ACCOUNT(PROGRAM, "program", "between driver calls")               \
+    ACCOUNT(LAUNCH, "launch", "in launch calls")                      \
+    ACCOUNT(SCALAR, "scalar", "in scalar reads and writes")           \
+    ACCOUNT(SYNC, "sync", "in syncs, less the waiting")               \
+    ACCOUNT(ALLOC, "alloc", "allocating and freeing")                 \
+    ACCOUNT(COMPILE, "compile", "loading and compiling code")         \
+    ACCOUNT(DRIVER, "driver", "in other driver calls")                \
+    ACCOUNT(LATENCY, "latency", "work submitted but not yet started") \
+    ACCOUNT(COPY, "copy", "bulk copies and memsets")                  \
+    ACCOUNT(KERNEL, "kernel", "kernels")                              \
+    ACCOUNT(PROBE, "probe", "kprobe's own cost")                      \
     ACCOUNT(UNATTRIBUTED, "unattributed", "blocked, on work that was not timed")
 
 enum kp_account {

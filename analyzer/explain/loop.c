@@ -9,8 +9,13 @@ enum {
     PHASE_BREAK_FACTOR = 10, /* a distance this many times the usual is another phase */
 };
 
-/* The line alone survives a kernel that changes its name; a pair marks the edge of an inner loop. */
-enum family { BY_KERNEL, BY_LINE, BY_PAIR, FAMILIES };
+/* A pair of tokens marks the edge of an inner loop. */
+enum family {
+    BY_LINE,
+    BY_LINE_PAIR,
+    BY_KERNEL,
+    BY_KERNEL_PAIR
+};
 
 struct token {
     uint32_t call;
@@ -156,18 +161,25 @@ static void assess(const struct sequence *sequence, struct anchor *anchor)
         anchor->score /= 10;
 }
 
+static uint32_t id_of(const struct token *token, enum family family)
+{
+    return family < BY_KERNEL ? token->line_id : token->kernel_id;
+}
+
 static void collect_anchors(const struct sequence *sequence, enum family family, anchors *found,
                             struct kp_pool *pool)
 {
     KP_SCRATCH(scratch);
     KP_SCRATCH_MAP(pairs);
     size_t count = sequence->tokens.count;
-    uint32_t *ids = KP_NEW(&scratch, uint32_t, count), *ends = KP_NEW(&scratch, uint32_t, count + 2);
+    uint32_t *ids = KP_NEW(&scratch, uint32_t, count),
+             *ends = KP_NEW(&scratch, uint32_t, count + 2);
     for (size_t i = 0; i < count; i++) {
         const struct token *token = &sequence->tokens.items[i];
-        ids[i] = family == BY_LINE ? token->line_id : token->kernel_id;
-        if (family == BY_PAIR)
-            ids[i] = kp_map_number(&pairs, (uint64_t)(i ? token[-1].kernel_id : 0) << 32 | ids[i]);
+        ids[i] = id_of(token, family);
+        if (family == BY_LINE_PAIR || family == BY_KERNEL_PAIR)
+            ids[i] =
+                kp_map_number(&pairs, (uint64_t)(i ? id_of(token - 1, family) : 0) << 32 | ids[i]);
         ends[ids[i] + 1]++;
     }
     for (size_t id = 1; id <= count; id++)
@@ -195,7 +207,8 @@ static bool shares_phase(const struct sequence *sequence, const struct anchor *a
     return anchor->score >= phase->score * 0.5 && overlap * 2 >= end - start;
 }
 
-/* Among anchors of one loop: the main thread's, whose waits end the step, then the most frequent. */
+/* Among anchors of one loop: the main thread's, whose waits end the step, then the most frequent.
+ */
 static bool is_better_anchor(const struct sequence *sequence, const struct anchor *a,
                              const struct anchor *b)
 {
@@ -233,13 +246,13 @@ static bool repeats_every(const uint64_t *digests, size_t count, size_t period)
 
 /* Where no token comes just once a step, the stretches between anchors differ but repeat. */
 static void widen_to_superperiod(const struct sequence *sequence, struct anchor *anchor,
-                                 struct kp_pool *pool)
+                                 enum family family, struct kp_pool *pool)
 {
     size_t count = anchor->count - 1;
     uint64_t *digests = KP_NEW(pool, uint64_t, count);
     for (size_t i = 0; i < count; i++)
         for (uint32_t at = anchor->at[i]; at < anchor->at[i + 1]; at++)
-            digests[i] = kp_mix(digests[i], sequence->tokens.items[at].kernel_id);
+            digests[i] = kp_mix(digests[i], id_of(&sequence->tokens.items[at], family));
     size_t period = 1, longest = KP_MIN(anchor->count / KP_FEWEST_STEPS, LONGEST_SUPERPERIOD);
     while (period <= longest && !repeats_every(digests, count, period))
         period++;
@@ -316,6 +329,41 @@ static void cut_steps(struct kp_loop *loop, const struct sequence *sequence,
     }
 }
 
+static bool spans_several_lines(const struct sequence *sequence, const struct anchor *anchor)
+{
+    KP_SCRATCH_MAP(lines);
+    for (uint32_t at = anchor->at[0]; at < anchor->at[1]; at++)
+        kp_map_number(&lines, sequence->tokens.items[at].line_id);
+    return lines.count >= 3;
+}
+
+/* Lines are trusted where they give a step some structure: a library may pick another kernel in
+ * every fourth step, and that is no outer loop. Kernel names decide where stacks tell too little.
+ */
+static struct anchor find_anchor(const struct sequence *sequence, struct kp_pool *pool)
+{
+    anchors found = {0};
+    struct anchor by_line = {0}, by_kernel = {0};
+    collect_anchors(sequence, BY_LINE, &found, pool);
+    collect_anchors(sequence, BY_LINE_PAIR, &found, pool);
+    if (found.count)
+        by_line = choose_anchor(sequence, &found);
+    collect_anchors(sequence, BY_KERNEL, &found, pool);
+    collect_anchors(sequence, BY_KERNEL_PAIR, &found, pool);
+    if (found.count)
+        by_kernel = choose_anchor(sequence, &found);
+    free(found.items);
+
+    bool lines_tell = by_line.count && by_line.score >= by_kernel.score * 0.5 &&
+                      spans_several_lines(sequence, &by_line);
+    struct anchor anchor = lines_tell ? by_line : by_kernel;
+    if (anchor.count) {
+        measure(sequence, &anchor);
+        widen_to_superperiod(sequence, &anchor, lines_tell ? BY_LINE : BY_KERNEL, pool);
+    }
+    return anchor;
+}
+
 void kp_find_loop(struct kp_loop *loop, const struct kp_timeline *timeline, const uint8_t *roles,
                   const int64_t *done, uint32_t first, uint32_t end, struct kp_pool *pool)
 {
@@ -323,16 +371,9 @@ void kp_find_loop(struct kp_loop *loop, const struct kp_timeline *timeline, cons
     *loop = (struct kp_loop){0};
     struct sequence sequence = {.timeline = timeline, .done = done};
     tokenize(&sequence, roles, first, end, &scratch);
-    anchors found = {0};
-    for (int family = 0; family < FAMILIES; family++)
-        collect_anchors(&sequence, family, &found, &scratch);
-    if (!found.count)
+    struct anchor anchor = find_anchor(&sequence, &scratch);
+    if (!anchor.count)
         return;
-    struct anchor anchor = choose_anchor(&sequence, &found);
-    free(found.items);
-
-    measure(&sequence, &anchor);
-    widen_to_superperiod(&sequence, &anchor, &scratch);
     cut_steps(loop, &sequence, &anchor);
     kp_pool_adopt(pool, loop->cuts.items);
     loop->repetitions = anchor.count;

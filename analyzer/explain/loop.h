@@ -8,7 +8,9 @@
 
 #include "analyzer/explain/sites.h"
 
-enum { KP_FEWEST_STEPS = 5 };
+enum {
+    KP_FEWEST_STEPS = 5
+};
 
 struct kp_loop {
     size_t repetitions;      /* 0 if there is no loop */

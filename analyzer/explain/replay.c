@@ -30,7 +30,8 @@ static int64_t entry_of(const struct replay *replay, uint32_t index)
     if (delays->sleeps)
         ready = KP_MAX(ready, replay->finishes[node->slept_on]);
     int64_t entry = ready + delays->gap;
-    if (node->previous != KP_NONE && node->previous >= replay->first && node->previous != node->after)
+    if (node->previous != KP_NONE && node->previous >= replay->first &&
+        node->previous != node->after)
         entry = KP_MAX(entry, replay->exits[node->previous - replay->first]);
     return entry;
 }
@@ -70,7 +71,8 @@ static void replay_calls(const struct replay *replay, uint32_t end)
             exit = KP_MAX(exit, woken);
         }
         if (delays->waits_own)
-            exit = KP_MAX(exit, replay->finishes[timeline->calls.items[index].operation] + delays->wake);
+            exit = KP_MAX(exit,
+                          replay->finishes[timeline->calls.items[index].operation] + delays->wake);
         replay->exits[index - replay->first] = exit;
         replay->done[index - replay->first] = done = KP_MAX(done, exit);
     }
@@ -100,8 +102,9 @@ struct kp_replayed kp_replay(const struct kp_graph *graph, const struct kp_windo
         KP_PUSH(durations, KP_MAX(finish - start - step->skipped, 0) + step->extra);
     }
     struct kp_spread spread = kp_spread_of(&durations);
-    return (struct kp_replayed){
-        spread.total, window->includes_drain ? spread.total / (int64_t)spread.count : spread.median};
+    return (struct kp_replayed){spread.total, window->includes_drain
+                                                  ? spread.total / (int64_t)spread.count
+                                                  : spread.median};
 }
 
 void kp_remove_call(struct kp_plan *plan, const struct kp_timeline *timeline, uint32_t index)

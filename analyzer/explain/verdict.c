@@ -30,11 +30,12 @@ enum kp_verdict kp_judge(const struct kp_ledger *ledger, const struct kp_window 
         return KP_VERDICT_UNKNOWN;
 
     /* Host work that ends in a real wait for untimed kernels may not be on the critical path. */
-    double hidden = kp_host_side(ledger) ? shares.host * (double)ledger->overlappable /
-                                               (double)kp_host_side(ledger)
-                                         : 0;
+    double hidden = kp_host_side(ledger)
+                        ? shares.host * (double)ledger->overlappable / (double)kp_host_side(ledger)
+                        : 0;
     double doubt = shares.unattributed + hidden;
-    const double sides[] = {[KP_HOST_BOUND] = shares.host - hidden, [KP_GPU_BOUND] = shares.gpu,
+    const double sides[] = {[KP_HOST_BOUND] = shares.host - hidden,
+                            [KP_GPU_BOUND] = shares.gpu,
                             [KP_COPY_BOUND] = shares.copy};
     enum kp_verdict verdict = KP_MIXED;
     for (enum kp_verdict side = 0; side < KP_COUNT(sides); side++) {
@@ -74,10 +75,11 @@ void kp_plan_native(struct kp_plan *plan, const struct kp_graph *graph,
                 last_wait = i;
             plan_native_call(plan, graph, i, roles[i], costs);
         }
-        plan->calls[step->first].gap = KP_MIN(step->skipped, graph->untraced.calls[step->first].gap);
+        plan->calls[step->first].gap =
+            KP_MIN(step->skipped, graph->untraced.calls[step->first].gap);
         if (last_wait != KP_NONE && !plan->calls[last_wait].waits)
-            plan->calls[last_wait] =
-                (struct kp_call_delays){.lead = costs->ns[KP_COST_SYNC], .wake = wake, .waits = true};
+            plan->calls[last_wait] = (struct kp_call_delays){
+                .lead = costs->ns[KP_COST_SYNC], .wake = wake, .waits = true};
     }
 }
 

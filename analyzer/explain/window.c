@@ -63,7 +63,8 @@ static bool drains(const struct kp_call *call)
     return kp_took_effect(call) &&
            (kp_is_sync(call) || kp_is_poll(call) ||
             (call->category == KP_COPY && (call->flags & (KP_TO_HOST | KP_PINNED)) == KP_TO_HOST) ||
-            ((call->category == KP_COPY || call->category == KP_FREE) && !(call->flags & KP_ASYNC) &&
+            ((call->category == KP_COPY || call->category == KP_FREE) &&
+             !(call->flags & KP_ASYNC) &&
              (call->flags & (KP_TO_HOST | KP_FROM_HOST) || call->category == KP_FREE)));
 }
 
@@ -177,7 +178,8 @@ bool kp_find_window(struct kp_window *window, const struct kp_timeline *timeline
     uint32_t calls = (uint32_t)timeline->calls.count;
     if (!calls)
         return !choice->range;
-    struct builder builder = {window, timeline, roles, find_done_times(timeline, &scratch), &scratch};
+    struct builder builder = {window, timeline, roles, find_done_times(timeline, &scratch),
+                              &scratch};
 
     if (choice->range) {
         add_ranges(&builder, choice->range);
@@ -202,9 +204,8 @@ bool kp_find_window(struct kp_window *window, const struct kp_timeline *timeline
 
     KP_EACH (step, window->steps)
         window->duration += step->finish - step->start;
-    window->median_step = window->includes_drain
-                              ? window->duration / (int64_t)window->steps.count
-                              : median_duration(window);
+    window->median_step = window->includes_drain ? window->duration / (int64_t)window->steps.count
+                                                 : median_duration(window);
     window->startup = window->steps.items[0].start - timeline->calls.items[0].start;
     return true;
 }

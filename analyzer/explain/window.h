@@ -34,6 +34,6 @@ bool kp_find_window(struct kp_window *window, const struct kp_timeline *timeline
                     const uint8_t *roles, const struct kp_window_choice *choice,
                     struct kp_pool *pool);
 
-#define KP_EACH_CALL(index, window)                                                                \
-    KP_EACH (step, (window)->steps)                                                                \
+#define KP_EACH_CALL(index, window) \
+    KP_EACH (step, (window)->steps) \
         for (uint32_t(index) = step->first; (index) < step->end; (index)++)

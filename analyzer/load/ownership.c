@@ -16,9 +16,9 @@ static const struct {
     [KP_CUPY] = {{"-packages/cupy"}, "_core/core.cpython"},
     [KP_NUMBA] = {{"-packages/numba"}, "_dispatcher.cpython"},
     [KP_PYTORCH] = {{"-packages/torch/", "/libtorch_", "/torchinductor_"}, "lib/libtorch_python"},
-    [KP_TRITON] = {{"-packages/triton/", "/__triton_launcher", "/.triton/"}},
-    [KP_JAX] = {{"-packages/jax/", "-packages/jaxlib/", "-packages/jax_"}},
-    [KP_CUDA_JL] = {{"/libjulia", "/.julia/", "/lib/julia/"}},
+    [KP_TRITON] = {{"-packages/triton/", "/__triton_launcher", "/.triton/"}, NULL},
+    [KP_JAX] = {{"-packages/jax/", "-packages/jaxlib/", "-packages/jax_"}, NULL},
+    [KP_CUDA_JL] = {{"/libjulia", "/.julia/", "/lib/julia/"}, NULL},
 };
 
 void kp_ownership_init(struct kp_ownership *ownership, const struct kp_timeline *timeline)

@@ -105,7 +105,8 @@ struct kp_call_finder kp_call_finder(const struct kp_timeline *timeline, struct 
 uint32_t kp_last_call_before(struct kp_call_finder *finder, uint32_t thread, int64_t time)
 {
     const struct kp_call *calls = finder->timeline->calls.items;
-    for (; finder->next < finder->timeline->calls.count && calls[finder->next].start <= time; finder->next++)
+    for (; finder->next < finder->timeline->calls.count && calls[finder->next].start <= time;
+         finder->next++)
         finder->last[calls[finder->next].thread] = finder->next + 1;
     return finder->last[thread] - 1;
 }

@@ -190,7 +190,8 @@ static void put_ledger(yajl_gen json, const struct kp_explanation *explanation)
     kp_json_integer(json, "replayed_ns", explanation->replayed_ns);
     kp_json_open(json, "ledger_ns");
     for (int account = 0; account < KP_ACCOUNT_COUNT; account++)
-        kp_json_integer(json, kp_account_descriptions[account].name, explanation->ledger.ns[account]);
+        kp_json_integer(json, kp_account_descriptions[account].name,
+                        explanation->ledger.ns[account]);
     yajl_gen_map_close(json);
 }
 

@@ -23,7 +23,7 @@ static void print_heading(const struct page *page)
 {
     const struct kp_timeline *timeline = page->analysis->timeline;
     struct kp_pool *pool = page->pool;
-    const char *command = page->analysis->command ? page->analysis->command : timeline->path;
+    const char *command = page->analysis->command ? page->analysis->brief_command : timeline->path;
     const char *heading = kp_clip(pool, kp_printable(pool, command), COMMAND_COLUMNS);
     if (timeline->devices.count)
         heading = kp_format(pool, "%s · %s", heading, timeline->devices.items[0].name);

@@ -6,7 +6,11 @@
 #include <ctype.h>
 #include <math.h>
 
-enum { BAR_COLUMNS = 24, FINDING_ROWS = 5, NEGLIGIBLE_ROWS = 4 };
+enum {
+    BAR_COLUMNS = 24,
+    FINDING_ROWS = 5,
+    NEGLIGIBLE_ROWS = 4
+};
 
 const char *kp_describe_window(struct kp_pool *pool, const struct kp_explanation *explanation)
 {
@@ -15,13 +19,13 @@ const char *kp_describe_window(struct kp_pool *pool, const struct kp_explanation
         return "";
     if (!window->loop_steps)
         return kp_format(pool, "%s, taken whole", kp_duration(pool, window->duration));
-    const char *untraced =
-        explanation->untraced_step_ns == KP_UNKNOWN
-            ? ""
-            : kp_format(pool, " (%s without kprobe)", kp_duration(pool, explanation->untraced_step_ns));
-    return kp_format(pool, "%s of %s%s · start-up %s", kp_quantity(pool, window->loop_steps, "step"),
-                     kp_duration(pool, window->median_step), untraced,
-                     kp_duration(pool, window->startup));
+    const char *untraced = explanation->untraced_step_ns == KP_UNKNOWN
+                               ? ""
+                               : kp_format(pool, " (%s without kprobe)",
+                                           kp_duration(pool, explanation->untraced_step_ns));
+    return kp_format(
+        pool, "%s of %s%s · start-up %s", kp_quantity(pool, window->loop_steps, "step"),
+        kp_duration(pool, window->median_step), untraced, kp_duration(pool, window->startup));
 }
 
 static const char *explain_verdict(struct kp_pool *pool, const struct kp_explanation *explanation)
@@ -30,17 +34,19 @@ static const char *explain_verdict(struct kp_pool *pool, const struct kp_explana
     const struct kp_shares *shares = &explanation->shares;
     const char *unit = window->loop_steps ? "each step" : "the time";
     if (explanation->verdict == KP_STARTUP)
-        return kp_format(pool,
-                         "initialisation and first uses take %.0f%% of the time, and no step repeats; "
-                         "to see steady speed, run the work five times or more",
-                         100 * shares->startup);
+        return kp_format(
+            pool,
+            "initialisation and first uses take %.0f%% of the time, and no step repeats; "
+            "to see steady speed, run the work five times or more",
+            100 * shares->startup);
     if (window->unbounded)
         return "the device was not timed and the program never waits for it; record in full mode";
     if (explanation->busy_ns == KP_UNKNOWN)
-        return kp_format(pool,
-                         "the host works %.0f%% of %s and is blocked for %.0f%%; record in full mode "
-                         "to see the GPU's side and what a fix would gain",
-                         100 * shares->host, unit, 100 * shares->unattributed);
+        return kp_format(
+            pool,
+            "the host works %.0f%% of %s and is blocked for %.0f%%; record in full mode "
+            "to see the GPU's side and what a fix would gain",
+            100 * shares->host, unit, 100 * shares->unattributed);
 
     int64_t untraced = KP_MAX(window->duration - explanation->ledger.ns[KP_ACCOUNT_PROBE], 1);
     const char *text =
@@ -94,9 +100,9 @@ static void print_ledger(FILE *out, struct kp_pool *pool, const struct kp_explan
         if (share < 0.005)
             break;
         shown[largest] = true;
-        kp_table_row(&table, kp_account_descriptions[largest].name, kp_duration(pool, ns[largest] / steps),
-                     kp_format(pool, "%.0f%%", 100 * share), bar(pool, share),
-                     kp_account_descriptions[largest].meaning);
+        kp_table_row(&table, kp_account_descriptions[largest].name,
+                     kp_duration(pool, ns[largest] / steps), kp_format(pool, "%.0f%%", 100 * share),
+                     bar(pool, share), kp_account_descriptions[largest].meaning);
     }
     fputc('\n', out);
     kp_table_print(&table, out);
@@ -111,7 +117,8 @@ static const char *times(struct kp_pool *pool, double speedup)
 static const char *together_note(struct kp_pool *pool, const struct kp_finding *finding)
 {
     return finding->together >= finding->speedup * KP_WORTHWHILE
-               ? kp_format(pool, " With the other such lines fixed too: %s.", times(pool, finding->together))
+               ? kp_format(pool, " With the other such lines fixed too: %s.",
+                           times(pool, finding->together))
                : "";
 }
 
@@ -128,11 +135,14 @@ static void print_findings(FILE *out, struct kp_pool *pool, const struct kp_anal
         if (!kp_is_negligible(finding)) {
             if (++worthwhile > FINDING_ROWS)
                 continue;
-            const char *lead = kp_format(pool, "  %zu. %-6s ", worthwhile,
-                                         isnan(finding->speedup) ? "" : times(pool, finding->speedup));
-            kp_print_paragraph(out, lead, kp_format(pool, "%s %s%s", finding->summary, finding->advice, note));
+            const char *lead =
+                kp_format(pool, "  %zu. %-6s ", worthwhile,
+                          isnan(finding->speedup) ? "" : times(pool, finding->speedup));
+            kp_print_paragraph(out, lead,
+                               kp_format(pool, "%s %s%s", finding->summary, finding->advice, note));
         } else if (++negligible <= NEGLIGIBLE_ROWS) {
-            rest = kp_format(pool, "%s%s%s at %s (%s%s)", rest, *rest ? "; " : "", kp_rule_name(finding->rule),
+            rest = kp_format(pool, "%s%s%s at %s (%s%s)", rest, *rest ? "; " : "",
+                             kp_rule_name(finding->rule),
                              kp_site_label(pool, &analysis->sites.all.items[finding->site]),
                              times(pool, finding->speedup),
                              *note ? kp_format(pool, " alone, %s with the other such lines",

@@ -33,8 +33,9 @@ void kp_map_put(struct kp_map *map, uint64_t key, uint32_t value)
         for (size_t slot = 0; slot < map->capacity; slot++)
             if (map->values[slot])
                 store(&larger, map->keys[slot], map->values[slot]);
-        kp_map_deinit(map);
+        struct kp_map smaller = *map;
         *map = larger;
+        kp_map_deinit(&smaller);
     }
     store(map, key, value);
 }

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #define KP_CLEANUP(function) __attribute__((cleanup(function)))
-#define KP_COUNT(array) (sizeof(array) / sizeof *(array))
+#define KP_COUNT(array) (sizeof(array) / sizeof *(array)) /* NOLINT(bugprone-sizeof-expression) */
 #define KP_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define KP_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define KP_ORDER(a, b) (((a) > (b)) - ((a) < (b)))

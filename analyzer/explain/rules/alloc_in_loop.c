@@ -3,16 +3,19 @@
 #include "analyzer/explain/rules/rule.h"
 
 static const struct kp_wording wording = {
-    "frees", "fresh buffer",
+    "frees",
+    "fresh buffer",
     .general = "Allocate once, before the loop, or use cudaMallocAsync's pool.",
-    .advice = {
-        [KP_TAICHI] = "Create the ti.ndarray or field once, before the loop.",
-        [KP_CUPY] = "Leave the memory pool on, and keep free_all_blocks() out of the loop.",
-        [KP_NUMBA] = "Create the cuda.device_array once, before the loop.",
-        [KP_PYTORCH] = "Keep torch.cuda.empty_cache() out of the loop, so that memory is reused.",
-        [KP_JAX] = "Leave XLA_PYTHON_CLIENT_ALLOCATOR at its default, which pools memory.",
-        [KP_CUDA_JL] = "Allocate the CuArray once and update it in place.",
-    },
+    .advice =
+        {
+            [KP_TAICHI] = "Create the ti.ndarray or field once, before the loop.",
+            [KP_CUPY] = "Leave the memory pool on, and keep free_all_blocks() out of the loop.",
+            [KP_NUMBA] = "Create the cuda.device_array once, before the loop.",
+            [KP_PYTORCH] =
+                "Keep torch.cuda.empty_cache() out of the loop, so that memory is reused.",
+            [KP_JAX] = "Leave XLA_PYTHON_CLIENT_ALLOCATOR at its default, which pools memory.",
+            [KP_CUDA_JL] = "Allocate the CuArray once and update it in place.",
+        },
 };
 
 static void find(struct kp_inquiry *inquiry)
@@ -26,7 +29,8 @@ static void find(struct kp_inquiry *inquiry)
             continue;
         if (call->category == KP_ALLOC)
             kp_map_put(&allocations, call->destination, index + 1);
-        uint32_t allocation = call->category == KP_FREE ? kp_map_get(&allocations, call->destination) : 0;
+        uint32_t allocation =
+            call->category == KP_FREE ? kp_map_get(&allocations, call->destination) : 0;
         if (allocation) {
             kp_suspect(inquiry, allocation - 1, kp_site_of(inquiry, index), NULL);
             kp_suspect(inquiry, index, kp_site_of(inquiry, index), &wording);

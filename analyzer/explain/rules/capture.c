@@ -7,7 +7,8 @@ enum {
     LONGEST_GRAPH = 200, /* where a run spans steps, a new graph is launched after this many */
 };
 
-/* A run is the calls between two that a graph cannot hold, from its first submission to its last. */
+/* A run is the calls between two that a graph cannot hold, from its first submission to its last.
+ */
 struct capture {
     struct kp_inquiry *inquiry;
     uint32_t first, last;
@@ -37,13 +38,17 @@ static void plan_graph(struct capture *capture)
         const struct kp_call *call = kp_call_at(inquiry, index);
         struct kp_call_delays *delays = &inquiry->plan.calls[index];
         bool opens = index == capture->first;
+        /* Queries stay: a graph holds device work, and the program wants their answers. */
         *delays = (struct kp_call_delays){
             .gap = opens ? delays->gap : delays->gap - kp_gap_inside(inquiry, index),
-            .lead = opens ? ns[KP_COST_GRAPH_LAUNCH] : 0,
+            .lead = opens                        ? ns[KP_COST_GRAPH_LAUNCH]
+                    : call->category == KP_QUERY ? delays->lead
+                                                 : 0,
             .sleeps = opens && delays->sleeps,
         };
         capture->launches_by_site[kp_site_of(inquiry, index)] += call->category == KP_LAUNCH;
-        for (uint32_t at = call->operation; at != KP_NONE; at = timeline->operations.items[at].next) {
+        for (uint32_t at = call->operation; at != KP_NONE;
+             at = timeline->operations.items[at].next) {
             struct kp_operation_delays *node = &inquiry->plan.operations[at];
             node->latency = inquiry->evidence.graph->usual_latency;
             node->gap = KP_MIN(node->gap, ns[opens ? KP_COST_KERNEL_GAP : KP_COST_GRAPH_GAP]);
@@ -69,7 +74,8 @@ static void plan_graphs(struct capture *capture)
         const struct kp_call *call = kp_call_at(inquiry, index);
         /* A stall is the user's own work, which a graph does not take away. */
         if (index != expected || ends_run(inquiry, index) || inquiry->plan.calls[index].sleeps ||
-            inquiry->plan.calls[index].gap > kp_overheads_at(inquiry, index).stall ||
+            inquiry->usual_gaps[index] > kp_overheads_at(inquiry, index).stall ||
+            inquiry->plan.calls[index].gap > KP_HICCUP_NS ||
             (index == step->first && capture->launches >= LONGEST_GRAPH))
             close_run(capture);
         expected = index + 1;
@@ -89,7 +95,8 @@ void kp_judge_capture(struct kp_inquiry *inquiry, const struct kp_wording *wordi
     if (evidence->verdict == KP_STARTUP)
         return;
     struct capture capture = {inquiry, .first = KP_NONE,
-                              .launches_by_site = KP_NEW(&scratch, size_t, evidence->sites->all.count)};
+                              .launches_by_site =
+                                  KP_NEW(&scratch, size_t, evidence->sites->all.count)};
     kp_reset_plan(inquiry);
     plan_graphs(&capture);
     if (!capture.captured)
@@ -103,7 +110,7 @@ void kp_judge_capture(struct kp_inquiry *inquiry, const struct kp_wording *wordi
     }
     struct kp_wording shared = *wording;
     if (lines > 1)
-        shared.verb = kp_format(&scratch, "and %s make",
-                                kp_quantity(&scratch, lines - 1, "other line"));
+        shared.verb =
+            kp_format(&scratch, "and %s make", kp_quantity(&scratch, lines - 1, "other line"));
     kp_add_finding(inquiry, busiest, capture.captured, kp_predict(inquiry), &shared);
 }

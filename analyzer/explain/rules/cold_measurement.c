@@ -7,15 +7,17 @@
 #include <math.h>
 
 static const struct kp_wording wording = {
-    "makes", "launch",
+    "makes",
+    "launch",
     .general = "Launch it once before timing, then time many launches.",
-    .advice = {
-        [KP_CUPY] = "Time it with cupyx.profiler.benchmark, which warms up first.",
-        [KP_PYTORCH] = "Time it with torch.utils.benchmark.Timer, which warms up first.",
-        [KP_TRITON] = "Time it with triton.testing.do_bench, which warms up first.",
-        [KP_JAX] = "Call it once with block_until_ready() before timing.",
-        [KP_CUDA_JL] = "Run it once before timing, or use BenchmarkTools.",
-    },
+    .advice =
+        {
+            [KP_CUPY] = "Time it with cupyx.profiler.benchmark, which warms up first.",
+            [KP_PYTORCH] = "Time it with torch.utils.benchmark.Timer, which warms up first.",
+            [KP_TRITON] = "Time it with triton.testing.do_bench, which warms up first.",
+            [KP_JAX] = "Call it once with block_until_ready() before timing.",
+            [KP_CUDA_JL] = "Run it once before timing, or use BenchmarkTools.",
+        },
 };
 
 /* Sums over the calls before each one. */
@@ -38,7 +40,8 @@ static struct prefix *add_up(const struct kp_inquiry *inquiry, struct kp_pool *p
                             ? delays->lead
                             : KP_MIN(inquiry->evidence.graph->calls[i].compiling, delays->lead);
         for (uint32_t at = call->operation; at != KP_NONE; at = timeline->operations.items[at].next)
-            sum->device += timeline->operations.items[at].end - timeline->operations.items[at].start;
+            sum->device +=
+                timeline->operations.items[at].end - timeline->operations.items[at].start;
         if (call->category == KP_LAUNCH && call->operation != KP_NONE) {
             if (sum->loading > loaded_at_last_launch)
                 sum->last_cold_launch = i + 1;
@@ -61,7 +64,8 @@ static void report(struct kp_inquiry *inquiry, uint32_t launch, const char *how,
                   kp_duration(pool, loading), kp_duration(pool, device));
 }
 
-/* Adds up what each line's event pairs enclose: one cold sample among many does not spoil a mean. */
+/* Adds up what each line's event pairs enclose: one cold sample among many does not spoil a mean.
+ */
 static bool find_timed_by_events(struct kp_inquiry *inquiry, const struct prefix *sums)
 {
     KP_SCRATCH(scratch);
@@ -86,8 +90,8 @@ static bool find_timed_by_events(struct kp_inquiry *inquiry, const struct prefix
     size_t before = inquiry->findings->count;
     for (size_t site = 0; site < inquiry->evidence.sites->all.count; site++)
         if (timed[site].last_cold_launch && timed[site].loading * 2 >= timed[site].device)
-            report(inquiry, timed[site].last_cold_launch - 1, "timed by events", timed[site].loading,
-                   timed[site].device);
+            report(inquiry, timed[site].last_cold_launch - 1, "timed by events",
+                   timed[site].loading, timed[site].device);
     return inquiry->findings->count > before;
 }
 
@@ -110,7 +114,8 @@ static void find_lone_sample(struct kp_inquiry *inquiry, const struct prefix *su
     int64_t loading = sums[end].loading - sums[first].loading;
     int64_t device = sums[end].device - sums[end - 1].device;
     if (launches == 1 && next < timeline->calls.count && kp_is_sync(kp_call_at(inquiry, next)) &&
-        !inquiry->evidence.roles[next] && !inquiry->evidence.roles[end - 1] && loading * 2 >= device)
+        !inquiry->evidence.roles[next] && !inquiry->evidence.roles[end - 1] &&
+        loading * 2 >= device)
         report(inquiry, end - 1, "and the only one that a timer could see", loading, device);
 }
 

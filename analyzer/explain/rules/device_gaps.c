@@ -2,16 +2,23 @@
 #include "analyzer/explain/rules/capture.h"
 
 static const struct kp_wording wording = {
-    "makes", "queued launch",
-    .general = "The host is ahead; the GPU pauses between kernels. Replay a graph, or fuse kernels.",
-    .advice = {
-        [KP_TAICHI] = "The host is ahead; the GPU pauses between kernels. Merge top-level loops.",
-        [KP_CUPY] = "The host is ahead; the GPU pauses between kernels. Use cp.fuse or a graph.",
-        [KP_NUMBA] = "The host is ahead; the GPU pauses between kernels. Merge kernels.",
-        [KP_PYTORCH] = "The host is ahead; the GPU pauses between kernels. Use torch.compile or "
-                       "torch.cuda.graph.",
-        [KP_JAX] = "The host is ahead; the GPU pauses between kernels. Put more under one jax.jit.",
-    },
+    "makes",
+    "queued launch",
+    .general =
+        "The host is ahead; the GPU pauses between kernels. Replay a graph, or fuse kernels.",
+    .advice =
+        {
+            [KP_TAICHI] =
+                "The host is ahead; the GPU pauses between kernels. Merge top-level loops.",
+            [KP_CUPY] =
+                "The host is ahead; the GPU pauses between kernels. Use cp.fuse or a graph.",
+            [KP_NUMBA] = "The host is ahead; the GPU pauses between kernels. Merge kernels.",
+            [KP_PYTORCH] =
+                "The host is ahead; the GPU pauses between kernels. Use torch.compile or "
+                "torch.cuda.graph.",
+            [KP_JAX] =
+                "The host is ahead; the GPU pauses between kernels. Put more under one jax.jit.",
+        },
 };
 
 static void find(struct kp_inquiry *inquiry)

@@ -6,17 +6,21 @@
 #include "analyzer/util/text.h"
 
 static const struct kp_wording wording = {
-    "follows", "stall",
+    "is held up by",
+    "host stall",
     .general = "Find that work with a CPU profiler; shorten it, or move it to another thread.",
-    .advice = {
-        [KP_PYTORCH] = "If it loads data, give the DataLoader num_workers; else find it with py-spy.",
-        [KP_JAX] = "If it loads data, prefetch on another thread; else find it with py-spy.",
-    },
+    .advice =
+        {
+            [KP_PYTORCH] =
+                "If it loads data, give the DataLoader num_workers; else find it with py-spy.",
+            [KP_JAX] = "If it loads data, prefetch on another thread; else find it with py-spy.",
+        },
 };
 
 static void fix(struct kp_inquiry *inquiry, uint32_t call)
 {
-    inquiry->plan.calls[call].gap -= kp_gap_inside(inquiry, call) - kp_overheads_at(inquiry, call).usual;
+    inquiry->plan.calls[call].gap -=
+        kp_gap_inside(inquiry, call) - kp_overheads_at(inquiry, call).usual;
 }
 
 static void say_how_long(struct kp_inquiry *inquiry, struct kp_finding *finding)
@@ -28,11 +32,14 @@ static void say_how_long(struct kp_inquiry *inquiry, struct kp_finding *finding)
             KP_PUSH(gaps, kp_gap_inside(inquiry, suspect->call));
             example = inquiry->evidence.graph->calls[suspect->call].after;
         }
-    const struct kp_site *before = &inquiry->evidence.sites->all.items[kp_site_of(inquiry, example)];
-    finding->summary = kp_format(inquiry->pool, "%s The host goes %s without a GPU call, after %s.",
-                                 finding->summary,
-                                 kp_duration(inquiry->pool, kp_spread_of(&gaps).median),
-                                 kp_site_label(inquiry->pool, before));
+    struct kp_pool *pool = inquiry->pool;
+    uint32_t before = kp_site_of(inquiry, example);
+    const char *since =
+        before ? kp_format(pool, " since %s",
+                           kp_site_label(pool, &inquiry->evidence.sites->all.items[before]))
+               : "";
+    finding->summary = kp_format(pool, "%s That is %s with no GPU call%s.", finding->summary,
+                                 kp_duration(pool, kp_spread_of(&gaps).median), since);
 }
 
 static void find(struct kp_inquiry *inquiry)
@@ -43,7 +50,8 @@ static void find(struct kp_inquiry *inquiry)
     kp_reset_plan(inquiry);
     KP_EACH_CALL (index, evidence->window) {
         const struct kp_call_node *node = &evidence->graph->calls[index];
-        if (node->after == KP_NONE || inquiry->plan.calls[index].gap <= kp_overheads_at(inquiry, index).stall)
+        if (node->after == KP_NONE ||
+            inquiry->plan.calls[index].gap <= kp_overheads_at(inquiry, index).stall)
             continue;
         /* Time next to a load is the compiler's, and a thread that only polls stalls nothing. */
         const struct kp_call *call = kp_call_at(inquiry, index);

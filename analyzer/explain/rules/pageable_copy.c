@@ -2,19 +2,27 @@
  * host memory pinned, and the call blocking if it was written to. */
 #include "analyzer/explain/rules/rule.h"
 
-enum { BULK_BYTES = 64 << 10 };
+enum {
+    BULK_BYTES = 64 << 10
+};
 
 static const struct kp_wording wording = {
-    "makes", "pageable copy",
-    .general = "Allocate the host buffer once with cudaMallocHost, or pin it with cudaHostRegister.",
-    .advice = {
-        [KP_TAICHI] = "Taichi has no pinned arrays: move data less often, or pass a CUDA tensor.",
-        [KP_CUPY] = "Copy through one cupyx.empty_pinned() array, with .set(a) and .get(out=a).",
-        [KP_NUMBA] = "Copy through one cuda.pinned_array().",
-        [KP_PYTORCH] = "Pin it: DataLoader(pin_memory=True), or copy_ with one pin_memory() tensor.",
-        [KP_JAX] = "Move the data once with jax.device_put, outside the loop.",
-        [KP_CUDA_JL] = "Pin the host array once with CUDA.pin.",
-    },
+    "makes",
+    "pageable copy",
+    .general =
+        "Allocate the host buffer once with cudaMallocHost, or pin it with cudaHostRegister.",
+    .advice =
+        {
+            [KP_TAICHI] =
+                "Taichi has no pinned arrays: move data less often, or pass a CUDA tensor.",
+            [KP_CUPY] =
+                "Copy through one cupyx.empty_pinned() array, with .set(a) and .get(out=a).",
+            [KP_NUMBA] = "Copy through one cuda.pinned_array().",
+            [KP_PYTORCH] =
+                "Pin it: DataLoader(pin_memory=True), or copy_ with one pin_memory() tensor.",
+            [KP_JAX] = "Move the data once with jax.device_put, outside the loop.",
+            [KP_CUDA_JL] = "Pin the host array once with CUDA.pin.",
+        },
 };
 
 static void fix(struct kp_inquiry *inquiry, uint32_t index)
@@ -24,16 +32,20 @@ static void fix(struct kp_inquiry *inquiry, uint32_t index)
     if (call->operation == KP_NONE)
         return;
     double mib = (double)call->bytes / (1 << 20);
-    int64_t pinned = (int64_t)(mib * (double)ns[call->flags & KP_TO_HOST ? KP_COST_DOWNLOAD : KP_COST_UPLOAD]);
+    int64_t pinned =
+        (int64_t)(mib * (double)ns[call->flags & KP_TO_HOST ? KP_COST_DOWNLOAD : KP_COST_UPLOAD]);
     struct kp_operation_delays *copy = &inquiry->plan.operations[call->operation];
     copy->duration = KP_MIN(copy->duration, pinned);
     copy->latency = inquiry->evidence.graph->usual_latency;
     copy->gap = KP_MIN(copy->gap, copy->latency);
 
     struct kp_call_delays *delays = &inquiry->plan.calls[index];
-    *delays = (struct kp_call_delays){.gap = delays->gap, .sleeps = delays->sleeps,
-                                      .lead = ns[KP_COST_LAUNCH], .wake = ns[KP_COST_SYNC],
-                                      .waits_own = !(call->flags & KP_ASYNC) || call->flags & KP_TO_HOST};
+    *delays =
+        (struct kp_call_delays){.gap = delays->gap,
+                                .sleeps = delays->sleeps,
+                                .lead = ns[KP_COST_LAUNCH],
+                                .wake = ns[KP_COST_SYNC],
+                                .waits_own = !(call->flags & KP_ASYNC) || call->flags & KP_TO_HOST};
 }
 
 static void find(struct kp_inquiry *inquiry)

@@ -3,17 +3,24 @@
 #include "analyzer/explain/rules/rule.h"
 
 static const struct kp_wording wording = {
-    "compiles or loads", "module",
+    "compiles or loads",
+    "module",
     .general = "Load the module once, and pass what changes as a kernel argument.",
-    .advice = {
-        [KP_TAICHI] = "Each new ti.template() value or field compiles again: pass a typed argument.",
-        [KP_CUPY] = "Build the kernel once, and pass what changes as an argument, not as source.",
-        [KP_NUMBA] = "Define the @cuda.jit function once, and keep its argument types the same.",
-        [KP_PYTORCH] = "Keep shapes fixed or mark them dynamic; TORCH_LOGS=recompiles says why.",
-        [KP_TRITON] = "Each new tl.constexpr value compiles again: make it a plain argument.",
-        [KP_JAX] = "Call jit once, with fixed shapes and static arguments; see JAX_LOG_COMPILES=1.",
-        [KP_CUDA_JL] = "Keep argument types stable, and changing values out of Val().",
-    },
+    .advice =
+        {
+            [KP_TAICHI] =
+                "Each new ti.template() value or field compiles again: pass a typed argument.",
+            [KP_CUPY] =
+                "Build the kernel once, and pass what changes as an argument, not as source.",
+            [KP_NUMBA] =
+                "Define the @cuda.jit function once, and keep its argument types the same.",
+            [KP_PYTORCH] =
+                "Keep shapes fixed or mark them dynamic; TORCH_LOGS=recompiles says why.",
+            [KP_TRITON] = "Each new tl.constexpr value compiles again: make it a plain argument.",
+            [KP_JAX] =
+                "Call jit once, with fixed shapes and static arguments; see JAX_LOG_COMPILES=1.",
+            [KP_CUDA_JL] = "Keep argument types stable, and changing values out of Val().",
+        },
 };
 
 static void fix(struct kp_inquiry *inquiry, uint32_t index)
@@ -50,11 +57,13 @@ static void find(struct kp_inquiry *inquiry)
             for (uint32_t at = index; at-- > step->first && kp_site_of(inquiry, at) == site &&
                                       belongs_to_loading(kp_call_at(inquiry, at));)
                 kp_suspect(inquiry, at, site, NULL);
-        } else if (loading != KP_NONE && (belongs_to_loading(call) || call->category == KP_LAUNCH)) {
+        } else if (loading != KP_NONE &&
+                   (belongs_to_loading(call) || call->category == KP_LAUNCH)) {
             kp_suspect(inquiry, index, loading, NULL);
             loading = call->category == KP_LAUNCH ? KP_NONE : loading;
         } else if (call->category == KP_UNLOAD && inquiry->suspects.count) {
-            kp_suspect(inquiry, index, inquiry->suspects.items[inquiry->suspects.count - 1].site, NULL);
+            kp_suspect(inquiry, index, inquiry->suspects.items[inquiry->suspects.count - 1].site,
+                       NULL);
         }
     }
     kp_judge_lines(inquiry, fix);

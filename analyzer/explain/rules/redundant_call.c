@@ -2,19 +2,22 @@
 #include "analyzer/explain/rules/rule.h"
 
 static const struct kp_wording wording = {
-    "repeats", "driver query",
+    "repeats",
+    "driver query",
     .general = "Ask once, before the loop, and keep the answer.",
-    .advice = {
-        [KP_CUPY] = "Read device attributes and memory figures once, before the loop.",
-        [KP_PYTORCH] = "Call mem_get_info() and the like once, before the loop.",
-    },
+    .advice =
+        {
+            [KP_CUPY] = "Read device attributes and memory figures once, before the loop.",
+            [KP_PYTORCH] = "Call mem_get_info() and the like once, before the loop.",
+        },
 };
 
 static void find(struct kp_inquiry *inquiry)
 {
     KP_SCRATCH(scratch);
     const struct kp_evidence *evidence = &inquiry->evidence;
-    /* A framework's own look-ups, on a line that launches or copies, are not the user's to remove. */
+    /* A framework's own look-ups, on a line that launches or copies, are not the user's to remove.
+     */
     bool *submits = KP_NEW(&scratch, bool, evidence->sites->all.count);
     KP_EACH_CALL (index, evidence->window)
         submits[kp_site_of(inquiry, index)] |= kp_submits(kp_call_at(inquiry, index));

@@ -3,16 +3,19 @@
 #include "analyzer/explain/rules/rule.h"
 
 static const struct kp_wording wording = {
-    "sends up and fetches back", "buffer",
+    "sends up and fetches back",
+    "buffer",
     .general = "Upload it before the loop and download it after.",
-    .advice = {
-        [KP_TAICHI] = "NumPy arguments and to_numpy() copy both ways: keep the data in a ti.ndarray.",
-        [KP_CUPY] = "Call cp.asarray() before the loop and .get() after it.",
-        [KP_NUMBA] = "Host arrays are copied both ways on each launch: pass cuda.to_device(a).",
-        [KP_PYTORCH] = "Call .cuda() before the loop and .cpu() after it.",
-        [KP_JAX] = "Keep it a jax.Array; NumPy functions bring it to the host.",
-        [KP_CUDA_JL] = "Keep it a CuArray; call Array() after the loop.",
-    },
+    .advice =
+        {
+            [KP_TAICHI] =
+                "NumPy arguments and to_numpy() copy both ways: keep the data in a ti.ndarray.",
+            [KP_CUPY] = "Call cp.asarray() before the loop and .get() after it.",
+            [KP_NUMBA] = "Host arrays are copied both ways on each launch: pass cuda.to_device(a).",
+            [KP_PYTORCH] = "Call .cuda() before the loop and .cpu() after it.",
+            [KP_JAX] = "Keep it a jax.Array; NumPy functions bring it to the host.",
+            [KP_CUDA_JL] = "Keep it a CuArray; call Array() after the loop.",
+        },
 };
 
 static bool is_transfer(const struct kp_inquiry *inquiry, uint32_t index, unsigned direction)

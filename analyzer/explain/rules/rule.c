@@ -6,7 +6,9 @@
 
 #include <math.h>
 
-enum { MOST_LINES = 12 }; /* each costs a replay */
+enum {
+    MOST_LINES = 12
+}; /* each costs a replay */
 
 static const double mentionable = 1.01;
 
@@ -44,11 +46,12 @@ static const char *summarize(const struct kp_inquiry *inquiry, uint32_t site, si
     bool each_step = window->loop_steps && count * 10 >= steps * 9;
     const char *things =
         kp_quantity(pool, each_step ? (count + steps / 2) / steps : count, wording->noun);
-    const char *when = each_step            ? " per step"
-                       : window->loop_steps ? kp_format(pool, " in %s", kp_quantity(pool, steps, "step"))
-                                            : "";
-    return kp_format(pool, "%s %s %s%s.", site ? label : "A thread with no known line", wording->verb,
-                     things, when);
+    const char *when = each_step ? " per step"
+                       : window->loop_steps
+                           ? kp_format(pool, " in %s", kp_quantity(pool, steps, "step"))
+                           : "";
+    return kp_format(pool, "%s %s %s%s.", site ? label : "A thread with no known line",
+                     wording->verb, things, when);
 }
 
 struct kp_finding *kp_add_finding(struct kp_inquiry *inquiry, uint32_t site, size_t count,
@@ -101,11 +104,13 @@ void kp_judge_lines(struct kp_inquiry *inquiry, kp_fix *fix)
         struct line *line = &lines[suspect->site];
         const struct kp_call *call = kp_call_at(inquiry, suspect->call);
         line->site = suspect->site;
-        line->weight += 1 + call->end - call->start + evidence->graph->untraced.calls[suspect->call].gap;
+        line->weight +=
+            1 + call->end - call->start + evidence->graph->untraced.calls[suspect->call].gap;
         if (!suspect->wording)
             continue;
         bool differs = line->count++ && line->wording != suspect->wording;
-        line->wording = differs && suspect->wording->mixed ? suspect->wording->mixed : suspect->wording;
+        line->wording =
+            differs && suspect->wording->mixed ? suspect->wording->mixed : suspect->wording;
     }
     kp_sort(lines, sites, sizeof *lines, compare_lines);
 
@@ -130,10 +135,10 @@ struct kp_overheads kp_overheads_at(const struct kp_inquiry *inquiry, uint32_t c
 {
     /* In nanoseconds, as seen on the machine whose costs are the defaults. */
     static const struct kp_overheads overheads[KP_FRAMEWORKS] = {
-        [KP_CUDA_C] = {300, 2000, 20000},        [KP_TAICHI] = {12000, 40000, 150000},
-        [KP_CUPY] = {8000, 30000, 150000},       [KP_NUMBA] = {100000, 400000, 500000},
-        [KP_PYTORCH] = {6000, 30000, 400000},    [KP_TRITON] = {6000, 30000, 400000},
-        [KP_JAX] = {150000, 400000, 500000},     [KP_CUDA_JL] = {2000, 10000, 100000},
+        [KP_CUDA_C] = {300, 2000, 20000},     [KP_TAICHI] = {12000, 40000, 150000},
+        [KP_CUPY] = {8000, 30000, 150000},    [KP_NUMBA] = {100000, 400000, 500000},
+        [KP_PYTORCH] = {6000, 30000, 400000}, [KP_TRITON] = {6000, 30000, 400000},
+        [KP_JAX] = {150000, 400000, 500000},  [KP_CUDA_JL] = {2000, 10000, 100000},
     };
     enum kp_framework framework = kp_framework_at(inquiry, call);
     /* Python that calls the driver by some other way is much like CuPy. */
@@ -159,7 +164,10 @@ void kp_remove_overhead_before(struct kp_inquiry *inquiry, uint32_t call)
 {
     struct kp_overheads overheads = kp_overheads_at(inquiry, call);
     int64_t gap = kp_gap_inside(inquiry, call);
-    inquiry->plan.calls[call].gap -= gap <= overheads.longest ? gap : overheads.usual;
+    inquiry->plan.calls[call].gap -=
+        inquiry->usual_gaps[call] <= overheads.longest && gap <= KP_HICCUP_NS
+            ? gap
+            : KP_MIN(gap, overheads.usual);
 }
 
 void kp_remove_statement(struct kp_inquiry *inquiry, uint32_t call)

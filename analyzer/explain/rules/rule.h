@@ -44,6 +44,9 @@ struct kp_inquiry {
     const struct kp_rule *rule;
     KP_ARRAY(struct kp_suspect) suspects;
     struct kp_plan plan;
+    /* For each call, the median gap between its stack and the one before it. It tells what the code
+     * there does from a hiccup. */
+    const int64_t *usual_gaps;
     kp_findings *findings;
     struct kp_pool *pool;
 };
@@ -90,6 +93,11 @@ void kp_remove_overhead_before(struct kp_inquiry *inquiry, uint32_t call);
  * is a stall. */
 struct kp_overheads {
     int64_t usual, longest, stall;
+};
+
+/* An unusual gap up to this long is the machine's noise, and goes with the code it interrupted. */
+enum {
+    KP_HICCUP_NS = 3000000
 };
 
 struct kp_overheads kp_overheads_at(const struct kp_inquiry *inquiry, uint32_t call);

@@ -2,46 +2,65 @@
 #include "analyzer/explain/rules/rule.h"
 
 static const struct kp_wording accesses = {
-    "makes", "scalar access",
+    "makes",
+    "scalar access",
     .general = "Do the update in a kernel, so that the value stays on the device.",
     .advice = {[KP_TAICHI] = "Move the update into a @ti.kernel."},
 };
 
 static const struct kp_wording reads = {
-    "reads", "scalar",
+    "reads",
+    "scalar",
     .general = "Keep the value on the device, or copy it back only every so many steps.",
-    .advice = {
-        [KP_TAICHI] = "Reduce in a @ti.kernel, or fetch with to_numpy() every so many steps.",
-        [KP_CUPY] = "Keep it a CuPy array; call float(), .item() or .get() every so many steps.",
-        [KP_NUMBA] = "Reduce in a kernel, or call copy_to_host() every so many steps.",
-        [KP_PYTORCH] = "Keep it a tensor (torch.where for `if`); call .item() every so many steps.",
-        [KP_JAX] = "Keep it inside jit (lax.cond, lax.while_loop); fetch every so many steps.",
-        [KP_CUDA_JL] = "Replace the @allowscalar read with a broadcast or a reduction.",
-    },
+    .advice =
+        {
+            [KP_TAICHI] = "Reduce in a @ti.kernel, or fetch with to_numpy() every so many steps.",
+            [KP_CUPY] =
+                "Keep it a CuPy array; call float(), .item() or .get() every so many steps.",
+            [KP_NUMBA] = "Reduce in a kernel, or call copy_to_host() every so many steps.",
+            [KP_PYTORCH] =
+                "Keep it a tensor (torch.where for `if`); call .item() every so many steps.",
+            [KP_JAX] = "Keep it inside jit (lax.cond, lax.while_loop); fetch every so many steps.",
+            [KP_CUDA_JL] = "Replace the @allowscalar read with a broadcast or a reduction.",
+        },
     .mixed = &accesses,
 };
 
 static const struct kp_wording writes = {
-    "writes", "scalar",
+    "writes",
+    "scalar",
     .general = "Pass the value as a kernel argument, or set it in a kernel.",
-    .advice = {
-        [KP_TAICHI] = "Set it inside a @ti.kernel, with the value as an argument.",
-        [KP_CUPY] = "Assign a Python scalar, which CuPy fills in without a copy.",
-        [KP_NUMBA] = "Set it inside a kernel, with the value as an argument.",
-        [KP_PYTORCH] = "Use .fill_(value), or create the tensor once, outside the loop.",
-        [KP_JAX] = "Close over the constant, or jax.device_put it once outside the loop.",
-        [KP_CUDA_JL] = "Replace the @allowscalar write with fill! on a view.",
-    },
+    .advice =
+        {
+            [KP_TAICHI] = "Set it inside a @ti.kernel, with the value as an argument.",
+            [KP_CUPY] = "Assign a Python scalar, which CuPy fills in without a copy.",
+            [KP_NUMBA] = "Set it inside a kernel, with the value as an argument.",
+            [KP_PYTORCH] = "Use .fill_(value), or create the tensor once, outside the loop.",
+            [KP_JAX] = "Close over the constant, or jax.device_put it once outside the loop.",
+            [KP_CUDA_JL] = "Replace the @allowscalar write with fill! on a view.",
+        },
     .mixed = &accesses,
 };
 
 static void find(struct kp_inquiry *inquiry)
 {
-    KP_EACH_CALL (call, inquiry->evidence.window) {
-        uint8_t role = inquiry->evidence.roles[call];
+    /* Numba frees the buffers of its writes later, several at a time. */
+    KP_SCRATCH_MAP(allocations);
+    KP_EACH_CALL (index, inquiry->evidence.window) {
+        const struct kp_call *call = kp_call_at(inquiry, index);
+        uint8_t role = inquiry->evidence.roles[index];
+        uint32_t site = kp_site_of(inquiry, index);
+        if (call->category == KP_ALLOC)
+            kp_map_put(&allocations, call->destination, index + 1);
+        uint32_t allocation =
+            call->category == KP_FREE ? kp_map_get(&allocations, call->destination) : 0;
         if (kp_is_scalar_role(role))
-            kp_suspect(inquiry, call, kp_site_of(inquiry, call),
-                       role == KP_ROLE_READ ? &reads : role == KP_ROLE_WRITE ? &writes : NULL);
+            kp_suspect(inquiry, index, site,
+                       role == KP_ROLE_READ    ? &reads
+                       : role == KP_ROLE_WRITE ? &writes
+                                               : NULL);
+        else if (allocation && kp_is_scalar_role(inquiry->evidence.roles[allocation - 1]))
+            kp_suspect(inquiry, index, kp_site_of(inquiry, allocation - 1), NULL);
     }
     kp_judge_lines(inquiry, kp_remove_statement);
 }

@@ -8,20 +8,26 @@
 #include <math.h>
 #include <string.h>
 
-enum { SHORTEST_KERNEL_NS = 10000 }; /* below this, a kernel is mostly its own launch */
+enum {
+    SHORTEST_KERNEL_NS = 10000
+}; /* below this, a kernel is mostly its own launch */
 
 static const struct kp_wording wording = {
-    "makes", "launch",
+    "makes",
+    "launch",
     .general = "Give each element a thread, in blocks of 128 or 256.",
-    .advice = {
-        [KP_TAICHI] = "Only a kernel's top-level for loops run in parallel: put the largest there.",
-        [KP_CUPY] = "Give each element a thread, in blocks of 128 or 256, or batch small arrays.",
-        [KP_NUMBA] = "Launch kernel[(n + 255) // 256, 256] and index with cuda.grid(1).",
-        [KP_PYTORCH] = "Batch more work into each operation.",
-        [KP_TRITON] = "Launch more programs: use a smaller BLOCK, or split the reduction.",
-        [KP_JAX] = "Batch more work into each operation, with jax.vmap.",
-        [KP_CUDA_JL] = "Size the launch with launch_configuration.",
-    },
+    .advice =
+        {
+            [KP_TAICHI] =
+                "Only a kernel's top-level for loops run in parallel: put the largest there.",
+            [KP_CUPY] =
+                "Give each element a thread, in blocks of 128 or 256, or batch small arrays.",
+            [KP_NUMBA] = "Launch kernel[(n + 255) // 256, 256] and index with cuda.grid(1).",
+            [KP_PYTORCH] = "Batch more work into each operation.",
+            [KP_TRITON] = "Launch more programs: use a smaller BLOCK, or split the reduction.",
+            [KP_JAX] = "Batch more work into each operation, with jax.vmap.",
+            [KP_CUDA_JL] = "Size the launch with launch_configuration.",
+        },
 };
 
 struct use {
@@ -36,8 +42,8 @@ static uint64_t product(const uint32_t *sizes)
 }
 
 /* What is wrong with the shape, or NULL. */
-static const char *fault_of(const struct kp_timeline *timeline, const struct kp_operation *operation,
-                            struct kp_pool *pool)
+static const char *fault_of(const struct kp_timeline *timeline,
+                            const struct kp_operation *operation, struct kp_pool *pool)
 {
     const struct kp_shape *shape = &timeline->shapes.items[operation->shape];
     uint64_t blocks = product(shape->grid), threads = product(shape->block);
@@ -69,7 +75,8 @@ static void find(struct kp_inquiry *inquiry)
              at = timeline->operations.items[at].next) {
             const struct kp_operation *operation = &timeline->operations.items[at];
             struct use *use = &uses[operation->shape];
-            *use = (struct use){use->count + 1, use->duration + operation->end - operation->start, at};
+            *use =
+                (struct use){use->count + 1, use->duration + operation->end - operation->start, at};
         }
 
     int64_t total = evidence->window->duration - evidence->ledger->ns[KP_ACCOUNT_PROBE];
@@ -87,11 +94,10 @@ static void find(struct kp_inquiry *inquiry)
         const char *symbol = timeline->shapes.items[shape].name;
         struct kp_finding *finding = kp_add_finding(inquiry, site, use->count, NAN, &wording);
         finding->leads = critical * 2 >= total;
-        finding->summary = kp_format(
-            inquiry->pool, "%s runs %s as %s, for %.0f%% of the time.",
-            kp_site_label(&scratch, &evidence->sites->all.items[site]),
-            symbol ? kp_short_name(&scratch, symbol) : "a kernel", fault,
-            100 * (double)critical / (double)total);
+        finding->summary = kp_format(inquiry->pool, "%s runs %s as %s, for %.0f%% of the time.",
+                                     kp_site_label(&scratch, &evidence->sites->all.items[site]),
+                                     symbol ? kp_short_name(&scratch, symbol) : "a kernel", fault,
+                                     100 * (double)critical / (double)total);
     }
 }
 

@@ -2,17 +2,21 @@
 #include "analyzer/explain/rules/rule.h"
 
 static const struct kp_wording wording = {
-    "makes", "sync",
+    "makes",
+    "sync",
     .general = "Synchronise once, after the loop: work on a stream already runs in order.",
-    .advice = {
-        [KP_TAICHI] = "Call ti.sync() once, after the loop: kernels already run in order.",
-        [KP_CUPY] = "Call synchronize() once, after the loop: kernels already run in order.",
-        [KP_NUMBA] = "Call cuda.synchronize() once, after the loop: kernels already run in order.",
-        [KP_PYTORCH] = "Call torch.cuda.synchronize() once, after the loop; time with CUDA events.",
-        [KP_TRITON] = "Call torch.cuda.synchronize() once, after the loop; time with do_bench.",
-        [KP_JAX] = "Call block_until_ready() once, on the last result.",
-        [KP_CUDA_JL] = "Put CUDA.@sync around the loop, not inside it.",
-    },
+    .advice =
+        {
+            [KP_TAICHI] = "Call ti.sync() once, after the loop: kernels already run in order.",
+            [KP_CUPY] = "Call synchronize() once, after the loop: kernels already run in order.",
+            [KP_NUMBA] =
+                "Call cuda.synchronize() once, after the loop: kernels already run in order.",
+            [KP_PYTORCH] =
+                "Call torch.cuda.synchronize() once, after the loop; time with CUDA events.",
+            [KP_TRITON] = "Call torch.cuda.synchronize() once, after the loop; time with do_bench.",
+            [KP_JAX] = "Call block_until_ready() once, on the last result.",
+            [KP_CUDA_JL] = "Put CUDA.@sync around the loop, not inside it.",
+        },
 };
 
 static void fix(struct kp_inquiry *inquiry, uint32_t call)
@@ -33,7 +37,8 @@ static void find(struct kp_inquiry *inquiry)
     bool *transfers = KP_NEW(&scratch, bool, evidence->sites->all.count);
     KP_EACH_CALL (index, evidence->window) {
         const struct kp_call *call = kp_call_at(inquiry, index);
-        transfers[kp_site_of(inquiry, index)] |= call->category == KP_COPY && !evidence->roles[index] &&
+        transfers[kp_site_of(inquiry, index)] |= call->category == KP_COPY &&
+                                                 !evidence->roles[index] &&
                                                  (call->flags & (KP_FROM_HOST | KP_TO_HOST));
     }
     KP_EACH_CALL (index, evidence->window) {
@@ -41,8 +46,8 @@ static void find(struct kp_inquiry *inquiry)
         const struct kp_call_node *node = &evidence->graph->calls[index];
         if (node->slept_on != KP_NONE)
             kp_suspect(inquiry, index, kp_site_of(inquiry, node->after), &wording);
-        else if (node->blocking && (kp_is_sync(call) || kp_is_poll(call)) && !evidence->roles[index] &&
-                 !transfers[kp_site_of(inquiry, index)])
+        else if (node->blocking && (kp_is_sync(call) || kp_is_poll(call)) &&
+                 !evidence->roles[index] && !transfers[kp_site_of(inquiry, index)])
             kp_suspect(inquiry, index, kp_site_of(inquiry, index), &wording);
     }
     kp_judge_lines(inquiry, fix);

@@ -4,7 +4,7 @@
 
 int main(int, char **argv)
 {
-    auto fixed = [] { work<<<256, 32>>>(8); };
+    auto fixed = [] { work<<<256, 32>>>(4); };
     auto slow = [&] {
         size_t free_bytes, total_bytes;
         cudaMemGetInfo(&free_bytes, &total_bytes); // cause: redundant-call

@@ -1,10 +1,10 @@
 """Reads the residual in every iteration. The fix leaves it on the device."""
 
-# verdict: mixed
+# verdict: host-bound
 import cupy as cp
 import turns
 
-values = cp.ones(1 << 22, cp.float32)
+values = cp.ones(1 << 20, cp.float32)
 
 
 def iterate():

@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 
 advance = jax.jit(lambda values: values * 0.5 + 1, donate_argnums=0)
-state = [jnp.zeros((1 << 27) - 1024)]
+state = [jnp.zeros(1 << 29)]
 
 
 def slow():
@@ -21,4 +21,4 @@ def fixed():
     state[0] = advance(state[0])
 
 
-turns.run(slow, fixed, lambda: state[0].block_until_ready(), steps=40)
+turns.run(slow, fixed, lambda: state[0].block_until_ready(), steps=15)

@@ -6,11 +6,12 @@ import os
 import turns
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+os.environ["XLA_FLAGS"] = "--xla_gpu_autotune_level=0"
 import jax
 import jax.numpy as jnp
 
-advance = jax.jit(lambda values: values * 0.5 + 1, donate_argnums=0)
-state = [jnp.zeros((1 << 31) - 1024)]
+advance = jax.jit(lambda values: jnp.tanh(values @ values), donate_argnums=0)
+state = [jnp.ones((16384, 16384))]
 
 
 def slow():
@@ -21,4 +22,4 @@ def fixed():
     state[0] = advance(state[0])
 
 
-turns.run(slow, fixed, lambda: state[0].block_until_ready(), steps=8)
+turns.run(slow, fixed, lambda: state[0].block_until_ready(), steps=3, rounds=8)

@@ -12,7 +12,7 @@ heat = ti.field(ti.f32, 1 << 24)
 def iterate():
     for i in heat:
         value = heat[i]
-        for _ in range(1000):
+        for _ in range(3000):
             value = ti.sin(value) + 0.5
         heat[i] = value
 
@@ -22,4 +22,4 @@ def slow():
     heat[1] = 0  # tempting: scalar-access
 
 
-turns.run(slow, iterate, ti.sync, steps=8)
+turns.run(slow, iterate, ti.sync, steps=4, rounds=12)

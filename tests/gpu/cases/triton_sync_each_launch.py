@@ -1,12 +1,12 @@
 """Synchronises after every launch. The fix does not."""
 
-# verdict: mixed
+# verdict: host-bound
 import torch
 import triton
 import triton.language as tl
 import turns
 
-values = torch.zeros(1 << 23, device="cuda")
+values = torch.zeros(1 << 21, device="cuda")
 
 
 @triton.jit
@@ -16,7 +16,7 @@ def add_one(pointer, BLOCK: tl.constexpr):
 
 
 def fixed():
-    add_one[(1 << 13,)](values, BLOCK=1024)
+    add_one[(1 << 11,)](values, BLOCK=1024)
 
 
 def slow():

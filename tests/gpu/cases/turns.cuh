@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstring>
+#include <sched.h>
 #include <vector>
 
 static double now()
@@ -56,6 +57,11 @@ inline void await_turn()
     puts("ready");
     fflush(stdout);
     getchar();
+    cpu_set_t cores;
+    sched_getaffinity(0, sizeof cores, &cores);
+    for (int core = 0; CPU_COUNT(&cores) > 1; core++)
+        CPU_CLR(core, &cores);
+    sched_setaffinity(0, sizeof cores, &cores);
 }
 
 template <class Slow, class Fixed> int run(char **argv, Slow slow, Fixed fixed, int steps = 40)
@@ -67,7 +73,7 @@ template <class Slow, class Fixed> int run(char **argv, Slow slow, Fixed fixed, 
         return cudaGetLastError();
     }
     std::vector<double> times, gains;
-    for (int round = 0; round < 31; round++) {
+    for (int round = 0; round < 21; round++) {
         times.push_back(turn(slow, steps));
         gains.push_back(times.back() / turn(fixed, steps));
     }

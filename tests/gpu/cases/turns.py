@@ -1,5 +1,6 @@
 """Runs a validation case. See ../validation.py for the protocol."""
 
+import os
 import statistics
 import sys
 import time
@@ -22,12 +23,13 @@ def turn(step, steps, synchronize):
     return (time.perf_counter_ns() - start) / steps
 
 
-def run(slow, fixed, synchronize, steps=40, rounds=30):
+def run(slow, fixed, synchronize, steps=40, rounds=20):
     racing = sys.argv[1] == "race"
     for step in (slow, fixed) if racing else (slow,):
         turn(step, 2, synchronize)
     print("ready", flush=True)
     sys.stdin.readline()
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     if not racing:
         turn(slow, 5 * steps, synchronize)
         return

@@ -1,4 +1,4 @@
-"""Greedy decoding with a GPT-2 of the usual size. Its weights are random, so it needs no download."""
+"""Greedy decoding with a GPT-2 of the usual size. Random weights spare a download."""
 
 import torch
 from transformers import GPT2Config, GPT2LMHeadModel
