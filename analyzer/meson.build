@@ -28,6 +28,7 @@ analyzer = declare_dependency(
     'explain/rules/cold_measurement.c',
     'explain/rules/device_gaps.c',
     'explain/rules/host_stall.c',
+    'explain/rules/host_work.c',
     'explain/rules/launch_bound.c',
     'explain/rules/pageable_copy.c',
     'explain/rules/recompile.c',

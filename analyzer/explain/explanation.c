@@ -40,7 +40,8 @@ static int64_t replay_variants(struct kp_explanation *explanation, struct kp_tim
 {
     KP_SCRATCH(scratch);
     const struct kp_window *window = &explanation->window;
-    explanation->replayed_ns = kp_replay(graph, window, &graph->measured).duration;
+    explanation->replayed_ns =
+        kp_replay_from_rest(graph, window, &graph->measured, &scratch).duration;
     double error = fabs((double)(explanation->replayed_ns - window->duration)) /
                    (double)KP_MAX(window->duration, 1);
     if (error > largest_replay_error) {
@@ -51,17 +52,14 @@ static int64_t replay_variants(struct kp_explanation *explanation, struct kp_tim
             100 * error);
         return KP_UNKNOWN;
     }
-    struct kp_replayed untraced = kp_replay(graph, window, &graph->untraced);
-    if (!window->unbounded)
-        explanation->untraced_step_ns = untraced.median_step;
     if (!has_all_device_times(timeline, window))
         return KP_UNKNOWN;
 
     struct kp_plan native = kp_new_plan(timeline, &scratch);
     kp_copy_plan(&native, &graph->untraced, timeline);
     kp_plan_native(&native, graph, window, roles, &explanation->costs);
-    explanation->native_step_ns = kp_replay(graph, window, &native).median_step;
-    return untraced.duration;
+    explanation->native_step_ns = kp_replay_from_rest(graph, window, &native, &scratch).median_step;
+    return kp_replay_from_rest(graph, window, &graph->untraced, &scratch).duration;
 }
 
 bool kp_explain(struct kp_explanation *explanation, struct kp_timeline *timeline,
@@ -89,7 +87,10 @@ bool kp_explain(struct kp_explanation *explanation, struct kp_timeline *timeline
     KP_SCRATCH(scratch);
     struct kp_graph graph;
     kp_build_graph(&graph, timeline, roles, costs, &scratch);
-    kp_write_ledger(&explanation->ledger, &graph, window, roles, costs, pool);
+    struct kp_schedule untraced = kp_replay_in_place(&graph, window, &graph.untraced, &scratch);
+    if (!window->unbounded)
+        explanation->untraced_step_ns = untraced.median_step;
+    kp_write_ledger(&explanation->ledger, &untraced, window, roles, costs, pool);
     explanation->shares = kp_shares_of(&explanation->ledger, window);
     explanation->verdict = kp_judge(&explanation->ledger, window);
     if (has_all_device_times(timeline, window))

@@ -229,7 +229,7 @@ static void link_sleep(struct linker *linker, struct kp_call_node *node)
         return;
     int64_t finish = linker->operations[linker->notified].end;
     int64_t asleep = finish - timeline->calls.items[node->after].end, waking = node->entry - finish;
-    if (waking >= 0 && waking <= LONGEST_WAKE_NS && asleep * 2 >= waking)
+    if (waking >= 0 && waking <= KP_MAX(LONGEST_WAKE_NS, asleep / 8) && asleep * 2 >= waking)
         node->slept_on = linker->notified;
 }
 

@@ -20,7 +20,7 @@ struct place {
 struct walk {
     struct kp_ledger *ledger;
     const struct kp_graph *graph;
-    const struct kp_window *window;
+    const struct kp_schedule *schedule;
     const uint8_t *roles;
     int64_t cursor;    /* everything later has been charged */
     size_t steps_left; /* those that are not wholly later than the cursor */
@@ -35,7 +35,7 @@ static int64_t retreat(struct walk *walk, int64_t time)
 {
     int64_t inside = 0;
     for (; walk->steps_left && time < walk->cursor; walk->steps_left--) {
-        const struct kp_step *step = &walk->window->steps.items[walk->steps_left - 1];
+        const struct kp_step *step = &walk->schedule->steps[walk->steps_left - 1];
         inside += KP_MAX(KP_MIN(walk->cursor, step->finish) - KP_MAX(time, step->start), 0);
         if (step->start < time)
             break;
@@ -44,19 +44,10 @@ static int64_t retreat(struct walk *walk, int64_t time)
     return inside;
 }
 
-static int64_t take(struct walk *walk, int64_t *from, int64_t amount, enum kp_account account)
-{
-    amount = KP_MAX(KP_MIN(amount, *from), 0);
-    walk->ledger->ns[account] += amount;
-    *from -= amount;
-    return amount;
-}
-
-/* Charges the way back to `time`, less the probe's part. Returns what the account got. */
-static int64_t charge(struct walk *walk, int64_t time, enum kp_account account, int64_t probe)
+/* Charges the way back to `time`, and returns how much that was. */
+static int64_t charge(struct walk *walk, int64_t time, enum kp_account account)
 {
     int64_t amount = retreat(walk, time);
-    take(walk, &amount, probe, KP_ACCOUNT_PROBE);
     walk->ledger->ns[account] += amount;
     if (account <= KP_ACCOUNT_DRIVER)
         walk->since_submission += amount;
@@ -92,64 +83,71 @@ static enum kp_account account_of_call(const struct walk *walk, uint32_t index)
     }
 }
 
-static int64_t submit_time(const struct kp_graph *graph, uint32_t index)
+static int64_t submit_time(const struct kp_schedule *schedule, uint32_t index)
 {
-    return graph->calls[index].entry + graph->measured.calls[index].lead;
+    return schedule->entries[index] + schedule->plan->calls[index].lead;
 }
 
-#define PROBE(table, field) \
-    (graph->measured.table[index].field - graph->untraced.table[index].field)
+/* Whether an operation, rather than the host, decided a moment. A tie goes as it was recorded. */
+static bool operation_decides(int64_t by_operation, int64_t by_host, uint32_t recorded)
+{
+    return by_operation > by_host || (by_operation == by_host && recorded != KP_NONE);
+}
 
 static struct place back_from_exit(struct walk *walk, uint32_t index)
 {
-    const struct kp_graph *graph = walk->graph;
-    const struct kp_call_node *node = &graph->calls[index];
-    enum kp_account account = account_of_call(walk, index);
+    const struct kp_schedule *schedule = walk->schedule;
+    const struct kp_call_node *node = &walk->graph->calls[index];
+    const struct kp_call_delays *delays = &schedule->plan->calls[index];
     if (node->blocking || node->unattributed) {
         walk->behind_long_wait =
             node->unattributed &&
-            graph->timeline->calls.items[index].end - node->entry > walk->long_wait_ns;
+            schedule->exits[index] - schedule->entries[index] > walk->long_wait_ns;
         walk->since_submission = 0;
     }
-    if (node->held_by != KP_NONE) {
-        charge(walk, graph->timeline->operations.items[node->held_by].end, account,
-               PROBE(calls, wake));
-        return (struct place){FINISH, node->held_by};
+    uint32_t awaited = kp_last_to_finish(schedule, node->awaited);
+    uint32_t own = walk->graph->timeline->calls.items[index].operation;
+    if (delays->waits_own &&
+        (awaited == KP_NONE || schedule->finishes[own] >= schedule->finishes[awaited]))
+        awaited = own;
+
+    int64_t submit = submit_time(schedule, index);
+    bool held = awaited != KP_NONE && operation_decides(schedule->finishes[awaited] + delays->wake,
+                                                        submit + delays->tail, node->held_by);
+    charge(walk, held ? schedule->finishes[awaited] : submit, account_of_call(walk, index));
+    return held ? (struct place){FINISH, awaited} : (struct place){SUBMIT, index};
+}
+
+static struct place back_from_entry(struct walk *walk, uint32_t index, int64_t *gap)
+{
+    const struct kp_schedule *schedule = walk->schedule;
+    const struct kp_call_node *node = &walk->graph->calls[index];
+    if (node->after == KP_NONE)
+        return (struct place){NOWHERE, 0};
+    struct place before = {EXIT, node->after};
+    int64_t time = schedule->exits[node->after];
+    if (node->slept_on != KP_NONE && schedule->finishes[node->slept_on] > time) {
+        before = (struct place){FINISH, node->slept_on};
+        time = schedule->finishes[node->slept_on];
     }
-    charge(walk, submit_time(graph, index), account, PROBE(calls, tail));
-    return (struct place){SUBMIT, index};
+    *gap = charge(walk, time, KP_ACCOUNT_PROGRAM);
+    return before;
 }
 
 static struct place back_from_submit(struct walk *walk, uint32_t index)
 {
-    const struct kp_graph *graph = walk->graph;
-    const struct kp_timeline *timeline = graph->timeline;
-    const struct kp_call *call = &timeline->calls.items[index];
-    const struct kp_call_node *node = &graph->calls[index];
+    const struct kp_call *call = &walk->graph->timeline->calls.items[index];
+    const struct kp_call_node *node = &walk->graph->calls[index];
     struct kp_ledger *ledger = walk->ledger;
     if (walk->behind_long_wait && kp_submits(call)) {
         ledger->overlappable += walk->since_submission;
         walk->since_submission = 0;
     }
-
     enum kp_account account = account_of_call(walk, index);
-    int64_t lead = retreat(walk, node->entry);
-    take(walk, &lead, PROBE(calls, lead), KP_ACCOUNT_PROBE);
-    ledger->startup += take(walk, &lead, node->compiling, KP_ACCOUNT_COMPILE);
-    ledger->ns[account] += lead;
-    walk->since_submission += account <= KP_ACCOUNT_DRIVER ? lead : 0;
-
-    struct place before = {EXIT, node->after};
-    int64_t time = walk->window->steps.items[0].start;
-    if (node->slept_on != KP_NONE) {
-        before = (struct place){FINISH, node->slept_on};
-        time = timeline->operations.items[node->slept_on].end;
-    } else if (node->after != KP_NONE) {
-        time = timeline->calls.items[node->after].end;
-    } else {
-        before.moment = NOWHERE;
-    }
-    int64_t gap = charge(walk, time, KP_ACCOUNT_PROGRAM, PROBE(calls, gap));
+    int64_t entry = walk->schedule->entries[index], gap = 0;
+    int64_t lead = charge(walk, entry + node->compiling, account);
+    ledger->startup += charge(walk, entry, KP_ACCOUNT_COMPILE);
+    struct place before = back_from_entry(walk, index, &gap);
     if (index <= walk->first_launch || call->category == KP_INIT || call->category == KP_LOAD ||
         call->category == KP_UNLOAD || node->compiling)
         ledger->startup += gap + (account <= KP_ACCOUNT_DRIVER ? lead : 0);
@@ -158,10 +156,10 @@ static struct place back_from_submit(struct walk *walk, uint32_t index)
 
 static struct place back_from_finish(struct walk *walk, uint32_t index)
 {
-    const struct kp_graph *graph = walk->graph;
-    const struct kp_operation *operations = graph->timeline->operations.items;
-    const struct kp_operation *operation = &operations[index];
-    const struct kp_operation_node *node = &graph->operations[index];
+    const struct kp_schedule *schedule = walk->schedule;
+    const struct kp_operation *operation = &walk->graph->timeline->operations.items[index];
+    const struct kp_operation_node *node = &walk->graph->operations[index];
+    const struct kp_operation_delays *delays = &schedule->plan->operations[index];
 
     /* The operations of a scalar access or an argument upload are part of what those cost. */
     uint8_t role = operation->call == KP_NONE ? KP_ROLE_NONE : walk->roles[operation->call];
@@ -173,44 +171,63 @@ static struct place back_from_finish(struct walk *walk, uint32_t index)
     else if (role == KP_ROLE_ARGUMENTS)
         running = KP_ACCOUNT_LAUNCH;
 
-    int64_t ran = charge(walk, operation->start, running, 0);
+    int64_t ran = charge(walk, schedule->finishes[index] - delays->duration, running);
     if (running == KP_ACCOUNT_KERNEL)
         walk->ledger->kernel_by_shape[operation->shape] += ran;
-    if (node->held_by == KP_NONE) {
-        charge(walk, submit_time(graph, node->submitter), starting, 0);
+    uint32_t ahead = kp_last_to_finish(schedule, node->ahead);
+    int64_t submit = submit_time(schedule, node->submitter);
+    if (ahead == KP_NONE || !operation_decides(schedule->finishes[ahead] + delays->gap,
+                                               submit + delays->latency, node->held_by)) {
+        charge(walk, submit, starting);
         return (struct place){SUBMIT, node->submitter};
     }
-    int64_t gap = charge(walk, operations[node->held_by].end, starting, PROBE(operations, gap));
+    int64_t gap = charge(walk, schedule->finishes[ahead], starting);
     if (starting == KP_ACCOUNT_LATENCY)
         walk->ledger->queued_latency += gap;
-    return (struct place){FINISH, node->held_by};
+    return (struct place){FINISH, ahead};
 }
 
 /* The last thing to end among the calls before `end` and their operations. */
-static struct place last_to_end(const struct kp_graph *graph, uint32_t end, int64_t *time)
+static struct place last_to_end(const struct kp_schedule *schedule, uint32_t end, int64_t *time)
 {
-    const struct kp_timeline *timeline = graph->timeline;
+    const struct kp_graph *graph = schedule->graph;
     struct place last = {NOWHERE, 0};
     *time = 0;
     for (uint32_t i = 0; i < end; i++)
-        if (timeline->calls.items[i].end >= *time && !graph->calls[i].merged)
-            *time = timeline->calls.items[i].end, last = (struct place){EXIT, i};
-    for (uint32_t i = 0; i < timeline->operations.count; i++)
-        if (timeline->operations.items[i].end > *time && graph->operations[i].submitter < end)
-            *time = timeline->operations.items[i].end, last = (struct place){FINISH, i};
+        if (schedule->exits[i] >= *time && !graph->calls[i].merged)
+            *time = schedule->exits[i], last = (struct place){EXIT, i};
+    for (uint32_t i = 0; i < graph->timeline->operations.count; i++)
+        if (schedule->finishes[i] > *time && graph->operations[i].submitter < end)
+            *time = schedule->finishes[i], last = (struct place){FINISH, i};
     return last;
 }
 
-void kp_write_ledger(struct kp_ledger *ledger, const struct kp_graph *graph,
+/* Where the window skips stretches, a faster host can push work from those into it. That surplus
+ * is no part of the recorded window, so the accounts give it up in order. */
+static void settle_probe(struct kp_ledger *ledger, int64_t window_ns)
+{
+    int64_t probe = window_ns;
+    for (int account = 0; account < KP_ACCOUNT_COUNT; account++)
+        probe -= ledger->ns[account];
+    for (int account = 0; account < KP_ACCOUNT_COUNT && probe < 0; account++) {
+        int64_t surplus = KP_MIN(ledger->ns[account], -probe);
+        ledger->ns[account] -= surplus;
+        probe += surplus;
+    }
+    ledger->ns[KP_ACCOUNT_PROBE] = probe;
+    ledger->queued_latency = KP_MIN(ledger->queued_latency, ledger->ns[KP_ACCOUNT_LATENCY]);
+}
+
+void kp_write_ledger(struct kp_ledger *ledger, const struct kp_schedule *untraced,
                      const struct kp_window *window, const uint8_t *roles,
                      const struct kp_costs *costs, struct kp_pool *pool)
 {
-    const struct kp_timeline *timeline = graph->timeline;
+    const struct kp_timeline *timeline = untraced->graph->timeline;
     *ledger = (struct kp_ledger){.kernel_by_shape = KP_NEW(pool, int64_t, timeline->shapes.count)};
-    const struct kp_step *last = &window->steps.items[window->steps.count - 1];
+    const struct kp_step *last = &untraced->steps[window->steps.count - 1];
     struct walk walk = {.ledger = ledger,
-                        .graph = graph,
-                        .window = window,
+                        .graph = untraced->graph,
+                        .schedule = untraced,
                         .roles = roles,
                         .cursor = last->finish,
                         .steps_left = window->steps.count,
@@ -220,13 +237,14 @@ void kp_write_ledger(struct kp_ledger *ledger, const struct kp_graph *graph,
         walk.first_launch++;
 
     int64_t time;
-    struct place place = last_to_end(graph, last->end, &time);
-    charge(&walk, time, KP_ACCOUNT_PROGRAM, 0);
+    struct place place = last_to_end(untraced, last->end, &time);
+    charge(&walk, time, KP_ACCOUNT_PROGRAM);
     while (walk.steps_left && place.moment != NOWHERE)
         place = place.moment == EXIT     ? back_from_exit(&walk, place.index)
                 : place.moment == SUBMIT ? back_from_submit(&walk, place.index)
                                          : back_from_finish(&walk, place.index);
-    charge(&walk, window->steps.items[0].start, KP_ACCOUNT_PROGRAM, 0);
+    charge(&walk, untraced->steps[0].start, KP_ACCOUNT_PROGRAM);
+    settle_probe(ledger, window->duration);
 }
 
 int64_t kp_host_side(const struct kp_ledger *ledger)

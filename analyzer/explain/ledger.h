@@ -1,8 +1,11 @@
-/* Walks the critical path back through the window, and charges each nanosecond to one account. */
+/* Walks the critical path back through the window, and charges each nanosecond to one account.
+ *
+ * The path is that of the run without the probe, since recording can slow a host that was ahead of
+ * the GPU until it is behind. What the recorded window took beyond that is `probe`.
+ */
 #pragma once
 
-#include "analyzer/explain/graph.h"
-#include "analyzer/explain/window.h"
+#include "analyzer/explain/replay.h"
 
 /* ACCOUNT(id, name, meaning). The host's own accounts come first. */
 #define KP_ACCOUNTS(ACCOUNT)                                          \
@@ -39,7 +42,7 @@ struct kp_ledger {
     int64_t *kernel_by_shape;
 };
 
-void kp_write_ledger(struct kp_ledger *ledger, const struct kp_graph *graph,
+void kp_write_ledger(struct kp_ledger *ledger, const struct kp_schedule *untraced,
                      const struct kp_window *window, const uint8_t *roles,
                      const struct kp_costs *costs, struct kp_pool *pool);
 

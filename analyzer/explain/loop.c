@@ -202,9 +202,11 @@ static bool shares_phase(const struct sequence *sequence, const struct anchor *a
 {
     int64_t start = time_at(sequence, phase->at[0]);
     int64_t end = time_at(sequence, phase->at[phase->count - 1]);
-    int64_t overlap = KP_MIN(end, time_at(sequence, anchor->at[anchor->count - 1])) -
-                      KP_MAX(start, time_at(sequence, anchor->at[0]));
-    return anchor->score >= phase->score * 0.5 && overlap * 2 >= end - start;
+    int64_t own_start = time_at(sequence, anchor->at[0]);
+    int64_t own_end = time_at(sequence, anchor->at[anchor->count - 1]);
+    int64_t overlap = KP_MIN(end, own_end) - KP_MAX(start, own_start);
+    return anchor->score >= phase->score * 0.5 &&
+           overlap * 2 >= KP_MIN(end - start, own_end - own_start);
 }
 
 /* Among anchors of one loop: the main thread's, whose waits end the step, then the most frequent.

@@ -68,26 +68,30 @@ static bool drains(const struct kp_call *call)
              (call->flags & (KP_TO_HOST | KP_FROM_HOST) || call->category == KP_FREE)));
 }
 
-/* Warm-up is the early steps that load code, unless most steps do, and the slow ones after them. */
+static int64_t length_of(const struct kp_step *step)
+{
+    return step->finish - step->start;
+}
+
+/* Warm-up ends with the last early step that pauses or loads code (unless most steps load code),
+ * and the slow steps that follow it. */
 static void drop_warm_up(const struct builder *builder)
 {
     struct kp_window *window = builder->window;
-    size_t count = window->steps.count, early = KP_MAX(count / 10, 2), loading = 0, dropped = 0;
+    const struct kp_step *steps = window->steps.items;
+    size_t count = window->steps.count, loading = 0, dropped = 0;
+    int64_t median = median_duration(window);
     for (size_t i = 0; i < count; i++)
-        if (any_call(builder, &window->steps.items[i], loads_code)) {
-            loading++;
-            dropped = i < early ? i + 1 : dropped;
-        }
-    if (loading * 2 > count)
-        dropped = 0;
-    int64_t slow = median_duration(window) * 5 / 4;
-    while (dropped < count &&
-           window->steps.items[dropped].finish - window->steps.items[dropped].start > slow)
+        loading += any_call(builder, &steps[i], loads_code);
+    for (size_t i = 0; i < KP_MIN(KP_MAX(count / 10, 2), count); i++)
+        if (length_of(&steps[i]) / 10 > median ||
+            (loading * 2 <= count && any_call(builder, &steps[i], loads_code)))
+            dropped = i + 1;
+    while (dropped < count && length_of(&steps[dropped]) > median + median / 4)
         dropped++;
     dropped = KP_MIN(dropped, count / 2);
     window->steps.count -= dropped;
-    memmove(window->steps.items, window->steps.items + dropped,
-            window->steps.count * sizeof *window->steps.items);
+    memmove(window->steps.items, steps + dropped, window->steps.count * sizeof *steps);
 }
 
 /* Keeps the steps that have all their device times, if any has. */

@@ -35,6 +35,7 @@ static void fix(struct kp_inquiry *inquiry, uint32_t index)
     int64_t pinned =
         (int64_t)(mib * (double)ns[call->flags & KP_TO_HOST ? KP_COST_DOWNLOAD : KP_COST_UPLOAD]);
     struct kp_operation_delays *copy = &inquiry->plan.operations[call->operation];
+    kp_remove_aftermath(inquiry, index, copy->duration - pinned); /* the host does the staging */
     copy->duration = KP_MIN(copy->duration, pinned);
     copy->latency = inquiry->evidence.graph->usual_latency;
     copy->gap = KP_MIN(copy->gap, copy->latency);

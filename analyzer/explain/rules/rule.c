@@ -28,7 +28,9 @@ double kp_predict(const struct kp_inquiry *inquiry)
     const struct kp_evidence *evidence = &inquiry->evidence;
     if (evidence->untraced_ns == KP_UNKNOWN)
         return NAN;
-    int64_t fixed = kp_replay(evidence->graph, evidence->window, &inquiry->plan).duration;
+    KP_SCRATCH(scratch);
+    int64_t fixed =
+        kp_replay_from_rest(evidence->graph, evidence->window, &inquiry->plan, &scratch).duration;
     /* When the fix leaves next to nothing of the step, the ratio is one of noise. */
     if (fixed < evidence->costs->ns[KP_COST_KERNEL_GAP] * (int64_t)evidence->window->steps.count ||
         fixed <= 0)
@@ -129,49 +131,4 @@ void kp_judge_lines(struct kp_inquiry *inquiry, kp_fix *fix)
         for (size_t i = first_finding; i < inquiry->findings->count; i++)
             inquiry->findings->items[i].together = together;
     }
-}
-
-struct kp_overheads kp_overheads_at(const struct kp_inquiry *inquiry, uint32_t call)
-{
-    /* In nanoseconds, as seen on the machine whose costs are the defaults. */
-    static const struct kp_overheads overheads[KP_FRAMEWORKS] = {
-        [KP_CUDA_C] = {300, 2000, 20000},     [KP_TAICHI] = {12000, 40000, 150000},
-        [KP_CUPY] = {8000, 30000, 150000},    [KP_NUMBA] = {100000, 400000, 500000},
-        [KP_PYTORCH] = {6000, 30000, 400000}, [KP_TRITON] = {6000, 30000, 400000},
-        [KP_JAX] = {150000, 400000, 500000},  [KP_CUDA_JL] = {2000, 10000, 100000},
-    };
-    enum kp_framework framework = kp_framework_at(inquiry, call);
-    /* Python that calls the driver by some other way is much like CuPy. */
-    if (framework == KP_CUDA_C && kp_call_at(inquiry, call)->python_stack)
-        framework = KP_CUPY;
-    return overheads[framework];
-}
-
-static int compare_call_with_step(const void *key, const void *item)
-{
-    return KP_ORDER(*(const uint32_t *)key, ((const struct kp_step *)item)->first);
-}
-
-int64_t kp_gap_inside(const struct kp_inquiry *inquiry, uint32_t call)
-{
-    const struct kp_window *window = inquiry->evidence.window;
-    const struct kp_step *step = bsearch(&call, window->steps.items, window->steps.count,
-                                         sizeof *step, compare_call_with_step);
-    return KP_MAX(inquiry->plan.calls[call].gap - (step ? step->skipped : 0), 0);
-}
-
-void kp_remove_overhead_before(struct kp_inquiry *inquiry, uint32_t call)
-{
-    struct kp_overheads overheads = kp_overheads_at(inquiry, call);
-    int64_t gap = kp_gap_inside(inquiry, call);
-    inquiry->plan.calls[call].gap -=
-        inquiry->usual_gaps[call] <= overheads.longest && gap <= KP_HICCUP_NS
-            ? gap
-            : KP_MIN(gap, overheads.usual);
-}
-
-void kp_remove_statement(struct kp_inquiry *inquiry, uint32_t call)
-{
-    kp_remove_call(&inquiry->plan, inquiry->evidence.timeline, call);
-    kp_remove_overhead_before(inquiry, call);
 }

@@ -88,6 +88,10 @@ struct kp_finding *kp_add_finding(struct kp_inquiry *inquiry, uint32_t site, siz
 void kp_remove_statement(struct kp_inquiry *inquiry, uint32_t call);
 void kp_remove_overhead_before(struct kp_inquiry *inquiry, uint32_t call);
 
+/* Host work also slows the framework's code that runs next: it has objects to free, and leaves the
+ * caches cold. This takes that off the following gaps, up to half of each. */
+void kp_remove_aftermath(struct kp_inquiry *inquiry, uint32_t call, int64_t removed);
+
 /* What a framework spends on the host for one operation. A gap up to `longest` is all its own; a
  * longer one holds other work too, and only `usual` of it is the framework's. Past `stall`, a gap
  * is a stall. */

@@ -4,7 +4,7 @@
 import torch
 import turns
 
-matrix = torch.randn(4096, 4096, device="cuda")
+matrix = torch.randn(8192, 8192, device="cuda")
 
 
 def fixed():
@@ -16,4 +16,4 @@ def slow():
     return loss.item()  # tempting: scalar-access
 
 
-turns.run(slow, fixed, torch.cuda.synchronize, steps=8)
+turns.run(slow, fixed, torch.cuda.synchronize, steps=3, rounds=10)
