@@ -79,3 +79,25 @@ def table(outcomes):
         cells = (f"`{outcome.name}`", f"`{outcome.rule}`", f"{outcome.measured:.2f}x", *guess)
         rows.append(f"| {' | '.join(cells)} |")
     return "\n".join(rows)
+
+
+def assess_all(directory, measured):
+    return [
+        assess(source, directory / f"{source.stem}.kpt", measured[source.stem]["gain"])
+        for source in SOURCES
+    ]
+
+
+def check(outcomes):
+    faults = {outcome.name: outcome.faults for outcome in outcomes if outcome.faults}
+    assert not faults, faults
+    assert sum(outcome.measured < WORTHWHILE for outcome in outcomes) >= 5, table(outcomes)
+    median, worst = errors_of(outcomes)
+    assert median <= 0.10 and worst <= 0.25, table(outcomes)
+
+
+def check_known_times(directory):
+    process = report(directory / "cuda_host_then_kernel.kpt")
+    for account, known in (("program", 200_000), ("kernel", 100_000)):
+        charged = process["ledger_ns"][account] / process["window_steps"]
+        assert abs(charged / known - 1) <= 0.05, (account, charged)

@@ -69,6 +69,7 @@ struct kp_graph {
     struct kp_plan untraced; /* less what recording added */
     int64_t usual_launch;    /* the length of a launch call, as recorded */
     int64_t usual_latency;   /* from there to the start of a kernel on an idle stream */
+    int64_t usual_wake; /* from the finish of a kernel to the exit of the sync that awaits it */
 };
 
 void kp_build_graph(struct kp_graph *graph, const struct kp_timeline *timeline,

@@ -141,6 +141,7 @@ void kp_measure_delays(struct kp_graph *graph, const struct kp_costs *costs)
     struct usual usual = find_usual(graph, costs);
     graph->usual_launch = usual.launch;
     graph->usual_latency = usual.latency;
+    graph->usual_wake = usual.wake;
     for (uint32_t i = 0; i < graph->timeline->calls.count; i++)
         if (!graph->calls[i].merged) {
             measure_gap(graph, i);

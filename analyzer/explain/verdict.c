@@ -67,7 +67,7 @@ void kp_plan_native(struct kp_plan *plan, const struct kp_graph *graph,
                     const struct kp_window *window, const uint8_t *roles,
                     const struct kp_costs *costs)
 {
-    int64_t wake = KP_MAX(costs->ns[KP_COST_ROUND_TRIP] - costs->ns[KP_COST_LAUNCH], 0) / 2;
+
     KP_EACH (step, window->steps) {
         uint32_t last_wait = KP_NONE;
         for (uint32_t i = step->first; i < step->end; i++) {
@@ -79,7 +79,7 @@ void kp_plan_native(struct kp_plan *plan, const struct kp_graph *graph,
             KP_MIN(step->skipped, graph->untraced.calls[step->first].gap);
         if (last_wait != KP_NONE && !plan->calls[last_wait].waits)
             plan->calls[last_wait] = (struct kp_call_delays){
-                .lead = costs->ns[KP_COST_SYNC], .wake = wake, .waits = true};
+                .lead = costs->ns[KP_COST_SYNC], .wake = graph->usual_wake, .waits = true};
     }
 }
 

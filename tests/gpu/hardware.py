@@ -15,7 +15,7 @@ from support import LIBRARY, RECORDINGS, kprobe, run
 def command_for(source, directory):
     """Scripts are named after the framework they need. Skips the test if that is missing."""
     if source.suffix == ".py":
-        framework = source.stem.split("_")[0]
+        framework = "taichi" if source.stem == "particles" else source.stem.split("_")[0]
         if not importlib.util.find_spec(framework):
             pytest.skip(f"needs {framework}")
         return ["python", source]

@@ -5,6 +5,7 @@ executable('routes', 'routes.c', kwargs: program_defaults)
 executable('linked', 'linked.c', kwargs: linked_defaults)
 shared_module('plugin', 'linked.c', kwargs: linked_defaults)
 shared_module('lookups', 'lookups.c', kwargs: linked_defaults)
+executable('ranges', 'ranges.c', kwargs: linked_defaults)
 executable('threads', 'threads.c', kwargs: linked_defaults)
 executable('turns', 'turns.c', kwargs: linked_defaults)
 

@@ -1,3 +1,3 @@
-foreach name : ['id_cache', 'names', 'spread', 'text', 'tick_clock', 'trace']
+foreach name : ['id_cache', 'ledger', 'names', 'spread', 'text', 'tick_clock', 'trace']
   test(name, executable('test-' + name, 'test_' + name + '.c', dependencies: [cmocka, analyzer]))
 endforeach

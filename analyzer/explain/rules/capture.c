@@ -2,9 +2,11 @@
 
 #include "analyzer/util/text.h"
 
+/* In launches. */
 enum {
     SHORTEST_GRAPH = 3,
-    LONGEST_GRAPH = 200, /* where a run spans steps, a new graph is launched after this many */
+    SMALL_STEP = 10,
+    SHARED_GRAPH = 200,
 };
 
 /* A run is the calls between two that a graph cannot hold, from its first submission to its last.
@@ -70,13 +72,18 @@ static void plan_graphs(struct capture *capture)
 {
     struct kp_inquiry *inquiry = capture->inquiry;
     uint32_t expected = KP_NONE;
+    /* A step gets a graph of its own, unless it is so small that several would share one. */
+    const struct kp_step *opening = &inquiry->evidence.window->steps.items[0];
+    size_t per_step = 0;
+    for (uint32_t index = opening->first; index < opening->end; index++)
+        per_step += kp_call_at(inquiry, index)->category == KP_LAUNCH;
+    size_t fewest_at_step_end = per_step >= SMALL_STEP ? 0 : SHARED_GRAPH;
     KP_EACH_CALL (index, inquiry->evidence.window) {
         const struct kp_call *call = kp_call_at(inquiry, index);
         /* A stall is the user's own work, which a graph does not take away. */
         if (index != expected || ends_run(inquiry, index) || inquiry->plan.calls[index].sleeps ||
-            inquiry->usual_gaps[index] > kp_overheads_at(inquiry, index).stall ||
-            inquiry->plan.calls[index].gap > KP_HICCUP_NS ||
-            (index == step->first && capture->launches >= LONGEST_GRAPH))
+            kp_stalls_regularly(inquiry, index) || inquiry->plan.calls[index].gap > KP_HICCUP_NS ||
+            (index == step->first && capture->launches >= fewest_at_step_end))
             close_run(capture);
         expected = index + 1;
         if (!kp_submits(call) || ends_run(inquiry, index))

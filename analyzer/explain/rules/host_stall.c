@@ -50,15 +50,15 @@ static void find(struct kp_inquiry *inquiry)
     kp_reset_plan(inquiry);
     KP_EACH_CALL (index, evidence->window) {
         const struct kp_call_node *node = &evidence->graph->calls[index];
-        if (node->after == KP_NONE ||
-            inquiry->plan.calls[index].gap <= kp_overheads_at(inquiry, index).stall)
+        struct kp_overheads overheads = kp_overheads_at(inquiry, index);
+        int64_t threshold = kp_stalls_regularly(inquiry, index) ? overheads.usual : overheads.stall;
+        if (node->after == KP_NONE || inquiry->plan.calls[index].gap <= threshold)
             continue;
         /* Time next to a load is the compiler's, and a thread that only polls stalls nothing. */
         const struct kp_call *call = kp_call_at(inquiry, index);
         bool compiles = call->category == KP_LOAD || node->compiling ||
                         kp_call_at(inquiry, node->after)->category == KP_LOAD;
-        if (!compiles && !kp_is_poll(call) &&
-            kp_gap_inside(inquiry, index) > kp_overheads_at(inquiry, index).stall)
+        if (!compiles && !kp_is_poll(call) && kp_gap_inside(inquiry, index) > threshold)
             kp_suspect(inquiry, index, kp_site_of(inquiry, index), &wording);
     }
     size_t first = inquiry->findings->count;

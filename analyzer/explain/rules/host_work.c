@@ -12,10 +12,10 @@ struct kp_overheads kp_overheads_at(const struct kp_inquiry *inquiry, uint32_t c
 {
     /* In nanoseconds, as seen on the machine whose costs are the defaults. */
     static const struct kp_overheads overheads[KP_FRAMEWORKS] = {
-        [KP_CUDA_C] = {300, 2000, 20000},     [KP_TAICHI] = {15000, 50000, 250000},
-        [KP_CUPY] = {10000, 30000, 150000},   [KP_NUMBA] = {100000, 400000, 500000},
-        [KP_PYTORCH] = {8000, 30000, 400000}, [KP_TRITON] = {8000, 30000, 400000},
-        [KP_JAX] = {150000, 400000, 500000},  [KP_CUDA_JL] = {2000, 10000, 100000},
+        [KP_CUDA_C] = {300, 2000, 5000, 20000},       [KP_TAICHI] = {15000, 50000, 250000, 250000},
+        [KP_CUPY] = {10000, 30000, 60000, 150000},    [KP_NUMBA] = {100000, 400000, 500000, 500000},
+        [KP_PYTORCH] = {8000, 30000, 100000, 400000}, [KP_TRITON] = {8000, 30000, 100000, 400000},
+        [KP_JAX] = {150000, 400000, 500000, 500000},  [KP_CUDA_JL] = {2000, 10000, 20000, 100000},
     };
     enum kp_framework framework = kp_framework_at(inquiry, call);
     /* Python that calls the driver by some other way is much like CuPy. */
@@ -27,10 +27,19 @@ struct kp_overheads kp_overheads_at(const struct kp_inquiry *inquiry, uint32_t c
         (double)inquiry->evidence.graph->usual_launch /
         (double)(defaults[KP_COST_LAUNCH].fallback + defaults[KP_COST_PROBE_LAUNCH].fallback);
     scale = KP_MIN(KP_MAX(scale, 1), 4);
-    const struct kp_overheads *base = &overheads[framework];
-    return (struct kp_overheads){(int64_t)((double)base->usual * scale),
-                                 KP_MIN((int64_t)((double)base->longest * scale), base->stall),
-                                 base->stall};
+    struct kp_overheads scaled = overheads[framework];
+    scaled.usual = (int64_t)((double)scaled.usual * scale);
+    scaled.longest = KP_MIN((int64_t)((double)scaled.longest * scale), scaled.stall);
+    scaled.dispatch = (int64_t)((double)scaled.dispatch * scale);
+    return scaled;
+}
+
+bool kp_stalls_regularly(const struct kp_inquiry *inquiry, uint32_t call)
+{
+    struct kp_overheads overheads = kp_overheads_at(inquiry, call);
+    int64_t gap = inquiry->usual_gaps[call];
+    return gap > overheads.stall ||
+           (gap > overheads.dispatch && gap * 3 >= inquiry->evidence.window->median_step);
 }
 
 static int compare_call_with_step(const void *key, const void *item)
@@ -63,8 +72,7 @@ void kp_remove_aftermath(struct kp_inquiry *inquiry, uint32_t call, int64_t remo
     size_t end = KP_MIN((size_t)call + AFTERMATH_CALLS, evidence->timeline->calls.count);
     for (uint32_t next = call + 1; next < end && left > 0; next++) {
         if (kp_call_at(inquiry, next)->thread != kp_call_at(inquiry, call)->thread ||
-            kp_is_scalar_role(evidence->roles[next]) ||
-            inquiry->usual_gaps[next] > kp_overheads_at(inquiry, next).stall)
+            kp_is_scalar_role(evidence->roles[next]) || kp_stalls_regularly(inquiry, next))
             continue;
         int64_t spare =
             kp_gap_inside(inquiry, next) - evidence->graph->untraced.calls[next].gap / 2;

@@ -92,11 +92,12 @@ void kp_remove_overhead_before(struct kp_inquiry *inquiry, uint32_t call);
  * caches cold. This takes that off the following gaps, up to half of each. */
 void kp_remove_aftermath(struct kp_inquiry *inquiry, uint32_t call, int64_t removed);
 
-/* What a framework spends on the host for one operation. A gap up to `longest` is all its own; a
- * longer one holds other work too, and only `usual` of it is the framework's. Past `stall`, a gap
- * is a stall. */
+/* What a framework spends on the host, between driver calls. */
 struct kp_overheads {
-    int64_t usual, longest, stall;
+    int64_t usual;    /* on one small statement, such as an access or a sync */
+    int64_t longest;  /* on that, at most: a longer gap holds other work too */
+    int64_t dispatch; /* on one launch, at most */
+    int64_t stall;    /* on anything, such as entering a backward pass */
 };
 
 /* An unusual gap up to this long is the machine's noise, and goes with the code it interrupted. */
@@ -105,6 +106,9 @@ enum {
 };
 
 struct kp_overheads kp_overheads_at(const struct kp_inquiry *inquiry, uint32_t call);
+
+/* Whether the gap before a call regularly holds more than the framework's own work. */
+bool kp_stalls_regularly(const struct kp_inquiry *inquiry, uint32_t call);
 
 /* The part of the plan's gap before a call that lies inside the window. */
 int64_t kp_gap_inside(const struct kp_inquiry *inquiry, uint32_t call);

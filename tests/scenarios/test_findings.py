@@ -1,0 +1,131 @@
+"""Each rule, with its gain checked by recording the fixed script too; and the known misdiagnoses."""
+
+import pytest
+from explained import explain, findings
+
+READ = 'call("cuMemcpyDtoH_v2", host, data, 4)'
+UPLOAD = 'call("cuMemcpyHtoD_v2", data, host, 1 << 22)'
+
+
+def loop(*lines, kernel=100_000, steps=40):
+    body = "".join(f"    {line}\n" for line in lines)
+    return f'k = kernel("k", {kernel})\nfor step in range({steps}):\n{body}sync()\n'
+
+
+def worthwhile(process, directory):
+    return [found for found in findings(process, directory) if (found[2] or 2) >= 1.05]
+
+
+@pytest.mark.parametrize(
+    "rule, kept, culprit",
+    [
+        ("scalar-access", ["work(80_000)", "run(k)"], [READ]),
+        ("sync-in-loop", ["work(80_000)", "run(k)"], ["sync(0)"]),
+        (
+            "alloc-in-loop",
+            ["work(80_000)", "run(k)"],
+            ["p = device(64_000)", 'call("cuMemFree_v2", p)'],
+        ),
+        ("recompile", ["run(k)"], ['work(9_000_000); create("cuModuleLoadData", b"")']),
+        ("round-trip-copy", ["run(k)"], ['call("cuMemcpyDtoH_v2", host, data, 1 << 22)', UPLOAD]),
+        ("host-stall", [], ["work(900_000)"]),
+    ],
+)
+def test_the_first_finding_names_the_line_and_the_real_gain(tmp_path, rule, kept, culprit):
+    lines = kept + culprit if kept else [*culprit, "run(k)"]
+    slow = explain(tmp_path / "slow", loop(*lines))
+    fixed = explain(tmp_path / "fixed", loop(*(kept or ["run(k)"])))
+    gain = slow["loop"]["step_ns"] / fixed["loop"]["step_ns"]
+    assert gain > 1.5
+    assert findings(slow, tmp_path / "slow")[0] == (rule, lines[-1], pytest.approx(gain, rel=0.03))
+    assert slow["findings"][0]["count"] == 1
+
+
+def test_pageable_copies_are_replayed_at_the_calibrated_bandwidth(tmp_path):
+    process = explain(tmp_path, loop(UPLOAD, "run(k)"))
+    pinned_step = process["loop"]["step_ns"] - (1 << 22) // 16 + 4 * 20_000
+    gain = pytest.approx(process["loop"]["step_ns"] / pinned_step, rel=0.03)
+    assert findings(process, tmp_path)[0] == ("pageable-copy", UPLOAD, gain)
+
+
+def test_a_graph_keeps_the_host_time_before_and_after(tmp_path):
+    launches = "for _ in range(50): work(10_000); run(k)"
+    process = explain(tmp_path, loop("work(90_000)", launches, "sync(0)", kernel=2000))
+    with_graph = 100_000 + 4000 + 2000 + 50 * 2000 + 1000
+    gain = pytest.approx(process["loop"]["step_ns"] / with_graph, rel=0.02)
+    assert findings(process, tmp_path)[0] == ("launch-bound", launches, gain)
+    assert process["findings"][0]["count"] == 50
+    assert process["verdict"] == "host-bound"
+    assert process["ledger_ns"]["program"] > 2 * process["ledger_ns"]["launch"]
+
+
+def test_what_blocks_capture_ranks_above_launch_bound_and_a_stall_below_both(tmp_path):
+    body = loop(
+        "work(1_000_000)",
+        "for _ in range(200): work(10_000); run(k)",
+        "run(long)",
+        READ,
+        kernel=1000,
+    )
+    process = explain(tmp_path, 'long = kernel("long", 500_000)\n' + body)
+    found = worthwhile(process, tmp_path)
+    assert [rule for rule, _, _ in found] == ["scalar-access", "launch-bound", "host-stall"]
+    assert found[0][2] < found[2][2] < found[1][2]
+
+
+def test_host_work_before_a_lone_launch_is_a_stall_that_no_graph_removes(tmp_path):
+    process = explain(tmp_path, loop("work(100_000)", "run(k)", kernel=2000))
+    assert [rule for rule, _, _ in findings(process, tmp_path)] == ["host-stall"]
+
+
+def test_repeated_look_ups(tmp_path):
+    look_up = 'for _ in range(9): work(5000); create("cuModuleGetFunction", module, b"k")'
+    body = 'module = create("cuModuleLoadData", b"")\n' + loop(
+        look_up, "run(k)", "sync(0)", kernel=20_000
+    )
+    process = explain(tmp_path, body)
+    (found,) = [f for f in process["findings"] if f["rule"] == "redundant-call"]
+    assert (found["count"], found["speedup"]) == (9, pytest.approx(72 / 27, rel=0.2))
+
+
+@pytest.mark.parametrize("shape", ["", ", grid=(4096, 1, 1), block=(8, 1, 1)"])
+def test_a_slow_read_back_behind_a_small_grid_blames_the_kernel(tmp_path, shape):
+    process = explain(tmp_path, loop(f"launch(k{shape})", READ, kernel=50_000_000))
+    assert worthwhile(process, tmp_path) == [("small-grid", f"launch(k{shape})", None)]
+
+
+def test_a_read_that_waits_for_large_kernels_is_not_worth_fixing(tmp_path):
+    process = explain(tmp_path, loop("run(k)", READ, kernel=5_000_000))
+    assert findings(process, tmp_path) == [("scalar-access", READ, pytest.approx(1.002, abs=0.002))]
+
+
+def test_a_read_beside_much_host_work_is_not_worth_fixing(tmp_path):
+    process = explain(tmp_path, loop("work(2_000_000)", "run(k)", READ, kernel=50_000))
+    assert [rule for rule, _, _ in worthwhile(process, tmp_path)] == ["host-stall"]
+
+
+def test_of_three_reads_each_gains_nothing_alone(tmp_path):
+    process = explain(tmp_path, loop("work(100_000)", "run(k)", READ, READ, READ, kernel=600_000))
+    reads = [f for f in process["findings"] if f["rule"] == "scalar-access"]
+    assert [f["speedup"] < 1.02 for f in reads] == [True] * 3
+    assert reads[0]["speedup_together"] == pytest.approx(1.19, abs=0.01)
+
+
+@pytest.mark.parametrize("warm_up, expected", [("", ["cold-measurement"]), ("run(k); run(k)", [])])
+def test_events_around_a_first_launch(tmp_path, warm_up, expected):
+    body = f"""
+        k, start, stop = kernel("k"), create("cuEventCreate", 0), create("cuEventCreate", 0)
+        {warm_up}
+        call("cuEventRecord", start, 0)
+        run(k)
+        call("cuEventRecord", stop, 0)
+        call("cuEventSynchronize", stop)
+        create("cuEventElapsedTime", start, stop)
+    """
+    process = explain(tmp_path, body, faults="lazy-loading")
+    assert [finding["rule"] for finding in process["findings"]] == expected
+
+
+def test_a_lone_launch_and_sync_is_a_cold_sample(tmp_path):
+    process = explain(tmp_path, 'k = kernel("k")\nrun(k)\nsync()\n', faults="lazy-loading")
+    assert findings(process, tmp_path) == [("cold-measurement", "run(k)", None)]

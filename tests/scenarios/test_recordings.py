@@ -1,0 +1,64 @@
+"""Recordings from a real GPU, read on any machine."""
+
+import json
+
+import cases
+import pytest
+from support import RECORDINGS, ROOT, check_annotated_lines, kprobe, report, warning_kinds
+from workloads import CHECKS
+
+EVERY = sorted(RECORDINGS.rglob("*.kpt"))
+ANNOTATED = [
+    source
+    for source in sorted((ROOT / "tests/gpu/programs").glob("*_*.*"))
+    if source.stem != "torch_libraries"
+]
+
+
+@pytest.mark.parametrize("trace", EVERY, ids=lambda path: path.stem)
+@pytest.mark.parametrize("window", [(), ("--whole",)], ids=["steps", "whole"])
+def test_the_accounts_add_up_and_replay_gives_the_time_back(trace, window):
+    process = report(trace, *window)
+    assert process["complete"]
+    assert sum(process["ledger_ns"].values()) == process["window_ns"] > 0
+    assert min(process["ledger_ns"].values()) >= 0
+    assert process["replayed_ns"] == pytest.approx(process["window_ns"], rel=0.02)
+    assert "no-symbols" not in warning_kinds(process)
+    assert max(map(len, kprobe("report", trace, *window).stdout.splitlines())) <= 100
+
+
+@pytest.mark.parametrize("source", ANNOTATED, ids=lambda path: path.stem)
+def test_each_framework_has_its_counts_on_its_lines(source):
+    check_annotated_lines(report(RECORDINGS / f"{source.stem}.kpt"), source)
+
+
+@pytest.mark.parametrize("name", CHECKS)
+def test_real_workloads(name):
+    CHECKS[name](RECORDINGS / f"{name}.kpt")
+
+
+@pytest.fixture(scope="module")
+def outcomes():
+    measured = json.loads((RECORDINGS / "cases/measured.json").read_text())
+    return cases.assess_all(RECORDINGS / "cases", measured)
+
+
+def test_the_validation_cases(outcomes):
+    cases.check(outcomes)
+    cases.check_known_times(RECORDINGS / "cases")
+
+
+def test_the_manual_shows_these_recordings(outcomes):
+    assert cases.table(outcomes) in (ROOT / "docs/accuracy.md").read_text()
+    answer = kprobe("report", RECORDINGS / "particles.kpt").stdout
+    assert answer.split("\nWhole run")[0] in (ROOT / "README.md").read_text()
+    assert answer in (ROOT / "docs/report.md").read_text()
+
+
+def test_format_version_1_still_opens_whole():
+    process = report(RECORDINGS / "format-1.kpt")
+    counts = process["counts"]
+    assert (counts["launches"], counts["kernels"], counts["graph_launches"]) == (332, 347, 5)
+    assert (counts["scalar_reads"], counts["scalar_writes"]) == (31, 20)
+    assert process["gpu"]["kernel_ns"] == 56_772_692
+    assert process["sites"][0]["file"].endswith("static_runtime.cu")
