@@ -64,14 +64,17 @@ static void *open_under(const char *root, const char *pattern, int driver_major)
 /* The environment's copy comes first because a framework imported later will get ours by name. */
 static void *open_from_python(const struct mapped *mapped, int driver_major)
 {
+    static const char folders[] = "{lib/python3*/site-packages/nvidia/*/lib,lib}";
     void *library = open_under(mapped->packages, "nvidia/*/lib", driver_major);
     char bin[PATH_MAX];
     const char *program = (const char *)getauxval(AT_EXECFN);
     if (!library && program && kp_starts_with(basename(program), "python")) {
         snprintf(bin, sizeof bin, "%.*s..", (int)(basename(program) - program), program);
-        library = open_under(bin, "{lib/python3*/site-packages/nvidia/*/lib,lib}", driver_major);
+        library = open_under(bin, folders, driver_major);
     }
-    return library;
+    if (!library)
+        library = open_under(getenv("VIRTUAL_ENV"), folders, driver_major);
+    return library ? library : open_under(getenv("CONDA_PREFIX"), folders, driver_major);
 }
 
 static void *open_from_toolkit(int driver_major)
@@ -149,7 +152,10 @@ bool kp_cupti_load(char *problem, size_t size)
     KP_CUPTI_FUNCTIONS(FIND)
     if (missing)
         snprintf(problem, size, "this CUPTI lacks %s", missing);
-    else
+    Dl_info found;
+    if (!missing && dladdr((void *)get_version, &found)) {
         kp_journal_property("cupti", "%u", version);
+        kp_journal_property("cupti_path", "%s", found.dli_fname);
+    }
     return !missing;
 }

@@ -131,6 +131,18 @@ static double drain_queue(int count, int graphs)
     return now() - start;
 }
 
+static double copy(enum kp_experiment experiment, int count)
+{
+    double start = now();
+    for (int i = 0; i < count; i++)
+        if (experiment == KP_TIME_UPLOAD)
+            DO(cuMemcpyHtoDAsync, gpu.memory, gpu.pinned, (size_t)COPY_MIB << 20, gpu.stream);
+        else
+            DO(cuMemcpyDtoHAsync, gpu.pinned, gpu.memory, (size_t)COPY_MIB << 20, gpu.stream);
+    synchronize();
+    return now() - start;
+}
+
 static double run_experiment(enum kp_experiment experiment)
 {
     /* The GPU has been serving another worker, and must switch to this one first. */
@@ -148,12 +160,8 @@ static double run_experiment(enum kp_experiment experiment)
         return (now() - start) / 4;
     case KP_TIME_UPLOAD:
     case KP_TIME_DOWNLOAD:
-        if (experiment == KP_TIME_UPLOAD)
-            DO(cuMemcpyHtoDAsync, gpu.memory, gpu.pinned, (size_t)COPY_MIB << 20, gpu.stream);
-        else
-            DO(cuMemcpyDtoHAsync, gpu.pinned, gpu.memory, (size_t)COPY_MIB << 20, gpu.stream);
-        synchronize();
-        return (now() - start) / COPY_MIB;
+        copy(experiment, 1);
+        return (copy(experiment, 2) - copy(experiment, 1)) / COPY_MIB;
     default:
         for (int i = 0; i < REPETITIONS; i++)
             make_call(experiment);

@@ -84,7 +84,7 @@ static void print_calibration(const struct kp_calibration *calibration, const ch
                      kp_cost_descriptions[cost].name, kp_cost_descriptions[cost].meaning);
     kp_table_print(&table, stdout);
     if (calibration->ns[KP_COST_PROBE_LAUNCH] == KP_UNKNOWN)
-        puts("\nNo CUPTI could be used, so the costs that need device times are left out.");
+        puts("\nNo CUPTI could be used, so some costs are left out. KPROBE_CUPTI can name one.");
     printf("\nSaved in %s\n", kp_printable(pool, path));
 }
 

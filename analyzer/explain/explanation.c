@@ -2,6 +2,7 @@
 
 #include "analyzer/explain/replay.h"
 #include "analyzer/explain/totals.h"
+#include "analyzer/util/text.h"
 
 #include <math.h>
 
@@ -20,18 +21,47 @@ static bool has_all_device_times(const struct kp_timeline *timeline, const struc
 
 static void warn_of_defaults(struct kp_timeline *timeline, const struct kp_costs *costs)
 {
-    enum kp_cost needed =
-        kp_has_device_times(timeline) ? KP_COST_PROBE_LAUNCH : KP_COST_PROBE_RECORD;
-    if (costs->source[needed] != KP_FROM_DEFAULT)
+    bool timed = kp_has_device_times(timeline);
+    if (costs->source[timed ? KP_COST_PROBE_LAUNCH : KP_COST_PROBE_RECORD] != KP_FROM_DEFAULT)
         return;
     KP_SCRATCH(scratch);
-    kp_add_warning(
-        timeline, "uncalibrated",
-        "%s, so kprobe's own cost and the predictions use default costs; run `kprobe "
-        "calibrate` and record again",
-        costs->other_device
-            ? kp_format(&scratch, "the calibration is of another GPU (%s)", costs->other_device)
-            : "the machine was not calibrated");
+    const char *cause = "the machine was not calibrated", *setting = "";
+    const char *cupti = kp_property(timeline, "cupti_path");
+    if (costs->other_device) {
+        cause = kp_format(&scratch, "the calibration is of another GPU (%s)", costs->other_device);
+    } else if (costs->source[KP_COST_LAUNCH] != KP_FROM_DEFAULT && cupti) {
+        cause = "the calibration found no CUPTI";
+        setting = kp_format(&scratch, "KPROBE_CUPTI=%s ", kp_shell_word(&scratch, cupti));
+    }
+    kp_add_warning(timeline, "uncalibrated",
+                   "%s, so kprobe's own cost and the predictions use default costs; run `%skprobe "
+                   "calibrate` and record again",
+                   cause, setting);
+}
+
+/* Only one loop is explained, so say when much of the program's work lies elsewhere. */
+static void warn_of_other_phases(struct kp_timeline *timeline, const struct kp_window *window)
+{
+    double launches[2] = {0}, device_ns[2] = {0}; /* inside the loop, and outside */
+    for (uint32_t i = 0; i < timeline->calls.count; i++)
+        launches[i < window->loop_first || i >= window->loop_end] +=
+            timeline->calls.items[i].category == KP_LAUNCH &&
+            kp_took_effect(&timeline->calls.items[i]);
+    KP_EACH (operation, timeline->operations) {
+        uint32_t call = kp_submitter(timeline, operation);
+        if (operation->kind == KP_OPERATION_KERNEL)
+            device_ns[call < window->loop_first || call >= window->loop_end] +=
+                (double)(operation->end - operation->start);
+    }
+    /* Kernel time counts once it is large beside the window, not merely beside tiny kernels. */
+    bool by_time = device_ns[1] * 3 >= (double)window->duration;
+    const double *amounts = by_time ? device_ns : launches;
+    if (by_time ? device_ns[1] > 0 : launches[1] >= 100 && launches[1] * 3 >= launches[0])
+        kp_add_warning(timeline, "other-phases",
+                       "%.0f%% of the %s outside this loop; see the rest with --whole, or mark a "
+                       "phase with NVTX and use --range",
+                       100 * amounts[1] / (amounts[0] + amounts[1]),
+                       by_time ? "kernel time lies" : "launches lie");
 }
 
 /* Returns the window's time without the probe, or KP_UNKNOWN if replay cannot be trusted. */
@@ -96,6 +126,8 @@ bool kp_explain(struct kp_explanation *explanation, struct kp_timeline *timeline
     if (has_all_device_times(timeline, window))
         explanation->busy_ns = kp_busy_time(timeline, window);
     warn_of_defaults(timeline, costs);
+    if (window->loop_steps && !choice->range)
+        warn_of_other_phases(timeline, window);
 
     struct kp_evidence evidence = {
         timeline,

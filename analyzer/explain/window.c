@@ -137,7 +137,14 @@ static void add_loop(const struct builder *builder, uint32_t first, uint32_t end
         if (loop.cuts.items[i - 1] < loop.cuts.items[i])
             KP_PUSH(builder->window->steps,
                     step_of(builder, loop.cuts.items[i - 1], loop.cuts.items[i]));
-    builder->window->loop_steps = builder->window->steps.count ? loop.repetitions : 0;
+    struct kp_window *window = builder->window;
+    if (!window->steps.count)
+        return;
+    /* The first cut is at the end of the first step. */
+    const struct kp_step *second = &window->steps.items[0];
+    window->loop_steps = loop.repetitions;
+    window->loop_first = second->first - KP_MIN(second->first, second->end - second->first);
+    window->loop_end = window->steps.items[window->steps.count - 1].end;
 }
 
 /* Ranges that nest in or overlap an earlier one of the same name are passed over. */

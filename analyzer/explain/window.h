@@ -22,6 +22,7 @@ struct kp_step {
 struct kp_window {
     KP_ARRAY(struct kp_step) steps; /* in order; one, if there is no loop; none without calls */
     size_t loop_steps;              /* warm-up included; 0 if there is no loop */
+    uint32_t loop_first, loop_end;  /* the calls of a detected loop, likewise */
     int64_t duration;               /* the sum over the steps */
     int64_t median_step;
     int64_t startup;     /* from the first call to the first step */

@@ -24,7 +24,9 @@ def test_framework_is_recorded_whole_and_unharmed(source, tmp_path):
 
     assert (full["mode"], host["mode"]) == ("full", "host")
     assert full["complete"]
-    assert set(warning_kinds(full)) <= {"clock-skew", "uncalibrated"}, full["warnings"]
+    assert set(warning_kinds(full)) <= {"clock-skew", "uncalibrated", "other-phases"}, full[
+        "warnings"
+    ]
     assert full["counts"]["kernels_without_call"] == 0
     for key in ("launches", "graph_launches", "scalar_reads", "scalar_writes"):
         assert host["counts"][key] == full["counts"][key]

@@ -1,12 +1,14 @@
 """Runs the validation cases on the GPU.
 
-A case is a program with a slow step and its real fix. Given "record" it runs the slow one; given
-"race" it times the two in alternating turns and prints "measured STEP_NS GAIN". Either way it
-first warms up, prints "ready" and waits for a line, so that cases can start up together and yet
-have the machine to themselves when it counts.
+A case is a program with a slow step and its real fix. It warms up, prints "ready" and waits for a
+line, so that cases can start up together and yet have the machine to themselves when it counts.
+Given "record", it then runs the slow step and ends. Given "race", it answers each line by timing
+the two in alternating turns and printing "measured STEP_NS GAIN".
 
-A host's speed drifts by more than the errors of interest. So each case is recorded and raced
-several times, back to back on one core, and the middle one of each is kept.
+A host's speed drifts by more than the errors of interest, within a second and from one process to
+the next. So five recordings alternate with races by two other processes, all on one core, and each
+recording is paired with the races just before and after it. The pair in the middle, by the ratio
+of prediction to measurement, stands for the case.
 """
 
 import json
@@ -14,63 +16,91 @@ import statistics
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import cases
 from hardware import command_for
-from support import KPROBE, report
+from support import KPROBE
 
-BATCH, COPIES = 4, 3
-
-
-def start(command, stem, recorded):
-    prefix = [KPROBE, "run", "-o", stem, "--"] if recorded else []
-    with open(f"{stem}.log", "w") as errors:
-        return stem, subprocess.Popen(
-            [*prefix, *command, "record" if recorded else "race"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=errors,
-            text=True,
-        )
+BATCH, RECORDINGS, RACERS = 4, 5, 2
 
 
-def finish(stem, process):
-    output, _ = process.communicate("\n", timeout=120)
-    assert process.returncode == 0, stem.with_suffix(".log").read_text()
-    return output
+class Contestant:
+    def __init__(self, command, stem, role):
+        self.traces, self.log = stem, stem.with_suffix(".log")
+        prefix = [KPROBE, "run", "-o", stem, "--"] if role == "record" else []
+        with self.log.open("w") as errors:
+            self.process = subprocess.Popen(
+                [*prefix, *command, role],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                text=True,
+            )
+
+    def await_ready(self):
+        assert "ready\n" in self.process.stdout, self.log.read_text()
+
+    def race(self):
+        print(file=self.process.stdin, flush=True)
+        answer = self.process.stdout.readline().split()
+        assert answer[:1] == ["measured"], self.log.read_text()
+        return [float(word) for word in answer[1:]]
+
+    def finish(self, last_input=""):
+        self.process.communicate(last_input, timeout=120)
+        assert self.process.returncode == 0, self.log.read_text()
+
+    def record(self):
+        self.finish("\n")
+        (trace,) = self.traces.iterdir()
+        return trace
 
 
-def measure_case(name, copies, directory):
-    races, recordings = [], []
-    for (stem, recorder), racer in copies:
-        finish(stem, recorder)
-        races.append([float(word) for word in finish(*racer).split("measured")[1].split()])
-        (trace,) = stem.iterdir()
-        process = report(trace)
-        recordings.append((process["window_ns"] / process["window_steps"], trace))
-    statistics.median_low(recordings)[1].rename(directory / f"{name}.kpt")
-    step_ns, gain = map(statistics.median, zip(*races))
-    return {"step_ns": round(step_ns), "gain": round(gain, 3)}
+def measure(source, recorders, racers, directory):
+    races, traces = [racers[0].race()], []
+    for number, recorder in enumerate(recorders, 1):
+        traces.append(recorder.record())
+        races.append(racers[number % RACERS].race())
+    for racer in racers:
+        racer.finish()
+
+    pairs = []
+    for trace, before, after in zip(traces, races, races[1:]):
+        step_ns, gain = map(statistics.geometric_mean, zip(before, after))
+        outcome = cases.assess(source, trace, gain)
+        pairs.append(((outcome.predicted or 0) / gain, trace, step_ns, gain, bool(outcome.faults)))
+    _, trace, step_ns, gain, _ = statistics.median_low(pairs)
+    trace.rename(directory / f"{source.stem}.kpt")
+    return {
+        "step_ns": round(step_ns),
+        "gain": round(gain, 3),
+        "ratios": [round(pair[0], 3) for pair in pairs],
+        "misread": sum(pair[-1] for pair in pairs),
+    }
 
 
 def run_batch(batch, directory):
     started = {
-        name: [
-            [start(command, directory / f"{name}-{copy}-{side}", side == 0) for side in (0, 1)]
-            for copy in range(COPIES)
+        source: [
+            [
+                Contestant(command, directory / f"{source.stem}-{role}{i}", role)
+                for i in range(count)
+            ]
+            for role, count in (("record", RECORDINGS), ("race", RACERS))
         ]
-        for name, command in batch
+        for source, command in batch
     }
-    for copies in started.values():
-        for stem, process in sum(copies, []):
-            assert "ready\n" in process.stdout, stem.with_suffix(".log").read_text()
-    return {name: measure_case(name, copies, directory) for name, copies in started.items()}
+    for recorders, racers in started.values():
+        for contestant in recorders + racers:
+            contestant.await_ready()
+    return {source.stem: measure(source, *sides, directory) for source, sides in started.items()}
 
 
 def run_cases(sources, directory):
-    """Leaves NAME.kpt for each case in the directory. Returns each one's measured step and gain."""
+    """Leaves NAME.kpt for each case in the directory, and returns what measured.json holds."""
     with ThreadPoolExecutor() as pool:
-        cases = list(pool.map(lambda path: (path.stem, command_for(path, directory)), sources))
+        commands = list(pool.map(lambda path: (path, command_for(path, directory)), sources))
     measured = {}
-    for first in range(0, len(cases), BATCH):
-        measured |= run_batch(cases[first : first + BATCH], directory)
+    for first in range(0, len(commands), BATCH):
+        measured |= run_batch(commands[first : first + BATCH], directory)
     (directory / "measured.json").write_text(json.dumps(measured, indent=2) + "\n")
     return measured

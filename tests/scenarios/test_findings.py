@@ -1,4 +1,4 @@
-"""Each rule, with its gain checked by recording the fixed script too; and the known misdiagnoses."""
+"""Each rule, with its gain checked by recording the fixed script too, and known misdiagnoses."""
 
 import pytest
 from explained import explain, findings

@@ -3,7 +3,7 @@
 import pytest
 from explained import calibrate, explain
 from standin import LAUNCH_COST, PROGRAMS, record
-from support import kprobe, report
+from support import kprobe, report, warning_kinds
 
 KERNELS = 'a, b, c = kernel("a"), kernel("b"), kernel("c")\n'
 
@@ -93,6 +93,7 @@ def test_the_phase_that_takes_longest_wins(tmp_path):
             run(c)
     """
     assert loop_of(tmp_path, body) == (12, 1_000_000 + LAUNCH_COST)
+    assert "other-phases" in warning_kinds(report(tmp_path))
 
 
 def test_warm_up_is_left_out_of_the_window(tmp_path):

@@ -18,9 +18,13 @@ static float time_one_launch()
 
 int main(int, char **argv)
 {
-    await_turn();
-    float cold = time_one_launch();
-    if (strcmp(argv[1], "race") == 0)
-        printf("measured %f %f\n", cold * 1e6, cold / time_one_launch());
+    say("ready");
+    float cold = 0;
+    while (await_turn()) {
+        cold = cold ? cold : time_one_launch();
+        if (strcmp(argv[1], "race") != 0)
+            break;
+        report(cold * 1e6, cold / time_one_launch());
+    }
     return cudaGetLastError();
 }

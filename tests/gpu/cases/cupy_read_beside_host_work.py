@@ -1,4 +1,4 @@
-"""The read looks guilty, but the host has 2 ms of other work. The fix drops the read."""
+"""The read looks guilty, but the host has 5 ms of other work. The fix drops the read."""
 
 # verdict: host-bound
 import cupy as cp
@@ -8,7 +8,7 @@ values = cp.ones(1 << 16, cp.float32)
 
 
 def fixed():
-    turns.busy(2000)
+    turns.busy(5000)
     cp.sqrt(values, out=values)  # cause: host-stall
 
 
@@ -17,4 +17,4 @@ def slow():
     return float(values[0])  # tempting: scalar-access
 
 
-turns.run(slow, fixed, cp.cuda.Device().synchronize, steps=10)
+turns.run(slow, fixed, cp.cuda.Device().synchronize, steps=5)

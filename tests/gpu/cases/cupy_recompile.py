@@ -23,4 +23,4 @@ def fixed():
     general(values, next(clock) * 1e-9, values)
 
 
-turns.run(slow, fixed, cp.cuda.Device().synchronize, steps=4, rounds=5)
+turns.run(slow, fixed, cp.cuda.Device().synchronize, steps=4, rounds=3)

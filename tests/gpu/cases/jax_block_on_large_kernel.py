@@ -22,4 +22,4 @@ def fixed():
     state[0] = advance(state[0])
 
 
-turns.run(slow, fixed, lambda: state[0].block_until_ready(), steps=3, rounds=8)
+turns.run(slow, fixed, lambda: state[0].block_until_ready(), steps=3, rounds=3)

@@ -22,4 +22,4 @@ def slow():
     heat[1] = 0  # tempting: scalar-access
 
 
-turns.run(slow, iterate, ti.sync, steps=4, rounds=12)
+turns.run(slow, iterate, ti.sync, steps=4, rounds=3)

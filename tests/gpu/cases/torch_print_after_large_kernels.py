@@ -16,4 +16,4 @@ def slow():
     return loss.item()  # tempting: scalar-access
 
 
-turns.run(slow, fixed, torch.cuda.synchronize, steps=3, rounds=10)
+turns.run(slow, fixed, torch.cuda.synchronize, steps=3, rounds=3)

@@ -52,33 +52,48 @@ template <class Step> double turn(Step step, int steps)
     return (now() - start) / steps;
 }
 
-inline void await_turn()
+inline void say(const char *line)
 {
-    puts("ready");
+    puts(line);
     fflush(stdout);
-    getchar();
+}
+
+inline void report(double step_ns, double gain)
+{
+    printf("measured %f %f\n", step_ns, gain);
+    fflush(stdout);
+}
+
+// Every case runs on the same core.
+inline bool await_turn()
+{
+    if (getchar() == EOF)
+        return false;
     cpu_set_t cores;
     sched_getaffinity(0, sizeof cores, &cores);
     for (int core = 0; CPU_COUNT(&cores) > 1; core++)
         CPU_CLR(core, &cores);
     sched_setaffinity(0, sizeof cores, &cores);
+    return true;
 }
 
 template <class Slow, class Fixed> int run(char **argv, Slow slow, Fixed fixed, int steps = 40)
 {
     turn(slow, 2);
-    await_turn();
-    if (strcmp(argv[1], "race") != 0) {
-        turn(slow, 5 * steps);
-        return cudaGetLastError();
+    say("ready");
+    while (await_turn()) {
+        if (strcmp(argv[1], "race") != 0) {
+            turn(slow, 5 * steps);
+            break;
+        }
+        std::vector<double> times, gains;
+        for (int round = 0; round < 7; round++) {
+            times.push_back(turn(slow, steps));
+            gains.push_back(times.back() / turn(fixed, steps));
+        }
+        std::sort(times.begin(), times.end());
+        std::sort(gains.begin(), gains.end());
+        report(times[times.size() / 2], gains[gains.size() / 2]);
     }
-    std::vector<double> times, gains;
-    for (int round = 0; round < 21; round++) {
-        times.push_back(turn(slow, steps));
-        gains.push_back(times.back() / turn(fixed, steps));
-    }
-    std::sort(times.begin(), times.end());
-    std::sort(gains.begin(), gains.end());
-    printf("measured %f %f\n", times[times.size() / 2], gains[gains.size() / 2]);
     return cudaGetLastError();
 }

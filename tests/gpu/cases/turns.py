@@ -23,18 +23,18 @@ def turn(step, steps, synchronize):
     return (time.perf_counter_ns() - start) / steps
 
 
-def run(slow, fixed, synchronize, steps=40, rounds=20):
+def run(slow, fixed, synchronize, steps=40, rounds=7):
     racing = sys.argv[1] == "race"
     for step in (slow, fixed) if racing else (slow,):
         turn(step, 2, synchronize)
     print("ready", flush=True)
-    sys.stdin.readline()
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    if not racing:
-        turn(slow, 5 * steps, synchronize)
-        return
-    pairs = [
-        (turn(slow, steps, synchronize), turn(fixed, steps, synchronize)) for _ in range(rounds)
-    ]
-    gain = statistics.median(before / after for before, after in pairs)
-    print("measured", statistics.median(before for before, _ in pairs), gain)
+    while sys.stdin.readline():
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+        if not racing:
+            turn(slow, 5 * steps, synchronize)
+            return
+        pairs = [
+            (turn(slow, steps, synchronize), turn(fixed, steps, synchronize)) for _ in range(rounds)
+        ]
+        gain = statistics.median(before / after for before, after in pairs)
+        print("measured", statistics.median(before for before, _ in pairs), gain, flush=True)
