@@ -64,9 +64,9 @@ static void warn_of_other_phases(struct kp_timeline *timeline, const struct kp_w
                        by_time ? "kernel time lies" : "launches lie");
 }
 
-/* Returns the window's time without the probe, or KP_UNKNOWN if replay cannot be trusted. */
-static int64_t replay_variants(struct kp_explanation *explanation, struct kp_timeline *timeline,
-                               const struct kp_graph *graph, const uint8_t *roles)
+/* Replays the window as recorded, and says whether that is close enough to predict from. */
+static bool check_model(struct kp_explanation *explanation, struct kp_timeline *timeline,
+                        const struct kp_graph *graph)
 {
     KP_SCRATCH(scratch);
     const struct kp_window *window = &explanation->window;
@@ -74,22 +74,35 @@ static int64_t replay_variants(struct kp_explanation *explanation, struct kp_tim
         kp_replay_from_rest(graph, window, &graph->measured, &scratch).duration;
     double error = fabs((double)(explanation->replayed_ns - window->duration)) /
                    (double)KP_MAX(window->duration, 1);
-    if (error > largest_replay_error) {
+    if (error > largest_replay_error)
         kp_add_warning(
             timeline, "replay-mismatch",
             "replaying the steps from rest misses their measured time by %.0f%%, so nothing "
             "is predicted; the device may have been working off an earlier backlog",
             100 * error);
-        return KP_UNKNOWN;
-    }
-    if (!has_all_device_times(timeline, window))
-        return KP_UNKNOWN;
+    return error <= largest_replay_error;
+}
 
-    struct kp_plan native = kp_new_plan(timeline, &scratch);
-    kp_copy_plan(&native, &graph->untraced, timeline);
-    kp_plan_native(&native, graph, window, roles, &explanation->costs);
-    explanation->native_step_ns = kp_replay_from_rest(graph, window, &native, &scratch).median_step;
-    return kp_replay_from_rest(graph, window, &graph->untraced, &scratch).duration;
+static int64_t find_native_step(const struct kp_evidence *evidence)
+{
+    KP_SCRATCH(scratch);
+    struct kp_plan native = kp_new_plan(evidence->timeline, &scratch);
+    kp_copy_plan(&native, &evidence->graph->untraced, evidence->timeline);
+    kp_plan_native(&native, evidence->graph, evidence->window, evidence->roles, evidence->costs);
+    return kp_replay_from_rest(evidence->graph, evidence->window, &native, &scratch).median_step;
+}
+
+static void account(struct kp_explanation *explanation, const struct kp_graph *graph,
+                    const uint8_t *roles, struct kp_pool *pool)
+{
+    KP_SCRATCH(scratch);
+    const struct kp_window *window = &explanation->window;
+    struct kp_schedule untraced = kp_replay_in_place(graph, window, &graph->untraced, &scratch);
+    if (!window->unbounded)
+        explanation->untraced_step_ns = untraced.median_step;
+    kp_write_ledger(&explanation->ledger, &untraced, window, roles, &explanation->costs, pool);
+    explanation->shares = kp_shares_of(&explanation->ledger, window);
+    explanation->verdict = kp_judge(&explanation->ledger, window);
 }
 
 bool kp_explain(struct kp_explanation *explanation, struct kp_timeline *timeline,
@@ -117,29 +130,23 @@ bool kp_explain(struct kp_explanation *explanation, struct kp_timeline *timeline
     KP_SCRATCH(scratch);
     struct kp_graph graph;
     kp_build_graph(&graph, timeline, roles, costs, &scratch);
-    struct kp_schedule untraced = kp_replay_in_place(&graph, window, &graph.untraced, &scratch);
-    if (!window->unbounded)
-        explanation->untraced_step_ns = untraced.median_step;
-    kp_write_ledger(&explanation->ledger, &untraced, window, roles, costs, pool);
-    explanation->shares = kp_shares_of(&explanation->ledger, window);
-    explanation->verdict = kp_judge(&explanation->ledger, window);
-    if (has_all_device_times(timeline, window))
-        explanation->busy_ns = kp_busy_time(timeline, window);
+    account(explanation, &graph, roles, pool);
     warn_of_defaults(timeline, costs);
     if (window->loop_steps && !choice->range)
         warn_of_other_phases(timeline, window);
 
     struct kp_evidence evidence = {
-        timeline,
-        sites,
-        roles,
-        &graph,
-        window,
-        &explanation->ledger,
-        costs,
-        explanation->verdict,
-        replay_variants(explanation, timeline, &graph, roles),
-    };
+        timeline, sites, roles, &graph, window, &explanation->ledger, costs, explanation->verdict,
+        NULL};
+    struct kp_schedule untraced;
+    bool timed = has_all_device_times(timeline, window);
+    if (timed)
+        explanation->busy_ns = kp_busy_time(timeline, window);
+    if (check_model(explanation, timeline, &graph) && timed) {
+        untraced = kp_replay_from_rest(&graph, window, &graph.untraced, &scratch);
+        evidence.untraced = &untraced;
+        explanation->native_step_ns = find_native_step(&evidence);
+    }
     kp_find_fixes(&explanation->findings, &evidence, pool);
     return true;
 }

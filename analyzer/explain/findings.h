@@ -29,8 +29,7 @@ struct kp_evidence {
     const struct kp_ledger *ledger;
     const struct kp_costs *costs;
     enum kp_verdict verdict;
-    int64_t
-        untraced_ns; /* the window's replay without the probe; KP_UNKNOWN if it cannot be done */
+    const struct kp_schedule *untraced; /* replayed from rest; NULL if nothing can be predicted */
 };
 
 /* Runs every rule, and ranks what they find. */

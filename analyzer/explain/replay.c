@@ -107,7 +107,7 @@ static struct kp_schedule replay(const struct kp_graph *graph, const struct kp_w
         if (step->first)
             step->start = KP_MIN(done[step->first - 1] + step->skipped, finish);
         step->finish = KP_MAX(finish + step->extra, step->start);
-        KP_PUSH(durations, step->finish - step->start);
+        KP_PUSH(durations, kp_step_length(step));
     }
     struct kp_spread spread = kp_spread_of(&durations);
     schedule.duration = spread.total;

@@ -35,7 +35,7 @@ static int64_t median_duration(const struct kp_window *window)
 {
     kp_samples durations = {0};
     KP_EACH (step, window->steps)
-        KP_PUSH(durations, step->finish - step->start);
+        KP_PUSH(durations, kp_step_length(step));
     return kp_spread_of(&durations).median;
 }
 
@@ -68,11 +68,6 @@ static bool drains(const struct kp_call *call)
              (call->flags & (KP_TO_HOST | KP_FROM_HOST) || call->category == KP_FREE)));
 }
 
-static int64_t length_of(const struct kp_step *step)
-{
-    return step->finish - step->start;
-}
-
 /* Warm-up ends with the last early step that pauses or loads code (unless most steps load code),
  * and the slow steps that follow it. */
 static void drop_warm_up(const struct builder *builder)
@@ -84,10 +79,10 @@ static void drop_warm_up(const struct builder *builder)
     for (size_t i = 0; i < count; i++)
         loading += any_call(builder, &steps[i], loads_code);
     for (size_t i = 0; i < KP_MIN(KP_MAX(count / 10, 2), count); i++)
-        if (length_of(&steps[i]) / 10 > median ||
+        if (kp_step_length(&steps[i]) / 10 > median ||
             (loading * 2 <= count && any_call(builder, &steps[i], loads_code)))
             dropped = i + 1;
-    while (dropped < count && length_of(&steps[dropped]) > median + median / 4)
+    while (dropped < count && kp_step_length(&steps[dropped]) > median + median / 4)
         dropped++;
     dropped = KP_MIN(dropped, count / 2);
     window->steps.count -= dropped;
@@ -214,7 +209,7 @@ bool kp_find_window(struct kp_window *window, const struct kp_timeline *timeline
     kp_pool_adopt(pool, window->steps.items);
 
     KP_EACH (step, window->steps)
-        window->duration += step->finish - step->start;
+        window->duration += kp_step_length(step);
     window->median_step = window->includes_drain ? window->duration / (int64_t)window->steps.count
                                                  : median_duration(window);
     window->startup = window->steps.items[0].start - timeline->calls.items[0].start;

@@ -19,6 +19,11 @@ struct kp_step {
     int64_t skipped, extra; /* a range may start later, and end later, than its calls imply */
 };
 
+static inline int64_t kp_step_length(const struct kp_step *step)
+{
+    return step->finish - step->start;
+}
+
 struct kp_window {
     KP_ARRAY(struct kp_step) steps; /* in order; one, if there is no loop; none without calls */
     size_t loop_steps;              /* warm-up included; 0 if there is no loop */

@@ -78,6 +78,13 @@ def test_host_work_before_a_lone_launch_is_a_stall_that_no_graph_removes(tmp_pat
     assert [rule for rule, _, _ in findings(process, tmp_path)] == ["host-stall"]
 
 
+def test_a_pause_inside_an_access_is_not_counted_as_its_cost(tmp_path):
+    steady = explain(tmp_path / "steady", loop("work(80_000)", "run(k)", "work(0)", READ))
+    paused = loop("work(80_000)", "run(k)", "work(2_500_000 * (step == 20))", READ)
+    gains = [process["findings"][0]["speedup"] for process in (steady, explain(tmp_path, paused))]
+    assert gains[1] == pytest.approx(gains[0], rel=0.01)
+
+
 def test_repeated_look_ups(tmp_path):
     look_up = 'for _ in range(9): work(5000); create("cuModuleGetFunction", module, b"k")'
     body = 'module = create("cuModuleLoadData", b"")\n' + loop(

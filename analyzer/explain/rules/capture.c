@@ -36,10 +36,12 @@ static void plan_graph(struct capture *capture)
     struct kp_inquiry *inquiry = capture->inquiry;
     const struct kp_timeline *timeline = inquiry->evidence.timeline;
     const int64_t *ns = inquiry->evidence.costs->ns;
+    int64_t removed = 0;
     for (uint32_t index = capture->first; index <= capture->last; index++) {
         const struct kp_call *call = kp_call_at(inquiry, index);
         struct kp_call_delays *delays = &inquiry->plan.calls[index];
         bool opens = index == capture->first;
+        removed += delays->lead + (opens ? 0 : kp_gap_inside(inquiry, index));
         /* Queries stay: a graph holds device work, and the program wants their answers. */
         *delays = (struct kp_call_delays){
             .gap = opens ? delays->gap : delays->gap - kp_gap_inside(inquiry, index),
@@ -57,6 +59,7 @@ static void plan_graph(struct capture *capture)
             node->removed = inquiry->evidence.roles[index] == KP_ROLE_ARGUMENTS;
         }
     }
+    kp_remove_aftermath(inquiry, capture->last, removed);
     capture->captured += capture->launches;
 }
 
@@ -119,5 +122,6 @@ void kp_judge_capture(struct kp_inquiry *inquiry, const struct kp_wording *wordi
     if (lines > 1)
         shared.verb =
             kp_format(&scratch, "and %s make", kp_quantity(&scratch, lines - 1, "other line"));
-    kp_add_finding(inquiry, busiest, capture.captured, kp_predict(inquiry), &shared);
+    kp_add_finding(inquiry, busiest, capture.captured, kp_predict(inquiry, capture.captured),
+                   &shared);
 }

@@ -72,7 +72,8 @@ void kp_remove_aftermath(struct kp_inquiry *inquiry, uint32_t call, int64_t remo
     size_t end = KP_MIN((size_t)call + AFTERMATH_CALLS, evidence->timeline->calls.count);
     for (uint32_t next = call + 1; next < end && left > 0; next++) {
         if (kp_call_at(inquiry, next)->thread != kp_call_at(inquiry, call)->thread ||
-            kp_is_scalar_role(evidence->roles[next]) || kp_stalls_regularly(inquiry, next))
+            kp_is_scalar_role(evidence->roles[next]) ||
+            inquiry->usual_gaps[next] > kp_overheads_at(inquiry, next).dispatch)
             continue;
         int64_t spare =
             kp_gap_inside(inquiry, next) - evidence->graph->untraced.calls[next].gap / 2;

@@ -1,8 +1,6 @@
 /* launch-bound: many short kernels, with the GPU waiting for the host. Replays with CUDA graphs. */
 #include "analyzer/explain/rules/capture.h"
 
-#include "analyzer/util/spread.h"
-
 #include <string.h>
 
 static const struct kp_wording wording = {
@@ -51,8 +49,8 @@ static bool is_generating(const struct kp_inquiry *inquiry)
 static void find(struct kp_inquiry *inquiry)
 {
     /* Without device times, only a verdict shows that the GPU is waiting. */
-    bool known = inquiry->evidence.untraced_ns != KP_UNKNOWN;
-    if (known ? kp_host_is_behind(inquiry) : inquiry->evidence.verdict == KP_HOST_BOUND)
+    if (inquiry->evidence.untraced ? kp_host_is_behind(inquiry)
+                                   : inquiry->evidence.verdict == KP_HOST_BOUND)
         kp_judge_capture(inquiry, is_generating(inquiry) ? &generation : &wording);
 }
 

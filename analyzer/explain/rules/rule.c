@@ -7,8 +7,10 @@
 #include <math.h>
 
 enum {
-    MOST_LINES = 12
-}; /* each costs a replay */
+    MOST_LINES = 12, /* each costs a replay */
+    OUTLIER_FACTOR = 5,
+    SHORTEST_STEP_NS = 500,
+};
 
 static const double mentionable = 1.01;
 
@@ -23,19 +25,40 @@ void kp_reset_plan(struct kp_inquiry *inquiry)
     kp_copy_plan(&inquiry->plan, &inquiry->evidence.graph->untraced, inquiry->evidence.timeline);
 }
 
-double kp_predict(const struct kp_inquiry *inquiry)
+static bool in_each_step(const struct kp_window *window, size_t count)
+{
+    return window->loop_steps && count * 10 >= window->steps.count * 9;
+}
+
+/* The gain over the steps of ordinary length alone. */
+static double ordinary_gain(const struct kp_evidence *evidence, const struct kp_schedule *fixed)
+{
+    const struct kp_window *window = evidence->window;
+    int64_t before = 0, after = 0;
+    for (size_t i = 0; i < window->steps.count; i++)
+        if (kp_step_length(&window->steps.items[i]) / OUTLIER_FACTOR <= window->median_step) {
+            before += kp_step_length(&evidence->untraced->steps[i]);
+            after += kp_step_length(&fixed->steps[i]);
+        }
+    return after ? (double)before / (double)after : INFINITY;
+}
+
+double kp_predict(const struct kp_inquiry *inquiry, size_t count)
 {
     const struct kp_evidence *evidence = &inquiry->evidence;
-    if (evidence->untraced_ns == KP_UNKNOWN)
+    if (!evidence->untraced)
         return NAN;
     KP_SCRATCH(scratch);
-    int64_t fixed =
-        kp_replay_from_rest(evidence->graph, evidence->window, &inquiry->plan, &scratch).duration;
+    struct kp_schedule fixed =
+        kp_replay_from_rest(evidence->graph, evidence->window, &inquiry->plan, &scratch);
     /* When the fix leaves next to nothing of the step, the ratio is one of noise. */
-    if (fixed < evidence->costs->ns[KP_COST_KERNEL_GAP] * (int64_t)evidence->window->steps.count ||
-        fixed <= 0)
+    if (fixed.duration < SHORTEST_STEP_NS * (int64_t)evidence->window->steps.count)
         return NAN;
-    return fmax((double)evidence->untraced_ns / (double)fixed, 1);
+    double gain = (double)evidence->untraced->duration / (double)fixed.duration;
+    /* A pause that happened to fall inside a removed call is not the fix's to claim. */
+    if (in_each_step(evidence->window, count))
+        gain = fmin(gain, ordinary_gain(evidence, &fixed));
+    return fmax(gain, 1);
 }
 
 static const char *summarize(const struct kp_inquiry *inquiry, uint32_t site, size_t count,
@@ -45,7 +68,7 @@ static const char *summarize(const struct kp_inquiry *inquiry, uint32_t site, si
     struct kp_pool *pool = inquiry->pool;
     size_t steps = window->steps.count;
     const char *label = kp_site_label(pool, &inquiry->evidence.sites->all.items[site]);
-    bool each_step = window->loop_steps && count * 10 >= steps * 9;
+    bool each_step = in_each_step(window, count);
     const char *things =
         kp_quantity(pool, each_step ? (count + steps / 2) / steps : count, wording->noun);
     const char *when = each_step ? " per step"
@@ -89,11 +112,14 @@ static int compare_lines(const void *left, const void *right)
 
 static double predict_for(struct kp_inquiry *inquiry, kp_fix *fix, uint32_t site)
 {
+    size_t count = 0;
     kp_reset_plan(inquiry);
     KP_EACH (suspect, inquiry->suspects)
-        if (site == KP_NONE || suspect->site == site)
+        if (site == KP_NONE || suspect->site == site) {
             fix(inquiry, suspect->call);
-    return kp_predict(inquiry);
+            count += suspect->wording != NULL;
+        }
+    return kp_predict(inquiry, count);
 }
 
 void kp_judge_lines(struct kp_inquiry *inquiry, kp_fix *fix)

@@ -75,9 +75,10 @@ void kp_suspect(struct kp_inquiry *inquiry, uint32_t call, uint32_t site,
 /* Makes a finding for each line with suspects that recur, the costliest lines first. */
 void kp_judge_lines(struct kp_inquiry *inquiry, kp_fix *fix);
 
-/* For rules that judge by themselves: start a plan, change it, and see what it gains (or NaN). */
+/* For rules that judge by themselves: start a plan, change it, and see what it gains (or NaN)
+ * to fix `count` things in the window. */
 void kp_reset_plan(struct kp_inquiry *inquiry);
-double kp_predict(const struct kp_inquiry *inquiry);
+double kp_predict(const struct kp_inquiry *inquiry, size_t count);
 
 /* `count` is over the window. The summary may be replaced. Returns NULL if the gain is too small
  * to mention. */
@@ -89,7 +90,8 @@ void kp_remove_statement(struct kp_inquiry *inquiry, uint32_t call);
 void kp_remove_overhead_before(struct kp_inquiry *inquiry, uint32_t call);
 
 /* Host work also slows the framework's code that runs next: it has objects to free, and leaves the
- * caches cold. This takes that off the following gaps, up to half of each. */
+ * caches cold. This takes that off the following gaps, up to half of each, and leaves alone those
+ * too long to be the framework's. */
 void kp_remove_aftermath(struct kp_inquiry *inquiry, uint32_t call, int64_t removed);
 
 /* What a framework spends on the host, between driver calls. */

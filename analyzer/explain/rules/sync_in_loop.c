@@ -25,7 +25,10 @@ static void fix(struct kp_inquiry *inquiry, uint32_t call)
         inquiry->plan.calls[call].sleeps = false;
         kp_remove_overhead_before(inquiry, call);
     } else {
-        kp_remove_statement(inquiry, call);
+        /* A sync is the lightest of statements: the rest of the gap ends the one before it. */
+        kp_remove_call(&inquiry->plan, inquiry->evidence.timeline, call);
+        inquiry->plan.calls[call].gap -=
+            KP_MIN(kp_gap_inside(inquiry, call), kp_overheads_at(inquiry, call).usual);
     }
 }
 
