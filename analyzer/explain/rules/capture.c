@@ -13,6 +13,7 @@ enum {
  */
 struct capture {
     struct kp_inquiry *inquiry;
+    const bool *reach;
     uint32_t first, last;
     size_t launches, captured;
     size_t *launches_by_site;
@@ -23,10 +24,12 @@ bool kp_host_is_behind(const struct kp_inquiry *inquiry)
     return kp_host_side(inquiry->evidence.ledger) > inquiry->evidence.ledger->queued_latency;
 }
 
-static bool ends_run(const struct kp_inquiry *inquiry, uint32_t index)
+static bool ends_run(const struct capture *capture, uint32_t index)
 {
+    const struct kp_inquiry *inquiry = capture->inquiry;
     const struct kp_call *call = kp_call_at(inquiry, index);
-    return inquiry->evidence.graph->calls[index].blocking || call->category == KP_LOAD ||
+    return (capture->reach && !capture->reach[call->python_stack]) ||
+           inquiry->evidence.graph->calls[index].blocking || call->category == KP_LOAD ||
            call->category == KP_GRAPH_LAUNCH || kp_is_scalar_role(inquiry->evidence.roles[index]) ||
            (call->category == KP_ALLOC && !(call->flags & KP_ASYNC));
 }
@@ -84,12 +87,12 @@ static void plan_graphs(struct capture *capture)
     KP_EACH_CALL (index, inquiry->evidence.window) {
         const struct kp_call *call = kp_call_at(inquiry, index);
         /* A stall is the user's own work, which a graph does not take away. */
-        if (index != expected || ends_run(inquiry, index) || inquiry->plan.calls[index].sleeps ||
+        if (index != expected || ends_run(capture, index) || inquiry->plan.calls[index].sleeps ||
             kp_stalls_regularly(inquiry, index) || inquiry->plan.calls[index].gap > KP_HICCUP_NS ||
             (index == step->first && capture->launches >= fewest_at_step_end))
             close_run(capture);
         expected = index + 1;
-        if (!kp_submits(call) || ends_run(inquiry, index))
+        if (!kp_submits(call) || ends_run(capture, index))
             continue;
         capture->first = KP_MIN(capture->first, index);
         capture->last = index;
@@ -98,13 +101,14 @@ static void plan_graphs(struct capture *capture)
     close_run(capture);
 }
 
-void kp_judge_capture(struct kp_inquiry *inquiry, const struct kp_wording *wording)
+void kp_judge_capture(struct kp_inquiry *inquiry, const struct kp_wording *wording,
+                      const bool *reach)
 {
     KP_SCRATCH(scratch);
     const struct kp_evidence *evidence = &inquiry->evidence;
     if (evidence->verdict == KP_STARTUP)
         return;
-    struct capture capture = {inquiry, .first = KP_NONE,
+    struct capture capture = {inquiry, reach, .first = KP_NONE,
                               .launches_by_site =
                                   KP_NEW(&scratch, size_t, evidence->sites->all.count)};
     kp_reset_plan(inquiry);

@@ -24,7 +24,7 @@ static const struct kp_wording wording = {
 static void find(struct kp_inquiry *inquiry)
 {
     if (inquiry->evidence.ledger->queued_latency && !kp_host_is_behind(inquiry))
-        kp_judge_capture(inquiry, &wording);
+        kp_judge_capture(inquiry, &wording, NULL);
 }
 
 const struct kp_rule kp_device_gaps_rule = {"device-gaps", KP_ALWAYS_TOLD, 0, find};

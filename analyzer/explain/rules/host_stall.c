@@ -2,7 +2,6 @@
  * stretch gone. */
 #include "analyzer/explain/rules/rule.h"
 
-#include "analyzer/util/spread.h"
 #include "analyzer/util/text.h"
 
 static const struct kp_wording wording = {
@@ -25,21 +24,24 @@ static void fix(struct kp_inquiry *inquiry, uint32_t call)
 
 static void say_how_long(struct kp_inquiry *inquiry, struct kp_finding *finding)
 {
-    kp_samples gaps = {0};
+    int64_t total = 0, count = 0;
     uint32_t example = 0;
     KP_EACH (suspect, inquiry->suspects)
         if (suspect->site == finding->site) {
-            KP_PUSH(gaps, kp_gap_inside(inquiry, suspect->call));
+            total += kp_gap_inside(inquiry, suspect->call);
+            count++;
             example = inquiry->evidence.graph->calls[suspect->call].after;
         }
     struct kp_pool *pool = inquiry->pool;
     uint32_t before = kp_site_of(inquiry, example);
     const char *since =
-        before ? kp_format(pool, " since %s",
-                           kp_site_label(pool, &inquiry->evidence.sites->all.items[before]))
-               : "";
-    finding->summary = kp_format(pool, "%s That is %s with no GPU call%s.", finding->summary,
-                                 kp_duration(pool, kp_spread_of(&gaps).median), since);
+        before && before != finding->site
+            ? kp_format(pool, " since %s",
+                        kp_site_label(pool, &inquiry->evidence.sites->all.items[before]))
+            : "";
+    finding->summary =
+        kp_format(pool, "%s On average that is %s with no GPU call%s.", finding->summary,
+                  kp_duration(pool, total / KP_MAX(count, 1)), since);
 }
 
 static void find(struct kp_inquiry *inquiry)

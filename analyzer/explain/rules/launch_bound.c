@@ -23,35 +23,43 @@ static const struct kp_wording wording = {
         },
 };
 
-/* The loop inside generate() is not the user's to capture. */
+/* The loop inside generate() is not the user's to capture, and only the model's part of it can be.
+ */
 static const struct kp_wording generation = {
     "makes",
     "short launch",
-    .general = "Pass cache_implementation=\"static\" to generate(), which then compiles the step "
+    .general = "Pass cache_implementation=\"static\" to generate(), which then compiles the model "
                "and replays it as a graph.",
 };
 
-static bool is_generating(const struct kp_inquiry *inquiry)
+/* For each frame, whether it or one of its callers is in a file whose path holds `part`. */
+static const bool *find_frames_under(const struct kp_timeline *timeline, const char *part,
+                                     struct kp_pool *pool)
 {
-    const struct kp_timeline *timeline = inquiry->evidence.timeline;
-    uint32_t last = inquiry->evidence.window->steps.items[0].end - 1;
-    for (uint32_t at = kp_call_at(inquiry, last)->python_stack; at;
-         at = timeline->frames.items[at].caller) {
-        const struct kp_frame *frame = &timeline->frames.items[at];
+    bool *under = KP_NEW(pool, bool, timeline->frames.count);
+    for (size_t i = 1; i < timeline->frames.count; i++) {
+        const struct kp_frame *frame = &timeline->frames.items[i];
         const char *file =
             frame->position_count ? timeline->positions.items[frame->first_position].file : NULL;
-        if (file && strstr(file, "/transformers/generation/"))
-            return true;
+        under[i] = under[frame->caller] || (file && strstr(file, part));
     }
-    return false;
+    return under;
 }
 
 static void find(struct kp_inquiry *inquiry)
 {
+    KP_SCRATCH(scratch);
+    const struct kp_evidence *evidence = &inquiry->evidence;
     /* Without device times, only a verdict shows that the GPU is waiting. */
-    if (inquiry->evidence.untraced ? kp_host_is_behind(inquiry)
-                                   : inquiry->evidence.verdict == KP_HOST_BOUND)
-        kp_judge_capture(inquiry, is_generating(inquiry) ? &generation : &wording);
+    if (evidence->untraced ? !kp_host_is_behind(inquiry) : evidence->verdict != KP_HOST_BOUND)
+        return;
+    uint32_t stack = kp_call_at(inquiry, evidence->window->steps.items[0].end - 1)->python_stack;
+    if (find_frames_under(evidence->timeline, "/transformers/generation/", &scratch)[stack])
+        kp_judge_capture(
+            inquiry, &generation,
+            find_frames_under(evidence->timeline, "/torch/nn/modules/module.py", &scratch));
+    else
+        kp_judge_capture(inquiry, &wording, NULL);
 }
 
 const struct kp_rule kp_launch_bound_rule = {"launch-bound", 0, KP_BLOCKS_CAPTURE, find};
