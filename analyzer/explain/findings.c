@@ -70,9 +70,9 @@ static const int64_t *find_usual_gaps(const struct kp_evidence *evidence, struct
         uint64_t key =
             kp_mix(stack_key(&calls[index]), after == KP_NONE ? 0 : stack_key(&calls[after]));
         uint32_t number = kp_map_number(&numbers, key);
-        if (number > samples.count)
-            KP_PUSH(samples, (kp_samples){0});
-        KP_PUSH(samples.items[number - 1], evidence->graph->untraced.calls[index].gap);
+        kp_samples *alike = number - 1 < samples.count ? &samples.items[number - 1]
+                                                       : KP_PUSH(samples, (kp_samples){0});
+        KP_PUSH(*alike, evidence->graph->untraced.calls[index].gap);
         gaps[index] = number - 1;
     }
     int64_t *medians = KP_NEW(pool, int64_t, samples.count);

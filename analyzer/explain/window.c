@@ -210,8 +210,9 @@ bool kp_find_window(struct kp_window *window, const struct kp_timeline *timeline
 
     KP_EACH (step, window->steps)
         window->duration += kp_step_length(step);
-    window->median_step = window->includes_drain ? window->duration / (int64_t)window->steps.count
-                                                 : median_duration(window);
+    window->median_step = window->includes_drain
+                              ? window->duration / (int64_t)KP_MAX(window->steps.count, 1)
+                              : median_duration(window);
     window->startup = window->steps.items[0].start - timeline->calls.items[0].start;
     return true;
 }

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 ASYNC, FROM_HOST, TO_HOST, PINNED, MANAGED, CAPTURED, ESCAPED, BATCH, IN_GRAPH = (
     1 << bit for bit in range(9)
 )
-PROBE, QUEUE_FULL, LAZY_LOAD, JIT = range(1, 5)
+PROBE, QUEUE_FULL, LAZY_LOAD, JIT, SAMPLE = range(1, 6)
 LEGACY, BLOCKING, INDEPENDENT = range(3)
 
 TABLES = {

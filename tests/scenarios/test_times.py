@@ -83,7 +83,9 @@ def test_overheads_are_kept_by_kind_and_thread(tmp_path):
         sync()
     """
     trace = record_script(tmp_path, body, faults="lazy-loading").records()
-    overheads = sorted((o for o in trace.overheads if o.kind != kpt.PROBE), key=lambda o: o.start)
+    assert sum(o.kind == kpt.SAMPLE for o in trace.overheads) == len(trace.calls) // 251
+    from_cupti = (o for o in trace.overheads if o.kind not in (kpt.PROBE, kpt.SAMPLE))
+    overheads = sorted(from_cupti, key=lambda o: o.start)
     assert [o.kind for o in overheads] == [kpt.JIT, kpt.LAZY_LOAD] + [kpt.QUEUE_FULL] * 3
     assert overheads[1].duration == LOAD_COST
     assert overheads[-1].duration == 10_000_000 - LAUNCH_COST

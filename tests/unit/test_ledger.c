@@ -104,7 +104,7 @@ static struct kp_call random_call(struct machine *machine, uint32_t threads)
     call.object = 1 + (uint64_t)up_to(machine, SHAPES);
     call.bytes = (uint64_t)1 << up_to(machine, 24);
     if (call.category == KP_COPY)
-        call.flags = (uint16_t)up_to(machine, 2 * KP_PINNED);
+        call.flags = (uint16_t)up_to(machine, (uint64_t)KP_PINNED << 1);
     return call;
 }
 

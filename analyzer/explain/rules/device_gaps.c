@@ -13,9 +13,7 @@ static const struct kp_wording wording = {
             [KP_CUPY] =
                 "The host is ahead; the GPU pauses between kernels. Use cp.fuse or a graph.",
             [KP_NUMBA] = "The host is ahead; the GPU pauses between kernels. Merge kernels.",
-            [KP_PYTORCH] =
-                "The host is ahead; the GPU pauses between kernels. Use torch.compile or "
-                "torch.cuda.graph.",
+            [KP_PYTORCH] = "The host is ahead; the GPU pauses between kernels. Use torch.compile.",
             [KP_JAX] =
                 "The host is ahead; the GPU pauses between kernels. Put more under one jax.jit.",
         },

@@ -15,8 +15,8 @@ static const struct kp_wording wording = {
             [KP_CUPY] =
                 "Capture them with Stream.begin_capture() and replay the graph, or use cp.fuse.",
             [KP_NUMBA] = "Do more in each kernel: merge kernels, or move the Python loop inside.",
-            [KP_PYTORCH] = "Replay them as a graph: torch.compile(mode=\"reduce-overhead\") or "
-                           "torch.cuda.graph.",
+            [KP_PYTORCH] = ("Replay them as a graph: torch.compile(mode=\"reduce-overhead\") or "
+                            "torch.cuda.graph."),
             [KP_TRITON] = "Capture them with torch.cuda.graph and replay it, or fuse the kernels.",
             [KP_JAX] = "Put the whole step under one jax.jit, and the loop in lax.scan.",
             [KP_CUDA_JL] = "Fuse the broadcasts, or wrap the step in CUDA.@captured.",
