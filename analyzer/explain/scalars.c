@@ -178,6 +178,9 @@ static void match_plain_pattern(struct sequence *sequence, ptrdiff_t at)
         /* Taichi frees the buffer of a kernel's result between reading it and waiting. */
         ptrdiff_t last = at + (is_async(peek(sequence, at + 1), KP_FREE) &&
                                peek(sequence, at + 1)->destination == call->source);
+        /* A read into pinned memory is not over until a wait, which C has on a line of its own. */
+        if (reads && (call->flags & KP_PINNED) && last + 1 < sequence->count)
+            sequence->site = sequence->site_of_call[sequence->order[last + 1]];
         mark(sequence, at, at, call->flags & KP_ASYNC ? through_wait(sequence, last) : at,
              reads ? KP_ROLE_READ : KP_ROLE_WRITE);
     } else if ((call->category == KP_MEMSET && call->bytes <= KP_SCALAR_BYTES) ||

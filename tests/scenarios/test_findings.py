@@ -85,6 +85,26 @@ def test_a_pause_inside_an_access_is_not_counted_as_its_cost(tmp_path):
     assert gains[1] == pytest.approx(gains[0], rel=0.01)
 
 
+@pytest.mark.parametrize("size, expected", [(4, ["scalar-access"]), (4096, [])])
+def test_a_sync_that_collects_a_download_is_not_the_culprit(tmp_path, size, expected):
+    download = f'call("cuMemcpyDtoHAsync_v2", locked, data, {size}, 0)'
+    body = "locked = pinned(4096)\n" + loop("work(50_000)", "run(k)", download, "sync(0)")
+    found = worthwhile(explain(tmp_path, body), tmp_path)
+    assert [(rule, line) for rule, line, _ in found] == [(rule, download) for rule in expected]
+
+
+def test_a_round_trip_through_cupys_staging_buffer(tmp_path):
+    packages = tmp_path / "site-packages"
+    packages.mkdir()
+    (packages / "cupy.py").write_text("import gpu\ndef copy(*words): gpu.call(*words, 1 << 22)\n")
+    body = f"import sys; sys.path.append('{packages}'); import cupy; staging = pinned(1 << 22)\n"
+    upload = 'cupy.copy("cuMemcpyHtoD_v2", data, staging)'
+    body += loop(upload, "run(k)", 'cupy.copy("cuMemcpyDtoH_v2", host, data)')
+    process = explain(tmp_path, body)
+    assert findings(process, tmp_path)[0][:2] == ("round-trip-copy", upload)
+    assert "cp.asarray" in process["findings"][0]["advice"]
+
+
 def test_repeated_look_ups(tmp_path):
     look_up = 'for _ in range(9): work(5000); create("cuModuleGetFunction", module, b"k")'
     body = 'module = create("cuModuleLoadData", b"")\n' + loop(

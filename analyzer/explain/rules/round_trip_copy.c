@@ -42,10 +42,13 @@ static void suspect_companions(struct kp_inquiry *inquiry, uint32_t copy, uint32
         }
 }
 
-/* The host's address tells: device addresses are handed out again by caching allocators. */
-static uint64_t buffer_of(const struct kp_call *call)
+/* The host's address tells, since caching allocators hand device addresses out again. But CuPy
+ * uploads through a staging buffer of its own, which hides it. */
+static uint64_t buffer_of(const struct kp_inquiry *inquiry, uint32_t index)
 {
-    return kp_mix(call->flags & KP_TO_HOST ? call->destination : call->source, call->bytes);
+    const struct kp_call *call = kp_call_at(inquiry, index);
+    bool by_device = kp_framework_at(inquiry, index) == KP_CUPY, down = call->flags & KP_TO_HOST;
+    return kp_mix(down == by_device ? call->source : call->destination, call->bytes);
 }
 
 static void find(struct kp_inquiry *inquiry)
@@ -55,15 +58,15 @@ static void find(struct kp_inquiry *inquiry)
     const struct kp_window *window = inquiry->evidence.window;
     KP_EACH_CALL (index, window) {
         if (is_transfer(inquiry, index, KP_FROM_HOST))
-            kp_map_put(&uploads, buffer_of(kp_call_at(inquiry, index)), index + 1);
+            kp_map_put(&uploads, buffer_of(inquiry, index), index + 1);
         if (is_transfer(inquiry, index, KP_TO_HOST))
-            kp_map_put(&downloads, buffer_of(kp_call_at(inquiry, index)), index + 1);
+            kp_map_put(&downloads, buffer_of(inquiry, index), index + 1);
     }
     KP_EACH_CALL (index, window) {
         bool up = is_transfer(inquiry, index, KP_FROM_HOST);
         if (!up && !is_transfer(inquiry, index, KP_TO_HOST))
             continue;
-        uint64_t buffer = buffer_of(kp_call_at(inquiry, index));
+        uint64_t buffer = buffer_of(inquiry, index);
         uint32_t upload = kp_map_get(&uploads, buffer);
         if (!upload || !kp_map_get(&downloads, buffer))
             continue;

@@ -42,6 +42,17 @@ static const struct kp_wording writes = {
     .mixed = &accesses,
 };
 
+/* The wait that ends a read may be on a later line, but it is the read that is blamed. */
+static uint32_t line_of_access(const struct kp_inquiry *inquiry, uint32_t index)
+{
+    const struct kp_call *call = kp_call_at(inquiry, index);
+    uint32_t before = inquiry->evidence.graph->calls[index].previous;
+    bool ends_read = (kp_is_sync(call) || kp_is_poll(call)) && before != KP_NONE &&
+                     inquiry->evidence.roles[before] == KP_ROLE_READ &&
+                     (kp_call_at(inquiry, before)->flags & KP_PINNED);
+    return kp_site_of(inquiry, ends_read ? before : index);
+}
+
 static void find(struct kp_inquiry *inquiry)
 {
     /* Numba frees the buffers of its writes later, several at a time. */
@@ -49,13 +60,12 @@ static void find(struct kp_inquiry *inquiry)
     KP_EACH_CALL (index, inquiry->evidence.window) {
         const struct kp_call *call = kp_call_at(inquiry, index);
         uint8_t role = inquiry->evidence.roles[index];
-        uint32_t site = kp_site_of(inquiry, index);
         if (call->category == KP_ALLOC)
             kp_map_put(&allocations, call->destination, index + 1);
         uint32_t allocation =
             call->category == KP_FREE ? kp_map_get(&allocations, call->destination) : 0;
         if (kp_is_scalar_role(role))
-            kp_suspect(inquiry, index, site,
+            kp_suspect(inquiry, index, line_of_access(inquiry, index),
                        role == KP_ROLE_READ    ? &reads
                        : role == KP_ROLE_WRITE ? &writes
                                                : NULL);

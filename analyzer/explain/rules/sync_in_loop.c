@@ -32,6 +32,14 @@ static void fix(struct kp_inquiry *inquiry, uint32_t call)
     }
 }
 
+/* Whether the call just before is a download that has not arrived without this wait. */
+static bool collects_download(const struct kp_inquiry *inquiry, const struct kp_call_node *node)
+{
+    const unsigned pending = KP_ASYNC | KP_TO_HOST | KP_PINNED;
+    return node->previous != KP_NONE &&
+           (kp_call_at(inquiry, node->previous)->flags & pending) == pending;
+}
+
 static void find(struct kp_inquiry *inquiry)
 {
     KP_SCRATCH(scratch);
@@ -50,7 +58,8 @@ static void find(struct kp_inquiry *inquiry)
         if (node->slept_on != KP_NONE)
             kp_suspect(inquiry, index, kp_site_of(inquiry, node->after), &wording);
         else if (node->blocking && (kp_is_sync(call) || kp_is_poll(call)) &&
-                 !evidence->roles[index] && !transfers[kp_site_of(inquiry, index)])
+                 !evidence->roles[index] && !transfers[kp_site_of(inquiry, index)] &&
+                 !collects_download(inquiry, node))
             kp_suspect(inquiry, index, kp_site_of(inquiry, index), &wording);
     }
     kp_judge_lines(inquiry, fix);
