@@ -3,7 +3,8 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=1.0',
-  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+  # Meson may guess lib64, which Debian's loader does not search under /usr/local.
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'libdir=lib'],
 )
 
 cc = meson.get_compiler('c')
