@@ -70,7 +70,7 @@ void kp_calibrate_if_needed(void)
         return;
     struct kp_calibration calibration;
     if (access(path, F_OK) != 0 && !measure_and_save(&calibration, path, &scratch))
-        kp_fail("calibrated this machine, once, into %s", path);
+        kp_note("calibrated this machine, once, into %s", path);
     close(lock);
 }
 

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-int kp_fail(const char *format, ...)
+void kp_note(const char *format, ...)
 {
     KP_SCRATCH(scratch);
     va_list arguments;
@@ -12,7 +12,6 @@ int kp_fail(const char *format, ...)
     const char *message = kp_vformat(&scratch, format, arguments);
     va_end(arguments);
     fprintf(stderr, "kprobe: %s\n", kp_printable(&scratch, message));
-    return KP_EXIT_BAD_INPUT;
 }
 
 int kp_next_option(const struct kp_command *command, int argc, char **argv, const char *letters,

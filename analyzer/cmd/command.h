@@ -17,8 +17,9 @@ struct kp_command {
 extern const struct kp_command kp_run_command, kp_report_command, kp_calibrate_command,
     kp_env_command;
 
-/* Prints one line on stderr and returns KP_EXIT_BAD_INPUT. */
-int kp_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Prints one line on stderr. */
+void kp_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#define kp_fail(...) (kp_note(__VA_ARGS__), KP_EXIT_BAD_INPUT)
 
 /* As getopt_long, with `letters` beginning with ':' or "+:". It ends the process for --help and
  * for an option that is wrong. */

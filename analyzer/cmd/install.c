@@ -17,7 +17,7 @@ const char *kp_library_directory(struct kp_pool *pool)
         if (directory && access(kp_format(pool, "%s/libkprobe.so", directory), R_OK) == 0)
             return directory;
     }
-    kp_fail("libkprobe.so is missing from %s/%s", bin, places[0]);
+    kp_note("libkprobe.so is missing from %s/%s", bin, places[0]);
     return NULL;
 }
 

@@ -46,7 +46,7 @@ static void report(FILE *manifest, struct kp_pool *pool)
     kp_report_traces(&paths, &options, stderr);
     fputc('\n', stderr);
     KP_EACH (path, paths)
-        kp_fail("the trace is %s", *path);
+        kp_note("the trace is %s", *path);
 }
 
 /* In a process of its own: however the report ends, the exit status stays the program's. */
@@ -97,7 +97,7 @@ static int record(char **program, const char *output)
     fclose(manifest);
     if (!error)
         return kp_end_like_child(wait_status);
-    kp_fail("cannot run %s: %s", program[0], strerror(error));
+    kp_note("cannot run %s: %s", program[0], strerror(error));
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 

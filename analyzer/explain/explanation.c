@@ -11,11 +11,9 @@ static const double largest_replay_error = 0.1;
 
 static bool has_all_device_times(const struct kp_timeline *timeline, const struct kp_window *window)
 {
-    KP_EACH_CALL (index, window) {
-        const struct kp_call *call = &timeline->calls.items[index];
-        if (call->category == KP_LAUNCH && kp_took_effect(call) && call->operation == KP_NONE)
+    KP_EACH_CALL (index, window)
+        if (kp_is_untimed_launch(&timeline->calls.items[index]))
             return false;
-    }
     return kp_has_device_times(timeline);
 }
 

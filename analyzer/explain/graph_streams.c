@@ -5,9 +5,8 @@
 
 enum {
     FRONTIER_SIZE = 8,
-    SKEW_NS = 10000,       /* by which the two clocks may disagree */
-    STAGING_BYTES = 65536, /* the driver takes a pageable upload this small without waiting */
-    DEEP_QUEUE = 256,      /* operations; a queue fills at about a thousand */
+    SKEW_NS = 10000,  /* by which the two clocks may disagree */
+    DEEP_QUEUE = 256, /* operations; a queue fills at about a thousand */
     LONGEST_WAKE_NS = 500000,
     GRAPH_LOOK_BACK = 16,
 };
@@ -164,34 +163,20 @@ static struct frontier *event_of(struct linker *linker, uint64_t handle)
     return &linker->events.items[number - 1];
 }
 
-static bool copy_blocks(const struct kp_call *call)
-{
-    if (!(call->flags & (KP_FROM_HOST | KP_TO_HOST)))
-        return false;
-    return !(call->flags & KP_ASYNC) || (!(call->flags & KP_PINNED) &&
-                                         (call->flags & KP_TO_HOST || call->bytes > STAGING_BYTES));
-}
-
-static bool waits_for_context(const struct kp_call *call)
-{
-    return call->category == KP_SYNC_DEVICE || call->category == KP_UNLOAD ||
-           (call->category == KP_FREE && !(call->flags & KP_ASYNC));
-}
-
 static void link_wait(struct linker *linker, uint32_t index, const struct kp_call *call)
 {
     struct kp_call_node *node = &linker->graph->calls[index];
     struct stream *stream = &linker->streams[call->stream];
     struct context *context = stream->context;
     bool on_event = call->category == KP_SYNC_EVENT || call->category == KP_POLL_EVENT;
-    struct frontier awaited = waits_for_context(call) ? context->all
-                              : on_event              ? *event_of(linker, call->object)
-                                                      : ahead_of(linker, stream);
+    struct frontier awaited = kp_waits_for_context(call) ? context->all
+                              : on_event                 ? *event_of(linker, call->object)
+                                                         : ahead_of(linker, stream);
     int64_t skew = KP_MIN(linker->graph->timeline->skew * 2, SKEW_NS);
     node->blocking = true;
     node->awaited = link_to(linker, &awaited, call->end + skew, NULL);
 
-    uint32_t *settled = waits_for_context(call)            ? &context->settled
+    uint32_t *settled = kp_waits_for_context(call)         ? &context->settled
                         : stream->kind == KP_STREAM_LEGACY ? &context->blocking_settled
                                                            : &stream->settled;
     node->unattributed = awaited.untimed > (on_event ? 0 : KP_MAX(*settled, context->settled));
@@ -241,8 +226,7 @@ static void link_call(struct linker *linker, uint32_t index, const struct kp_cal
         link_sleep(linker, node);
     if (!kp_took_effect(call))
         return;
-    if (node->blocking || kp_is_sync(call) || waits_for_context(call) ||
-        (call->category == KP_COPY && copy_blocks(call))) {
+    if (node->blocking || kp_blocks(call)) {
         node->throttled = false;
         link_wait(linker, index, call);
         return;

@@ -158,7 +158,7 @@ void kp_tabulate_kernels(kp_kernels *kernels, kp_kernels *graphs,
         uint32_t site = sites->of_call[call - timeline->calls.items];
         if (kp_took_effect(call) && call->category == KP_GRAPH_LAUNCH)
             add_graph_launch(&graph_table, timeline, call, site, idle);
-        else if (kp_took_effect(call) && call->category == KP_LAUNCH && call->operation == KP_NONE)
+        else if (kp_is_untimed_launch(call))
             add_call(&kernel_table, count_run(&kernel_table, &timeline->shapes.items[call->object]),
                      call, site);
     }

@@ -58,8 +58,7 @@ static void add_up_calls(struct kp_totals *totals, const struct kp_timeline *tim
         count_call(&by_site[sites->of_call[i]], call, roles[i], gap);
         KP_PUSH(by_function[call->function], call->end - call->start);
         totals->escaped_calls += !!(call->flags & KP_ESCAPED);
-        totals->launches_without_kernel +=
-            call->category == KP_LAUNCH && kp_took_effect(call) && call->operation == KP_NONE;
+        totals->launches_without_kernel += kp_is_untimed_launch(call);
     }
     totals->host_gaps = kp_spread_of(&gaps);
     for (size_t i = 0; i < sites->all.count; i++)

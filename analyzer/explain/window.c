@@ -53,19 +53,9 @@ static bool loads_code(const struct kp_call *call)
     return call->category == KP_LOAD;
 }
 
-static bool lacks_device_time(const struct kp_call *call)
-{
-    return call->category == KP_LAUNCH && kp_took_effect(call) && call->operation == KP_NONE;
-}
-
 static bool drains(const struct kp_call *call)
 {
-    return kp_took_effect(call) &&
-           (kp_is_sync(call) || kp_is_poll(call) ||
-            (call->category == KP_COPY && (call->flags & (KP_TO_HOST | KP_PINNED)) == KP_TO_HOST) ||
-            ((call->category == KP_COPY || call->category == KP_FREE) &&
-             !(call->flags & KP_ASYNC) &&
-             (call->flags & (KP_TO_HOST | KP_FROM_HOST) || call->category == KP_FREE)));
+    return kp_took_effect(call) && (kp_blocks(call) || kp_is_poll(call));
 }
 
 /* Warm-up ends with the last early step that pauses or loads code (unless most steps load code),
@@ -95,7 +85,7 @@ static void drop_untimed(const struct builder *builder)
     struct kp_window *window = builder->window;
     size_t kept = 0;
     KP_EACH (step, window->steps)
-        if (!any_call(builder, step, lacks_device_time))
+        if (!any_call(builder, step, kp_is_untimed_launch))
             window->steps.items[kept++] = *step;
     window->steps.count = kept ? kept : window->steps.count;
 }
@@ -108,7 +98,7 @@ static void take_in_drain(const struct builder *builder)
     KP_EACH (step, window->steps)
         if (any_call(builder, step, drains) && (step == last || step + 1 == last))
             return;
-    if (!any_call(builder, last, lacks_device_time))
+    if (!any_call(builder, last, kp_is_untimed_launch))
         return;
     const struct kp_timeline *timeline = builder->timeline;
     uint32_t at = last->end;

@@ -4,10 +4,6 @@
 
 #include <string.h>
 
-const char *const kp_framework_names[KP_FRAMEWORKS] = {
-    "CUDA C", "Taichi", "CuPy", "Numba", "PyTorch", "Triton", "JAX", "CUDA.jl",
-};
-
 static const struct {
     const char *const installed[5]; /* parts of its paths */
     const char *core;               /* the part of a native module's path that follows its root */

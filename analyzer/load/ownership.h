@@ -15,8 +15,6 @@ enum kp_framework {
     KP_FRAMEWORKS
 };
 
-extern const char *const kp_framework_names[KP_FRAMEWORKS];
-
 /* From the least to the most likely to hold the line that the user would change. */
 enum kp_owner {
     KP_OWNER_SYSTEM,    /* also the GPU frameworks, and code that they generate */

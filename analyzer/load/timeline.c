@@ -7,6 +7,11 @@ enum {
     IMPOSSIBLE_SKEW_NS = 1000 * 1000
 };
 
+/* The driver takes an asynchronous pageable upload this small without waiting. */
+enum {
+    STAGING_BYTES = 65536
+};
+
 void kp_timeline_init(struct kp_timeline *timeline, const char *path)
 {
     *timeline = (struct kp_timeline){0};
@@ -74,6 +79,16 @@ bool kp_has_device_times(const struct kp_timeline *timeline)
 {
     const char *mode = kp_property(timeline, "mode");
     return mode && strcmp(mode, "host") != 0;
+}
+
+bool kp_blocks(const struct kp_call *call)
+{
+    if (call->category != KP_COPY)
+        return kp_is_sync(call) || kp_waits_for_context(call);
+    if (!(call->flags & (KP_FROM_HOST | KP_TO_HOST)))
+        return false;
+    return !(call->flags & KP_ASYNC) || (!(call->flags & KP_PINNED) &&
+                                         (call->flags & KP_TO_HOST || call->bytes > STAGING_BYTES));
 }
 
 uint32_t kp_first_call_from(const struct kp_timeline *timeline, int64_t time)

@@ -170,6 +170,21 @@ static inline bool kp_submits(const struct kp_call *call)
             call->category == KP_COPY || call->category == KP_MEMSET);
 }
 
+static inline bool kp_is_untimed_launch(const struct kp_call *call)
+{
+    return call->category == KP_LAUNCH && kp_took_effect(call) && call->operation == KP_NONE;
+}
+
+/* Whether the call waits for all work in its context, not only for its stream's. */
+static inline bool kp_waits_for_context(const struct kp_call *call)
+{
+    return call->category == KP_SYNC_DEVICE || call->category == KP_UNLOAD ||
+           (call->category == KP_FREE && !(call->flags & KP_ASYNC));
+}
+
+/* Whether the call, by its nature, does not return until earlier work is done. */
+bool kp_blocks(const struct kp_call *call);
+
 /* The launch's kernel symbol, or "" if it has none or the call is no launch. */
 static inline const char *kp_launched_name(const struct kp_timeline *timeline,
                                            const struct kp_call *call)
