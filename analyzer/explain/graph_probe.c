@@ -43,7 +43,7 @@ static void remove_timed_work(struct kp_graph *graph)
 static int64_t count_operations(const struct kp_timeline *timeline, const struct kp_call *call)
 {
     int64_t count = 0;
-    for (uint32_t at = call->operation; at != KP_NONE; at = timeline->operations.items[at].next)
+    KP_EACH_OPERATION (at, timeline, call)
         count++;
     return count;
 }

@@ -42,17 +42,12 @@ struct linker {
     int64_t slow_call_ns;
 };
 
-static uint64_t queue_of(const struct kp_operation *operation)
-{
-    return (uint64_t)operation->device << 32 | operation->queue;
-}
-
 static void add(const struct linker *linker, struct frontier *frontier, uint32_t index)
 {
     const struct kp_operation *operations = linker->operations;
     uint32_t slot = 0, earliest = 0;
     for (; slot < frontier->count &&
-           queue_of(&operations[frontier->operations[slot]]) != queue_of(&operations[index]);
+           kp_queue_of(&operations[frontier->operations[slot]]) != kp_queue_of(&operations[index]);
          slot++)
         if (operations[frontier->operations[slot]].end <
             operations[frontier->operations[earliest]].end)
@@ -104,7 +99,7 @@ static struct kp_links link_to(const struct linker *linker, const struct frontie
     for (uint32_t i = 0; i < frontier->count; i++) {
         const struct kp_operation *operation = &linker->operations[frontier->operations[i]];
         if (operation->end <= time ||
-            (queue && queue_of(queue) == queue_of(operation) && operation->start <= time)) {
+            (queue && kp_queue_of(queue) == kp_queue_of(operation) && operation->start <= time)) {
             KP_PUSH(linker->graph->links, frontier->operations[i]);
             links.count++;
         }
@@ -120,7 +115,7 @@ static uint32_t preceding_node(const struct linker *linker, const uint32_t *node
     for (uint32_t i = at; i-- && at - i <= GRAPH_LOOK_BACK;) {
         const struct kp_operation *other = &operations[nodes[i]];
         if (other->call == node->call &&
-            (other->end <= node->start || queue_of(other) == queue_of(node)) &&
+            (other->end <= node->start || kp_queue_of(other) == kp_queue_of(node)) &&
             (best == KP_NONE || other->end > operations[best].end))
             best = nodes[i];
     }
@@ -137,7 +132,7 @@ static void link_operations(struct linker *linker, const struct kp_call *call,
         struct kp_links *links = &linker->graph->operations[nodes[at]].ahead;
         if (operation->call == KP_NONE) {
             struct stream *stream =
-                &linker->streams[kp_map_get(&linker->stream_of_queue, queue_of(operation))];
+                &linker->streams[kp_map_get(&linker->stream_of_queue, kp_queue_of(operation))];
             *links = link_to(linker, &stream->frontier, operation->start, operation);
             struct frontier later = stream->frontier;
             add(linker, &later, nodes[at]);
@@ -149,7 +144,7 @@ static void link_operations(struct linker *linker, const struct kp_call *call,
                          operation->start, operation);
         add(linker, &work, nodes[at]);
         if (call->category == KP_LAUNCH)
-            kp_map_put(&linker->stream_of_queue, queue_of(operation), call->stream);
+            kp_map_put(&linker->stream_of_queue, kp_queue_of(operation), call->stream);
     }
     if (work.count)
         enqueue(linker, own, &work);

@@ -75,7 +75,7 @@ static bool *find_idle_starts(const struct kp_timeline *timeline, struct kp_pool
     KP_SCRATCH_MAP(last_on_queue);
     for (uint32_t i = 0; i < timeline->operations.count; i++) {
         const struct kp_operation *operation = &timeline->operations.items[i];
-        uint64_t queue = (uint64_t)operation->device << 32 | operation->queue;
+        uint64_t queue = kp_queue_of(operation);
         uint32_t last = kp_map_get(&last_on_queue, queue);
         idle[i] = operation->call != KP_NONE &&
                   (!last || timeline->operations.items[last - 1].end <=
@@ -95,7 +95,7 @@ static void add_graph_launch(struct table *table, const struct kp_timeline *time
         return;
     const struct kp_operation *operations = timeline->operations.items;
     int64_t end = 0;
-    for (uint32_t at = call->operation; at != KP_NONE; at = operations[at].next)
+    KP_EACH_OPERATION (at, timeline, call)
         end = KP_MAX(end, operations[at].end);
     KP_PUSH(row->duration, end - operations[call->operation].start);
     add_latency(row, call, &operations[call->operation], idle[call->operation]);

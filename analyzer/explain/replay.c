@@ -132,7 +132,6 @@ void kp_remove_call(struct kp_plan *plan, const struct kp_timeline *timeline, ui
 {
     struct kp_call_delays *delays = &plan->calls[index];
     *delays = (struct kp_call_delays){.gap = delays->gap, .sleeps = delays->sleeps};
-    for (uint32_t at = timeline->calls.items[index].operation; at != KP_NONE;
-         at = timeline->operations.items[at].next)
+    KP_EACH_OPERATION (at, timeline, &timeline->calls.items[index])
         plan->operations[at].removed = true;
 }

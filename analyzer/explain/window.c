@@ -95,10 +95,9 @@ static void take_in_drain(const struct builder *builder)
 {
     struct kp_window *window = builder->window;
     struct kp_step *last = &window->steps.items[window->steps.count - 1];
-    KP_EACH (step, window->steps)
-        if (any_call(builder, step, drains) && (step == last || step + 1 == last))
-            return;
-    if (!any_call(builder, last, kp_is_untimed_launch))
+    bool waits = any_call(builder, last, drains) ||
+                 (window->steps.count > 1 && any_call(builder, last - 1, drains));
+    if (waits || !any_call(builder, last, kp_is_untimed_launch))
         return;
     const struct kp_timeline *timeline = builder->timeline;
     uint32_t at = last->end;

@@ -145,6 +145,17 @@ struct kp_call_finder {
 struct kp_call_finder kp_call_finder(const struct kp_timeline *timeline, struct kp_pool *pool);
 uint32_t kp_last_call_before(struct kp_call_finder *finder, uint32_t thread, int64_t time);
 
+/* The indices of the operations that a call submitted. */
+#define KP_EACH_OPERATION(index, timeline, call)                  \
+    for (uint32_t(index) = (call)->operation; (index) != KP_NONE; \
+         (index) = (timeline)->operations.items[index].next)
+
+/* Identifies the operation's stream among those of all devices. */
+static inline uint64_t kp_queue_of(const struct kp_operation *operation)
+{
+    return (uint64_t)operation->device << 32 | operation->queue;
+}
+
 /* Whether the call did what it asks for: it neither failed nor was captured into a graph. */
 static inline bool kp_took_effect(const struct kp_call *call)
 {

@@ -27,12 +27,9 @@ static void find(struct kp_inquiry *inquiry)
         if (!kp_took_effect(call) || inquiry->evidence.roles[index] ||
             (kp_framework_at(inquiry, index) == KP_TAICHI && (call->flags & KP_ASYNC)))
             continue;
-        if (call->category == KP_ALLOC)
-            kp_map_put(&allocations, call->destination, index + 1);
-        uint32_t allocation =
-            call->category == KP_FREE ? kp_map_get(&allocations, call->destination) : 0;
-        if (allocation) {
-            kp_suspect(inquiry, allocation - 1, kp_site_of(inquiry, index), NULL);
+        uint32_t allocation = kp_pair_allocation(inquiry, &allocations, index);
+        if (allocation != KP_NONE) {
+            kp_suspect(inquiry, allocation, kp_site_of(inquiry, index), NULL);
             kp_suspect(inquiry, index, kp_site_of(inquiry, index), &wording);
         }
     }

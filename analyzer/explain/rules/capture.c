@@ -54,8 +54,7 @@ static void plan_graph(struct capture *capture)
             .sleeps = opens && delays->sleeps,
         };
         capture->launches_by_site[kp_site_of(inquiry, index)] += call->category == KP_LAUNCH;
-        for (uint32_t at = call->operation; at != KP_NONE;
-             at = timeline->operations.items[at].next) {
+        KP_EACH_OPERATION (at, timeline, call) {
             struct kp_operation_delays *node = &inquiry->plan.operations[at];
             node->latency = inquiry->evidence.graph->usual_latency;
             node->gap = KP_MIN(node->gap, ns[opens ? KP_COST_KERNEL_GAP : KP_COST_GRAPH_GAP]);

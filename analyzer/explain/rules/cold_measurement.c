@@ -39,7 +39,7 @@ static struct prefix *add_up(const struct kp_inquiry *inquiry, struct kp_pool *p
         sum->loading += call->category == KP_LOAD
                             ? delays->lead
                             : KP_MIN(inquiry->evidence.graph->calls[i].compiling, delays->lead);
-        for (uint32_t at = call->operation; at != KP_NONE; at = timeline->operations.items[at].next)
+        KP_EACH_OPERATION (at, timeline, call)
             sum->device +=
                 timeline->operations.items[at].end - timeline->operations.items[at].start;
         if (call->category == KP_LAUNCH && call->operation != KP_NONE) {

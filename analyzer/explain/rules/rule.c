@@ -20,6 +20,15 @@ void kp_suspect(struct kp_inquiry *inquiry, uint32_t call, uint32_t site,
     KP_PUSH(inquiry->suspects, (struct kp_suspect){call, site, wording});
 }
 
+uint32_t kp_pair_allocation(const struct kp_inquiry *inquiry, struct kp_map *allocations,
+                            uint32_t index)
+{
+    const struct kp_call *call = kp_call_at(inquiry, index);
+    if (call->category == KP_ALLOC)
+        kp_map_put(allocations, call->destination, index + 1);
+    return call->category == KP_FREE ? kp_map_get(allocations, call->destination) - 1 : KP_NONE;
+}
+
 void kp_reset_plan(struct kp_inquiry *inquiry)
 {
     kp_copy_plan(&inquiry->plan, &inquiry->evidence.graph->untraced, inquiry->evidence.timeline);

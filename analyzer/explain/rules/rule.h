@@ -72,6 +72,11 @@ static inline enum kp_framework kp_framework_at(const struct kp_inquiry *inquiry
 void kp_suspect(struct kp_inquiry *inquiry, uint32_t call, uint32_t site,
                 const struct kp_wording *wording);
 
+/* Shown calls in order, keeps their allocations in `allocations`. For a free, returns the call that
+ * allocated its buffer; otherwise KP_NONE. */
+uint32_t kp_pair_allocation(const struct kp_inquiry *inquiry, struct kp_map *allocations,
+                            uint32_t index);
+
 /* Makes a finding for each line with suspects that recur, the costliest lines first. */
 void kp_judge_lines(struct kp_inquiry *inquiry, kp_fix *fix);
 

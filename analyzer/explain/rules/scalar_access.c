@@ -58,19 +58,15 @@ static void find(struct kp_inquiry *inquiry)
     /* Numba frees the buffers of its writes later, several at a time. */
     KP_SCRATCH_MAP(allocations);
     KP_EACH_CALL (index, inquiry->evidence.window) {
-        const struct kp_call *call = kp_call_at(inquiry, index);
         uint8_t role = inquiry->evidence.roles[index];
-        if (call->category == KP_ALLOC)
-            kp_map_put(&allocations, call->destination, index + 1);
-        uint32_t allocation =
-            call->category == KP_FREE ? kp_map_get(&allocations, call->destination) : 0;
+        uint32_t allocation = kp_pair_allocation(inquiry, &allocations, index);
         if (kp_is_scalar_role(role))
             kp_suspect(inquiry, index, line_of_access(inquiry, index),
                        role == KP_ROLE_READ    ? &reads
                        : role == KP_ROLE_WRITE ? &writes
                                                : NULL);
-        else if (allocation && kp_is_scalar_role(inquiry->evidence.roles[allocation - 1]))
-            kp_suspect(inquiry, index, kp_site_of(inquiry, allocation - 1), NULL);
+        else if (allocation != KP_NONE && kp_is_scalar_role(inquiry->evidence.roles[allocation]))
+            kp_suspect(inquiry, index, kp_site_of(inquiry, allocation), NULL);
     }
     kp_judge_lines(inquiry, kp_remove_statement);
 }

@@ -71,8 +71,7 @@ static void find(struct kp_inquiry *inquiry)
     const struct kp_timeline *timeline = evidence->timeline;
     struct use *uses = KP_NEW(&scratch, struct use, timeline->shapes.count);
     KP_EACH_CALL (index, evidence->window)
-        for (uint32_t at = kp_call_at(inquiry, index)->operation; at != KP_NONE;
-             at = timeline->operations.items[at].next) {
+        KP_EACH_OPERATION (at, timeline, kp_call_at(inquiry, index)) {
             const struct kp_operation *operation = &timeline->operations.items[at];
             struct use *use = &uses[operation->shape];
             *use =
