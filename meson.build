@@ -33,7 +33,9 @@ zstd = dependency('libzstd', static: true)
 
 subdir('trace')
 subdir('cupti')
+subdir('opencl')
 subdir('preload')
+subdir('kernels')
 subdir('analyzer')
 
 cmocka = dependency('cmocka', required: get_option('tests'))

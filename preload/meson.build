@@ -7,6 +7,7 @@ libkprobe = shared_library(
   'kprobe',
   call_table,
   cupti_sources,
+  opencl_sources,
   'deepbind.c',
   'describe.c',
   'dlsym_x86_64.S',
@@ -30,7 +31,7 @@ libkprobe = shared_library(
   'worker.c',
   'wrappers.c',
   'zstd_hooks.c',
-  dependencies: [trace, cuda_headers, threads, dl],
+  dependencies: [trace, cuda_headers, opencl_dependencies, threads, dl],
   gnu_symbol_visibility: 'hidden',
   c_args: ['-fno-plt'],
   # Whatever the program brings, this library's own references stay inside it.

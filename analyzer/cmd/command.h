@@ -5,6 +5,7 @@
 
 enum {
     KP_EXIT_DONE = 0,
+    KP_EXIT_FAILED = 1, /* a budget or a threshold */
     KP_EXIT_BAD_INPUT = 2
 };
 
@@ -14,8 +15,9 @@ struct kp_command {
     int (*run)(int argc, char **argv);
 };
 
-extern const struct kp_command kp_run_command, kp_report_command, kp_calibrate_command,
-    kp_env_command;
+extern const struct kp_command kp_run_command, kp_report_command, kp_compare_command,
+    kp_ref_command, kp_sweep_command, kp_check_command, kp_export_command, kp_calibrate_command,
+    kp_doctor_command, kp_env_command;
 
 /* Prints one line on stderr. */
 void kp_note(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -6,8 +6,11 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct kp_command *const commands[] = {&kp_run_command, &kp_report_command,
-                                                    &kp_calibrate_command, &kp_env_command};
+static const struct kp_command *const commands[] = {
+    &kp_run_command,    &kp_report_command, &kp_compare_command, &kp_ref_command,
+    &kp_sweep_command,  &kp_check_command,  &kp_export_command,  &kp_calibrate_command,
+    &kp_doctor_command, &kp_env_command,
+};
 
 static void print_usage(FILE *out)
 {

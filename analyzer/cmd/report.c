@@ -1,10 +1,8 @@
 #include "analyzer/cmd/command.h"
+#include "analyzer/cmd/output.h"
 #include "analyzer/cmd/traces.h"
-#include "trace/schema.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static const struct kp_format *const formats[] = {&kp_text_format, &kp_json_format};
 
@@ -16,43 +14,6 @@ static const struct kp_format *find_format(const char *name)
     return NULL;
 }
 
-/* `-o kprobe-*.kpt` is an easy slip, and a recording may be hard to make again. */
-static bool holds_trace(const char *path)
-{
-    struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
-    if (!file)
-        return false;
-    char magic[KP_MAGIC_SIZE];
-    bool found = fread(magic, sizeof magic, 1, file) == 1 && !memcmp(magic, KP_MAGIC, sizeof magic);
-    fclose(file);
-    return found;
-}
-
-static int save(const char *path, const char *report, size_t size)
-{
-    FILE *out = path ? fopen(path, "we") : stdout;
-    bool written = out && fwrite(report, 1, size, out) == size;
-    if (!out || fclose(out) != 0 || !written)
-        return kp_fail("cannot write %s: %s", path ? path : "the report", strerror(errno));
-    return KP_EXIT_DONE;
-}
-
-/* The report is held back until every trace has been read, so that a failure leaves no half. */
-static int report(const kp_paths *paths, const struct kp_report_options *options,
-                  const char *output)
-{
-    char *text;
-    size_t size;
-    FILE *memory = kp_checked(open_memstream(&text, &size));
-    int status = kp_report_traces(paths, options, memory);
-    fclose(memory);
-    if (status == KP_EXIT_DONE)
-        status = save(output, text, size);
-    free(text);
-    return status;
-}
-
 static int run(int argc, char **argv)
 {
     static const struct option long_options[] = {
@@ -61,22 +22,23 @@ static int run(int argc, char **argv)
         {"help", no_argument, NULL, 'h'},         {0},
     };
     struct kp_report_options options = {.format = &kp_text_format};
-    const char *output = NULL;
+    const char *path = NULL;
     for (int option;
          (option = kp_next_option(&kp_report_command, argc, argv, ":ho:", long_options)) != -1;) {
         if (option == 'o')
-            output = strcmp(optarg, "-") ? optarg : NULL;
+            path = optarg;
         else if (option == 'w')
-            options.window.whole = true;
+            options.open.window.whole = true;
         else if (option == 'r')
-            options.window.range = optarg;
+            options.open.window.range = optarg;
         else if (!(options.format = find_format(optarg)))
             return kp_fail("unknown format '%s'; use text or json", optarg);
     }
     if (optind == argc)
         return kp_fail("report needs a trace; see kprobe report --help");
-    if (output && holds_trace(output))
-        return kp_fail("%s is a trace; -o will not overwrite it", output);
+    struct kp_output output;
+    if (kp_begin_output(&output, path) != KP_EXIT_DONE)
+        return KP_EXIT_BAD_INPUT;
 
     KP_SCRATCH(scratch);
     kp_paths paths = {0};
@@ -84,7 +46,9 @@ static int run(int argc, char **argv)
     while (optind < argc && status == KP_EXIT_DONE)
         status = kp_collect_traces(&paths, argv[optind++], &scratch);
     kp_pool_adopt(&scratch, paths.items);
-    return status == KP_EXIT_DONE ? report(&paths, &options, output) : status;
+    if (status == KP_EXIT_DONE)
+        status = kp_report_traces(&paths, &options, output.stream);
+    return kp_finish_output(&output, status);
 }
 
 const struct kp_command kp_report_command = {

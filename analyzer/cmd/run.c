@@ -42,7 +42,7 @@ static void report(FILE *manifest, struct kp_pool *pool)
         return;
     }
     struct kp_report_options options = {
-        .format = &kp_text_format, .store_symbols = true, .skip_unreadable = true};
+        .format = &kp_text_format, .open.store_symbols = true, .skip_unreadable = true};
     kp_report_traces(&paths, &options, stderr);
     fputc('\n', stderr);
     KP_EACH (path, paths)

@@ -1,17 +1,12 @@
-/* From the paths on a command line to a report. */
+/* From the paths of traces to a report. */
 #pragma once
 
+#include "analyzer/cmd/open.h"
 #include "analyzer/render/format.h"
-
-typedef KP_ARRAY(const char *) kp_paths;
-
-/* Adds a file, or the traces in a directory. Returns an exit status. */
-int kp_collect_traces(kp_paths *paths, const char *argument, struct kp_pool *pool);
 
 struct kp_report_options {
     const struct kp_format *format;
-    struct kp_window_choice window;
-    bool store_symbols;   /* in the traces of processes that have ended */
+    struct kp_open_options open;
     bool skip_unreadable; /* say so and go on to the next trace */
 };
 

@@ -1,0 +1,4 @@
+command_sources += files(
+  'experiments.c',
+  'race.c',
+)

@@ -1,0 +1,10 @@
+#include "analyzer/cmd/command.h"
+
+static int run(int argc, char **argv)
+{
+    (void)argc;
+    return kp_fail("%s is not built yet", argv[0]);
+}
+
+const struct kp_command kp_compare_command = {"compare", "say why one run is slower than another",
+                                              "", run};

@@ -1,0 +1,25 @@
+/* From the paths on a command line to explained traces. Both functions say what went wrong, and
+ * return an exit status. */
+#pragma once
+
+#include "analyzer/explain/analysis.h"
+
+typedef KP_ARRAY(const char *) kp_paths;
+
+/* Adds a file, or the traces in a directory. */
+int kp_collect_traces(kp_paths *paths, const char *argument, struct kp_pool *pool);
+
+struct kp_open_options {
+    struct kp_window_choice window;
+    bool store_symbols; /* in the traces of processes that have ended */
+};
+
+/* It points into itself, so it must not be moved. */
+struct kp_trace {
+    struct kp_timeline timeline;
+    struct kp_analysis analysis;
+};
+
+/* The trace must be closed whatever the outcome. */
+int kp_open_trace(struct kp_trace *trace, const char *path, const struct kp_open_options *options);
+void kp_close_trace(struct kp_trace *trace);

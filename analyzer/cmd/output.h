@@ -1,0 +1,18 @@
+/* A command's result. It is held back until it is whole, so that a failure leaves no half. */
+#pragma once
+
+#include <stdio.h>
+
+struct kp_output {
+    const char *path; /* NULL for standard output */
+    FILE *stream;     /* what the command writes to */
+    char *text;
+    size_t size;
+};
+
+/* `path` is the value of -o, or NULL. Returns an exit status; on success, kp_finish_output must
+ * follow. */
+int kp_begin_output(struct kp_output *output, const char *path);
+
+/* Saves the result unless `status` is KP_EXIT_BAD_INPUT. Returns the status to exit with. */
+int kp_finish_output(struct kp_output *output, int status);

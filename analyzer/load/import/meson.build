@@ -1,0 +1,2 @@
+analyzer_sources += files(
+)

@@ -1,0 +1,2 @@
+opencl_sources = files()
+opencl_dependencies = []
