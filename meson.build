@@ -13,6 +13,7 @@ fs = import('fs')
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DKP_VERSION="@0@"'.format(meson.project_version()),
+  '-Wno-missing-field-initializers',
   '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', '-Wformat=2',
   language: 'c',
 )
@@ -31,12 +32,32 @@ threads = dependency('threads')
 dl = dependency('dl')
 zstd = dependency('libzstd', static: true)
 
+# meson-python installs what is under datadir at the root of the Python environment, and has no
+# place for libexecdir.
+wheel_root = get_option('wheel') ? get_option('datadir') : ''
+library_directory = wheel_root / get_option('libdir')
+kernels_directory = wheel_root / get_option('libexecdir') / 'kprobe'
+
+embedded_files = []
+
 subdir('trace')
 subdir('cupti')
 subdir('opencl')
 subdir('preload')
 subdir('kernels')
 subdir('analyzer')
+
+# For analyzer/embed.h. Reading a file makes meson run again when it changes, and the new hash then
+# makes the compiler do so.
+embedded = configuration_data()
+embedded.set_quoted('KP_SOURCE_ROOT', meson.project_source_root())
+hashes = ''
+foreach file : embedded_files
+  fs.read(file)
+  hashes += fs.hash(file, 'md5')
+endforeach
+embedded.set_quoted('KP_EMBEDDED_HASHES', hashes)
+configure_file(output: 'embedded.h', configuration: embedded)
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()

@@ -21,16 +21,20 @@ analyzer = declare_dependency(
   dependencies: analyzer_dependencies,
 )
 
-library_from_bin = run_command(
-  'realpath', '-ms', '--relative-to', get_option('prefix') / get_option('bindir'),
-  get_option('prefix') / get_option('libdir'),
-  check: true,
-).stdout().strip()
+places_from_bin = []
+foreach name, place : {'LIBRARY': get_option('libdir'), 'KERNELS': get_option('libexecdir') / 'kprobe'}
+  relative = run_command(
+    'realpath', '-ms', '--relative-to', get_option('prefix') / get_option('bindir'),
+    get_option('prefix') / place,
+    check: true,
+  )
+  places_from_bin += '-DKP_@0@_FROM_BIN="@1@"'.format(name, relative.stdout().strip())
+endforeach
 
 kprobe = executable(
   'kprobe',
   command_sources,
-  c_args: '-DKP_LIBRARY_FROM_BIN="@0@"'.format(library_from_bin),
+  c_args: places_from_bin,
   dependencies: [analyzer, cuda_headers, dl],
   link_args: '-Wl,--disable-new-dtags',
   install_rpath: get_option('bundle_path'),

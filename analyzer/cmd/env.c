@@ -6,11 +6,7 @@
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {{"help", no_argument, NULL, 'h'}, {0}};
-    kp_next_option(&kp_env_command, argc, argv, ":h", options);
-    if (optind < argc)
-        return kp_fail("env takes no arguments");
-
+    kp_read_option(&kp_env_command, argc, argv);
     KP_SCRATCH(scratch);
     const char *directory = kp_library_directory(&scratch);
     if (!directory)
@@ -21,10 +17,10 @@ static int run(int argc, char **argv)
 }
 
 const struct kp_command kp_env_command = {
-    "env",
-    "print the exports that make LD_PRELOAD=libkprobe.so resolve",
-    "usage: eval \"$(kprobe env)\"\n"
-    "\n"
-    "Prints the exports that make LD_PRELOAD=libkprobe.so resolve in a POSIX shell.\n",
-    run,
+    .name = "env",
+    .summary = "print the exports that make LD_PRELOAD=libkprobe.so resolve",
+    .description = "Prints, for a POSIX shell, the exports that make LD_PRELOAD=libkprobe.so "
+                   "resolve when kprobe is not installed for the whole system.",
+    .examples = "eval \"$(kprobe env)\"",
+    .run = run,
 };

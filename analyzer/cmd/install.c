@@ -6,19 +6,31 @@
 #include <string.h>
 #include <unistd.h>
 
-const char *kp_library_directory(struct kp_pool *pool)
+/* The directory, installed or else in a build tree, in which `part` exists. */
+static const char *find_part(const char *part, const char *installed, const char *built,
+                             struct kp_pool *pool)
 {
-    static const char *const places[] = {KP_LIBRARY_FROM_BIN, "../preload" /* a build tree */};
+    const char *const places[] = {installed, built};
     char *self = kp_pool_adopt(pool, realpath("/proc/self/exe", NULL));
     const char *bin = self ? dirname(self) : ".";
     for (size_t i = 0; i < KP_COUNT(places); i++) {
         char *directory =
             kp_pool_adopt(pool, realpath(kp_format(pool, "%s/%s", bin, places[i]), 0));
-        if (directory && access(kp_format(pool, "%s/libkprobe.so", directory), R_OK) == 0)
+        if (directory && access(kp_format(pool, "%s/%s", directory, part), R_OK) == 0)
             return directory;
     }
-    kp_note("libkprobe.so is missing from %s/%s", bin, places[0]);
+    kp_note("%s/%s/%s is missing; install kprobe again", bin, installed, part);
     return NULL;
+}
+
+const char *kp_library_directory(struct kp_pool *pool)
+{
+    return find_part("libkprobe.so", KP_LIBRARY_FROM_BIN, "../preload", pool);
+}
+
+const char *kp_kernels_directory(struct kp_pool *pool)
+{
+    return find_part("", KP_KERNELS_FROM_BIN, "../kernels", pool);
 }
 
 static void prepend(const char *variable, const char *item)

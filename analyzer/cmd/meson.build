@@ -7,6 +7,7 @@ command_sources += files(
   'doctor.c',
   'env.c',
   'export.c',
+  'help.c',
   'install.c',
   'main.c',
   'open.c',

@@ -16,23 +16,17 @@ static const struct kp_format *find_format(const char *name)
 
 static int run(int argc, char **argv)
 {
-    static const struct option long_options[] = {
-        {"format", required_argument, NULL, 'f'}, {"output", required_argument, NULL, 'o'},
-        {"whole", no_argument, NULL, 'w'},        {"range", required_argument, NULL, 'r'},
-        {"help", no_argument, NULL, 'h'},         {0},
-    };
     struct kp_report_options options = {.format = &kp_text_format};
     const char *path = NULL;
-    for (int option;
-         (option = kp_next_option(&kp_report_command, argc, argv, ":ho:", long_options)) != -1;) {
+    for (int option; (option = kp_read_option(&kp_report_command, argc, argv));) {
         if (option == 'o')
             path = optarg;
-        else if (option == 'w')
+        else if (option == 'W')
             options.open.window.whole = true;
-        else if (option == 'r')
+        else if (option == 'R')
             options.open.window.range = optarg;
-        else if (!(options.format = find_format(optarg)))
-            return kp_fail("unknown format '%s'; use text or json", optarg);
+        else
+            options.format = find_format(optarg);
     }
     if (optind == argc)
         return kp_fail("report needs a trace; see kprobe report --help");
@@ -52,18 +46,22 @@ static int run(int argc, char **argv)
 }
 
 const struct kp_command kp_report_command = {
-    "report",
-    "report on recorded traces",
-    "usage: kprobe report TRACE... [--format text|json] [-o FILE] [--whole] [--range NAME]\n"
-    "\n"
-    "A TRACE is a .kpt file or a directory of them.\n"
-    "\n"
-    "  --format FORMAT  text (the default), or json with every row and percentile\n"
-    "  -o FILE          write there instead of to standard output\n"
-    "  --whole          explain the whole run, start-up included, and not its steady steps\n"
-    "  --range NAME     take the NVTX ranges of this name as the steps; if there is just one,\n"
-    "                   look inside it\n"
-    "\n"
-    "Example: kprobe report kprobe-python-*.kpt\n",
-    run,
+    .name = "report",
+    .summary = "report on recorded traces",
+    .usage = "TRACE... [--format FORMAT] [-o FILE] [--whole] [--range NAME]",
+    .description = "A TRACE is a .kpt file or a directory of them.",
+    .operands = "TRACE",
+    .options =
+        (const struct kp_option[]){
+            {"format", 'F', "text|json", "text is the default; json has every row and percentile"},
+            {"output", 'o', "FILE", "write there instead of to standard output"},
+            {"whole", 'W', NULL,
+             "explain the whole run, start-up included, and not its steady steps"},
+            {"range", 'R', "NAME",
+             "take the NVTX ranges of this name as the steps; if there is just one, look inside "
+             "it"},
+            {0},
+        },
+    .examples = "kprobe report kprobe-python-*.kpt",
+    .run = run,
 };

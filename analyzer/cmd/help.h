@@ -1,0 +1,21 @@
+/* What the command line says about itself. */
+#pragma once
+
+#include "analyzer/cmd/command.h"
+#include "analyzer/util/memory.h"
+
+#include <stdio.h>
+
+typedef KP_ARRAY(const char *) kp_words;
+
+/* The parts of `text`, which may be NULL, between separators. The pool owns the array too. */
+kp_words kp_split(struct kp_pool *pool, const char *text, const char *separators);
+
+/* "-o, --output FILE" */
+const char *kp_option_synopsis(struct kp_pool *pool, const struct kp_option *option);
+
+void kp_print_help(FILE *out, const struct kp_command *command);
+
+/* "; did you mean WORD?" for the known word that `typed` is a slip for, else `otherwise`. */
+const char *kp_suggest(struct kp_pool *pool, const char *typed, const kp_words *known,
+                       const char *otherwise);
