@@ -25,6 +25,7 @@ enum kp_record_kind {
     KP_RECORD_OVERHEAD,
     KP_RECORD_RANGE,
     KP_RECORD_END,
+    KP_RECORD_SWITCH,
     KP_RECORD_KINDS
 };
 
@@ -72,6 +73,7 @@ enum kp_operation_kind {
     KP_OPERATION_KERNEL = 1,
     KP_OPERATION_COPY,
     KP_OPERATION_MEMSET,
+    KP_OPERATION_GRAPH, /* one replay, from its first node's start to its last one's end */
     KP_OPERATION_KINDS
 };
 
@@ -82,6 +84,16 @@ enum kp_overhead_kind {
     KP_OVERHEAD_JIT,
     KP_OVERHEAD_SAMPLE, /* what recording one call took; only some calls are timed so */
     KP_OVERHEAD_KINDS
+};
+
+/* How much is being recorded. Each level includes those before it. */
+enum kp_level {
+    KP_LEVEL_PAUSED, /* nothing */
+    KP_LEVEL_CALLS,  /* host calls, with CUPTI not loaded */
+    KP_LEVEL_GRAPHS, /* graphs are timed whole; for all else CUPTI rests */
+    KP_LEVEL_TIMED,  /* kernels, copies and memsets outside graphs are timed too */
+    KP_LEVEL_NODES,  /* graphs are timed node by node instead of whole */
+    KP_LEVELS
 };
 
 enum kp_stream_kind {
@@ -167,6 +179,13 @@ struct kp_overhead_record {
 struct kp_range_record {
     uint64_t start, duration;
     uint32_t thread, name;
+};
+
+/* The level holds for calls that start after this span, until the next switch starts. */
+struct kp_switch_record {
+    uint64_t start, duration;
+    uint32_t thread; /* spent the duration on switching */
+    uint32_t level;
 };
 
 struct kp_end_record {

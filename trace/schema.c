@@ -45,6 +45,9 @@ const struct kp_schema kp_schemas[KP_RECORD_KINDS] = {
         COLUMN(range, start), COLUMN(range, duration), COLUMN(range, thread), COLUMN(range, name)}},
     [KP_RECORD_END] = {sizeof(struct kp_end_record), {
         COLUMN(end, time)}},
+    [KP_RECORD_SWITCH] = {sizeof(struct kp_switch_record), {
+        COLUMN(switch, start), COLUMN(switch, duration), COLUMN(switch, thread),
+        COLUMN(switch, level)}},
 };
 // clang-format on
 

@@ -10,6 +10,8 @@ ASYNC, FROM_HOST, TO_HOST, PINNED, MANAGED, CAPTURED, ESCAPED, BATCH, IN_GRAPH =
     1 << bit for bit in range(9)
 )
 PROBE, QUEUE_FULL, LAZY_LOAD, JIT, SAMPLE = range(1, 6)
+KERNEL, COPY, MEMSET, GRAPH = range(1, 5)
+PAUSED, CALLS, GRAPHS, TIMED, NODES = range(5)
 LEGACY, BLOCKING, INDEPENDENT = range(3)
 
 TABLES = {
@@ -24,6 +26,7 @@ TABLES = {
     ),
     11: ("operations", "start duration kind flags correlation device queue shape bytes"),
     12: ("overheads", "start duration thread kind"),
+    15: ("switches", "start duration thread level"),
 }
 
 zstd = ctypes.CDLL("libzstd.so.1")
