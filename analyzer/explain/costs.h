@@ -23,7 +23,14 @@
     COST(PROBE_ROUND_TRIP, "probe_round_trip", 1400, "... to an empty kernel and a synchronise")  \
     COST(PROBE_KERNEL_GAP, "probe_kernel_gap", 230, "... between queued kernels")                 \
     COST(PROBE_GRAPH_NODE, "probe_graph_node", 1300, "... to a graph launch call, per node")      \
-    COST(PROBE_GRAPH_GAP, "probe_graph_gap", 330, "... between the kernels of a graph")
+    COST(PROBE_GRAPH_GAP, "probe_graph_gap", 330, "... between the kernels of a graph")           \
+    COST(RESTING_LAUNCH, "resting_launch", 450, "CUPTI at rest adds to a launch")                 \
+    COST(RESTING_COPY, "resting_copy", 400, "... to an asynchronous copy or memset")              \
+    COST(RESTING_READ, "resting_read", 500, "... to a blocking copy")                             \
+    COST(RESTING_ROUND_TRIP, "resting_round_trip", 400,                                           \
+         "... to an empty kernel and a synchronise")                                              \
+    COST(WHOLE_GRAPH_LAUNCH, "whole_graph_launch", 3000, "timing a graph whole adds to its call") \
+    COST(WHOLE_GRAPH_GAP, "whole_graph_gap", 3000, "... to each queued replay of 100 kernels")
 
 enum kp_cost {
 #define KP_COST_ID(id, ...) KP_COST_##id,

@@ -96,7 +96,7 @@ static void account(struct kp_explanation *explanation, const struct kp_graph *g
     KP_SCRATCH(scratch);
     const struct kp_window *window = &explanation->window;
     struct kp_schedule untraced = kp_replay_in_place(graph, window, &graph->untraced, &scratch);
-    if (!window->unbounded)
+    if (!window->unbounded && !graph->timeline->tool)
         explanation->untraced_step_ns = untraced.median_step;
     kp_write_ledger(&explanation->ledger, &untraced, window, roles, &explanation->costs, pool);
     explanation->shares = kp_shares_of(&explanation->ledger, window);
@@ -129,7 +129,8 @@ bool kp_explain(struct kp_explanation *explanation, struct kp_timeline *timeline
     struct kp_graph graph;
     kp_build_graph(&graph, timeline, roles, costs, &scratch);
     account(explanation, &graph, roles, pool);
-    warn_of_defaults(timeline, costs);
+    if (!timeline->tool)
+        warn_of_defaults(timeline, costs);
     if (window->loop_steps && !choice->range)
         warn_of_other_phases(timeline, window);
 

@@ -81,8 +81,7 @@ void kp_remove_probe(struct kp_graph *graph, const struct kp_costs *costs)
 {
     const struct kp_timeline *timeline = graph->timeline;
     kp_copy_plan(&graph->untraced, &graph->measured, timeline);
-    /* Only kprobe's own recordings carry kprobe's costs. */
-    if (!kp_property(timeline, "kprobe"))
+    if (timeline->tool || !kp_property(timeline, "kprobe"))
         return;
     remove_timed_work(graph);
     bool timed = kp_has_device_times(timeline);

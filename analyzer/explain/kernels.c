@@ -68,8 +68,7 @@ static void add_latency(struct tally *row, const struct kp_call *call,
         KP_PUSH(row->to_start, operation->start - call->start);
 }
 
-/* For each operation, whether its stream had nothing left to do when its call began. */
-static bool *find_idle_starts(const struct kp_timeline *timeline, struct kp_pool *pool)
+bool *kp_find_idle_starts(const struct kp_timeline *timeline, struct kp_pool *pool)
 {
     bool *idle = KP_NEW(pool, bool, timeline->operations.count);
     KP_SCRATCH_MAP(last_on_queue);
@@ -137,7 +136,7 @@ void kp_tabulate_kernels(kp_kernels *kernels, kp_kernels *graphs,
                          struct kp_pool *pool)
 {
     KP_SCRATCH(scratch);
-    const bool *idle = find_idle_starts(timeline, &scratch);
+    const bool *idle = kp_find_idle_starts(timeline, &scratch);
     struct table kernel_table = {0}, graph_table = {0};
 
     KP_EACH (operation, timeline->operations) {

@@ -24,3 +24,6 @@ typedef KP_ARRAY(struct kp_kernel) kp_kernels;
 void kp_tabulate_kernels(kp_kernels *kernels, kp_kernels *graphs,
                          const struct kp_timeline *timeline, const struct kp_sites *sites,
                          struct kp_pool *pool);
+
+/* For each operation, whether its stream had nothing left to do when its call began. */
+bool *kp_find_idle_starts(const struct kp_timeline *timeline, struct kp_pool *pool);

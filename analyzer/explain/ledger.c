@@ -54,6 +54,17 @@ static int64_t charge(struct walk *walk, int64_t time, enum kp_account account)
     return amount;
 }
 
+static int64_t charge_own(struct walk *walk, int64_t time, enum kp_account account,
+                          struct kp_critical *owner)
+{
+    int64_t amount = charge(walk, time, account);
+    if (amount) {
+        owner->itself = true;
+        owner->account = (uint8_t)account;
+    }
+    return amount;
+}
+
 static enum kp_account account_of_call(const struct walk *walk, uint32_t index)
 {
     const struct kp_call *call = &walk->graph->timeline->calls.items[index];
@@ -114,7 +125,8 @@ static struct place back_from_exit(struct walk *walk, uint32_t index)
     int64_t submit = submit_time(schedule, index);
     bool held = awaited != KP_NONE && operation_decides(schedule->finishes[awaited] + delays->wake,
                                                         submit + delays->tail, node->held_by);
-    charge(walk, held ? schedule->finishes[awaited] : submit, account_of_call(walk, index));
+    charge_own(walk, held ? schedule->finishes[awaited] : submit, account_of_call(walk, index),
+               &walk->ledger->critical_calls[index]);
     return held ? (struct place){FINISH, awaited} : (struct place){SUBMIT, index};
 }
 
@@ -145,9 +157,11 @@ static struct place back_from_submit(struct walk *walk, uint32_t index)
     }
     enum kp_account account = account_of_call(walk, index);
     int64_t entry = walk->schedule->entries[index], gap = 0;
-    int64_t lead = charge(walk, entry + node->compiling, account);
-    ledger->startup += charge(walk, entry, KP_ACCOUNT_COMPILE);
+    struct kp_critical *critical = &ledger->critical_calls[index];
+    int64_t lead = charge_own(walk, entry + node->compiling, account, critical);
+    ledger->startup += charge_own(walk, entry, KP_ACCOUNT_COMPILE, critical);
     struct place before = back_from_entry(walk, index, &gap);
+    critical->before = gap > 0;
     if (index <= walk->first_launch || call->category == KP_INIT || call->category == KP_LOAD ||
         call->category == KP_UNLOAD || node->compiling)
         ledger->startup += gap + (account <= KP_ACCOUNT_DRIVER ? lead : 0);
@@ -171,17 +185,19 @@ static struct place back_from_finish(struct walk *walk, uint32_t index)
     else if (role == KP_ROLE_ARGUMENTS)
         running = KP_ACCOUNT_LAUNCH;
 
-    int64_t ran = charge(walk, schedule->finishes[index] - delays->duration, running);
+    struct kp_critical *critical = &walk->ledger->critical_operations[index];
+    int64_t ran = charge_own(walk, schedule->finishes[index] - delays->duration, running, critical);
     if (running == KP_ACCOUNT_KERNEL)
         walk->ledger->kernel_by_shape[operation->shape] += ran;
     uint32_t ahead = kp_last_to_finish(schedule, node->ahead);
     int64_t submit = submit_time(schedule, node->submitter);
     if (ahead == KP_NONE || !operation_decides(schedule->finishes[ahead] + delays->gap,
                                                submit + delays->latency, node->held_by)) {
-        charge(walk, submit, starting);
+        critical->before = charge(walk, submit, starting) > 0;
         return (struct place){SUBMIT, node->submitter};
     }
     int64_t gap = charge(walk, schedule->finishes[ahead], starting);
+    critical->before = gap > 0;
     if (starting == KP_ACCOUNT_LATENCY)
         walk->ledger->queued_latency += gap;
     return (struct place){FINISH, ahead};
@@ -218,12 +234,32 @@ static void settle_probe(struct kp_ledger *ledger, int64_t window_ns)
     ledger->queued_latency = KP_MIN(ledger->queued_latency, ledger->ns[KP_ACCOUNT_LATENCY]);
 }
 
+/* What the accounts gave up, the steps give up too, in proportion. */
+static void list_untraced_steps(struct kp_ledger *ledger, const struct kp_schedule *untraced,
+                                const struct kp_window *window)
+{
+    int64_t total = window->duration - ledger->ns[KP_ACCOUNT_PROBE], replayed = 0, listed = 0;
+    for (size_t i = 0; i < window->steps.count; i++) {
+        replayed += kp_step_length(&untraced->steps[i]);
+        int64_t until = replayed == untraced->duration
+                            ? total
+                            : (int64_t)((__int128)replayed * total / untraced->duration);
+        ledger->untraced_steps[i] = until - listed;
+        listed = until;
+    }
+}
+
 void kp_write_ledger(struct kp_ledger *ledger, const struct kp_schedule *untraced,
                      const struct kp_window *window, const uint8_t *roles,
                      const struct kp_costs *costs, struct kp_pool *pool)
 {
     const struct kp_timeline *timeline = untraced->graph->timeline;
-    *ledger = (struct kp_ledger){.kernel_by_shape = KP_NEW(pool, int64_t, timeline->shapes.count)};
+    *ledger = (struct kp_ledger){
+        .kernel_by_shape = KP_NEW(pool, int64_t, timeline->shapes.count),
+        .untraced_steps = KP_NEW(pool, int64_t, window->steps.count),
+        .critical_calls = KP_NEW(pool, struct kp_critical, timeline->calls.count),
+        .critical_operations = KP_NEW(pool, struct kp_critical, timeline->operations.count),
+    };
     const struct kp_step *last = &untraced->steps[window->steps.count - 1];
     struct walk walk = {.ledger = ledger,
                         .graph = untraced->graph,
@@ -245,6 +281,7 @@ void kp_write_ledger(struct kp_ledger *ledger, const struct kp_schedule *untrace
                                          : back_from_finish(&walk, place.index);
     charge(&walk, untraced->steps[0].start, KP_ACCOUNT_PROGRAM);
     settle_probe(ledger, window->duration);
+    list_untraced_steps(ledger, untraced, window);
 }
 
 int64_t kp_host_side(const struct kp_ledger *ledger)

@@ -34,12 +34,21 @@ struct kp_account_description {
 
 extern const struct kp_account_description kp_account_descriptions[KP_ACCOUNT_COUNT];
 
+/* Where the critical path runs through a call or an operation. */
+struct kp_critical {
+    bool itself; /* some of its own time, charged to `account` */
+    bool before; /* the host's time before a call, or an operation's wait to start */
+    uint8_t account;
+};
+
 struct kp_ledger {
     int64_t ns[KP_ACCOUNT_COUNT];
     int64_t queued_latency; /* the part of `latency` between operations that were already queued */
     int64_t startup;        /* host time that a second pass over the same code would not spend */
     int64_t overlappable;   /* host time behind which untimed work may have been running */
     int64_t *kernel_by_shape;
+    int64_t *untraced_steps; /* by window step; they add up to the window less `probe` */
+    struct kp_critical *critical_calls, *critical_operations; /* by index */
 };
 
 void kp_write_ledger(struct kp_ledger *ledger, const struct kp_schedule *untraced,

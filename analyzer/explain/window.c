@@ -191,6 +191,9 @@ bool kp_find_window(struct kp_window *window, const struct kp_timeline *timeline
             KP_PUSH(window->steps, step_of(&builder, 0, calls));
     }
     if (window->loop_steps) {
+        KP_EACH (step, window->steps)
+            KP_PUSH(window->all_steps, *step);
+        kp_pool_adopt(pool, window->all_steps.items);
         drop_warm_up(&builder);
         drop_untimed(&builder);
     }

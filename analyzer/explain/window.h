@@ -24,11 +24,15 @@ static inline int64_t kp_step_length(const struct kp_step *step)
     return step->finish - step->start;
 }
 
+typedef KP_ARRAY(struct kp_step) kp_steps;
+
 struct kp_window {
-    KP_ARRAY(struct kp_step) steps; /* in order; one, if there is no loop; none without calls */
-    size_t loop_steps;              /* warm-up included; 0 if there is no loop */
-    uint32_t loop_first, loop_end;  /* the calls of a detected loop, likewise */
-    int64_t duration;               /* the sum over the steps */
+    kp_steps steps; /* in order; one, if there is no loop; none without calls */
+    kp_steps
+        all_steps;     /* of the loop, as far as the timeline holds them: warm-up and untimed too */
+    size_t loop_steps; /* warm-up included; 0 if there is no loop */
+    uint32_t loop_first, loop_end; /* the calls of a detected loop, likewise */
+    int64_t duration;              /* the sum over the steps */
     int64_t median_step;
     int64_t startup;     /* from the first call to the first step */
     bool includes_drain; /* no step waits for the untimed device, so the last takes in the wait */

@@ -77,6 +77,8 @@ const char *kp_property(const struct kp_timeline *timeline, const char *key)
 
 bool kp_has_device_times(const struct kp_timeline *timeline)
 {
+    if (timeline->tool)
+        return timeline->operations.count;
     const char *mode = kp_property(timeline, "mode");
     return mode && strcmp(mode, "host") != 0;
 }

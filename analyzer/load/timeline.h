@@ -88,6 +88,7 @@ struct kp_warning {
 
 struct kp_timeline {
     const char *path;
+    const char *tool; /* the profiler that recorded it, if not kprobe; its cost is not taken out */
     bool complete;
     uint64_t dropped;
     uint64_t untimed_operations; /* left out, because their times were missing or impossible */

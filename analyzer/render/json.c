@@ -62,6 +62,7 @@ static void put_identity(yajl_gen json, const struct kp_analysis *analysis)
     kp_json_bool(json, "complete", timeline->complete);
     put_count(json, "dropped", timeline->dropped, true);
     kp_json_string(json, "trace", timeline->path);
+    kp_json_string(json, "tool", timeline->tool ? timeline->tool : "kprobe");
     kp_json_string(json, "host", kp_property(timeline, "host"));
 
     static const char *const components[] = {"kprobe", "driver", "cupti", "python"};

@@ -2,6 +2,7 @@ analyzer_sources += files(
   'json.c',
   'json_writer.c',
   'layout.c',
+  'phrases.c',
   'text.c',
   'text_answer.c',
 )

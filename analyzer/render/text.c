@@ -1,6 +1,7 @@
 #include "analyzer/render/format.h"
 
 #include "analyzer/render/layout.h"
+#include "analyzer/render/phrases.h"
 #include "analyzer/render/text_answer.h"
 #include "analyzer/util/text.h"
 
@@ -8,8 +9,7 @@
 
 enum {
     SITE_ROWS = 10,
-    KERNEL_ROWS = 10,
-    COMMAND_COLUMNS = 44
+    KERNEL_ROWS = 10
 };
 
 struct page {
@@ -21,14 +21,8 @@ struct page {
 
 static void print_heading(const struct page *page)
 {
-    const struct kp_timeline *timeline = page->analysis->timeline;
     struct kp_pool *pool = page->pool;
-    const char *command = page->analysis->command ? page->analysis->brief_command : timeline->path;
-    const char *heading = kp_clip(pool, kp_printable(pool, command), COMMAND_COLUMNS);
-    if (timeline->devices.count)
-        heading = kp_format(pool, "%s · %s", heading, timeline->devices.items[0].name);
-    if (timeline->devices.count > 1)
-        heading = kp_format(pool, "%s and %zu more", heading, timeline->devices.count - 1);
+    const char *heading = kp_describe_process(pool, page->analysis);
     const char *window = kp_describe_window(pool, &page->analysis->explanation);
     const char *joined = *window ? kp_format(pool, "%s · %s", heading, window) : heading;
     bool fits = kp_columns(kp_printable(pool, joined)) <= KP_PAGE_WIDTH;
@@ -110,26 +104,16 @@ static void print_sites(const struct page *page)
     for (size_t i = 0; i < KP_MIN(totals->sites.count, SITE_ROWS); i++) {
         const struct kp_site *site = totals->sites.items[i].site;
         const struct kp_call_counts *counts = &totals->sites.items[i].counts;
-        const char *label = kp_site_label(pool, site);
-        if (site->position.file && site->position.function && *site->position.function != '<')
-            label = kp_format(pool, "%s in %s", label, site->position.function);
         kp_table_row(&table, count_cell(pool, counts->launches + counts->graph_launches),
                      count_cell(pool, counts->scalar_reads),
                      count_cell(pool, counts->scalar_writes), count_cell(pool, counts->fills),
                      count_cell(pool, counts->transfers), count_cell(pool, counts->syncs),
-                     kp_duration(pool, counts->call_ns), kp_duration(pool, counts->host_ns), label);
+                     kp_duration(pool, counts->call_ns), kp_duration(pool, counts->host_ns),
+                     kp_describe_site(pool, site));
     }
     fputc('\n', page->out);
     kp_table_print(&table, page->out);
     print_remainder(page, totals->sites.count, SITE_ROWS);
-}
-
-static const char *extent(struct kp_pool *pool, const uint32_t *sizes)
-{
-    if (sizes[2] > 1)
-        return kp_format(pool, "%u,%u,%u", sizes[0], sizes[1], sizes[2]);
-    return sizes[1] > 1 ? kp_format(pool, "%u,%u", sizes[0], sizes[1])
-                        : kp_format(pool, "%u", sizes[0]);
 }
 
 static void add_kernel_rows(struct kp_table *table, const kp_kernels *kernels)
@@ -137,16 +121,11 @@ static void add_kernel_rows(struct kp_table *table, const kp_kernels *kernels)
     struct kp_pool *pool = table->pool;
     for (size_t i = 0; i < KP_MIN(kernels->count, KERNEL_ROWS); i++) {
         const struct kp_kernel *kernel = &kernels->items[i];
-        const char *shape = "-";
-        if (kernel->shape && kernel->shape->grid[0])
-            shape =
-                kp_format(pool, "%s%s × %s", kernel->shape_count > 1 ? "~" : "",
-                          extent(pool, kernel->shape->grid), extent(pool, kernel->shape->block));
-        kp_table_row(table, kp_number(pool, kernel->count), kp_duration(pool, kernel->call.median),
-                     kp_duration(pool, kernel->to_start.median),
-                     kp_duration(pool, kernel->duration.median),
-                     kp_duration(pool, kernel->duration.p90),
-                     kp_duration(pool, kernel->duration.p99), shape, kernel->name);
+        kp_table_row(
+            table, kp_number(pool, kernel->count), kp_duration(pool, kernel->call.median),
+            kp_duration(pool, kernel->to_start.median), kp_duration(pool, kernel->duration.median),
+            kp_duration(pool, kernel->duration.p90), kp_duration(pool, kernel->duration.p99),
+            kp_describe_shape(pool, kernel), kernel->name);
     }
 }
 

@@ -157,6 +157,9 @@ static void check_accounts(const struct kp_explanation *explanation)
         sum += explanation->ledger.ns[account];
     }
     assert_int_equal(sum, explanation->window.duration);
+    for (size_t i = 0; i < explanation->window.steps.count; i++)
+        sum -= explanation->ledger.untraced_steps[i];
+    assert_int_equal(sum, explanation->ledger.ns[KP_ACCOUNT_PROBE]);
     KP_EACH (finding, explanation->findings)
         assert_true(isnan(finding->speedup) ||
                     (finding->speedup >= 1 && isfinite(finding->speedup)));

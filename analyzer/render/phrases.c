@@ -1,0 +1,116 @@
+#include "analyzer/render/phrases.h"
+
+#include "analyzer/util/text.h"
+
+#include <math.h>
+
+enum {
+    COMMAND_COLUMNS = 44
+};
+
+const char *kp_describe_process(struct kp_pool *pool, const struct kp_analysis *analysis)
+{
+    const struct kp_timeline *timeline = analysis->timeline;
+    const char *command = analysis->command ? analysis->brief_command : timeline->path;
+    const char *text = kp_clip(pool, kp_printable(pool, command), COMMAND_COLUMNS);
+    if (timeline->devices.count)
+        text = kp_format(pool, "%s · %s", text, timeline->devices.items[0].name);
+    if (timeline->devices.count > 1)
+        text = kp_format(pool, "%s and %zu more", text, timeline->devices.count - 1);
+    return text;
+}
+
+const char *kp_describe_window(struct kp_pool *pool, const struct kp_explanation *explanation)
+{
+    const struct kp_window *window = &explanation->window;
+    if (!window->steps.count)
+        return "";
+    if (!window->loop_steps)
+        return kp_format(pool, "%s, taken whole", kp_duration(pool, window->duration));
+    const char *untraced = explanation->untraced_step_ns == KP_UNKNOWN
+                               ? ""
+                               : kp_format(pool, " (%s without kprobe)",
+                                           kp_duration(pool, explanation->untraced_step_ns));
+    return kp_format(
+        pool, "%s of %s%s · start-up %s", kp_quantity(pool, window->loop_steps, "step"),
+        kp_duration(pool, window->median_step), untraced, kp_duration(pool, window->startup));
+}
+
+const char *kp_describe_verdict(struct kp_pool *pool, const struct kp_explanation *explanation)
+{
+    const struct kp_window *window = &explanation->window;
+    const struct kp_shares *shares = &explanation->shares;
+    const char *unit = window->loop_steps ? "each step" : "the time";
+    if (explanation->verdict == KP_STARTUP)
+        return kp_format(
+            pool,
+            "initialisation and first uses take %.0f%% of the time, and no step repeats; "
+            "to see steady speed, run the work five times or more",
+            100 * shares->startup);
+    if (window->unbounded)
+        return "the device was not timed and the program never waits for it; record in full mode";
+    if (explanation->busy_ns == KP_UNKNOWN)
+        return kp_format(
+            pool,
+            "the host works %.0f%% of %s and is blocked for %.0f%%; record in full mode "
+            "to see the GPU's side and what a fix would gain",
+            100 * shares->host, unit, 100 * shares->unattributed);
+
+    int64_t untraced = KP_MAX(window->duration - explanation->ledger.ns[KP_ACCOUNT_PROBE], 1);
+    const char *text =
+        kp_format(pool, "the GPU works %.0f%% of %s",
+                  fmin(100 * (double)explanation->busy_ns / (double)untraced, 100), unit);
+    if (explanation->verdict == KP_COPY_BOUND)
+        text = kp_format(pool, "copies take %.0f%% of %s", 100 * shares->copy, unit);
+    if (explanation->verdict == KP_MIXED)
+        text = kp_format(pool, "the host holds %.0f%% of %s, kernels %.0f%% and copies %.0f%%",
+                         100 * shares->host, unit, 100 * shares->gpu, 100 * shares->copy);
+    if (explanation->native_step_ns == KP_UNKNOWN || explanation->native_step_ns == 0)
+        return text;
+    return kp_format(pool, "%s; the same %s launched natively would take %s", text,
+                     shares->copy >= 0.1 ? "kernels and copies" : "kernels",
+                     kp_duration(pool, explanation->native_step_ns));
+}
+
+const char *kp_times(struct kp_pool *pool, double speedup)
+{
+    return kp_format(pool, "%.*fx", speedup >= 9.95 ? 0 : speedup >= 1.495 ? 1 : 2, speedup);
+}
+
+const char *kp_together_note(struct kp_pool *pool, const struct kp_finding *finding)
+{
+    return finding->together >= finding->speedup * KP_WORTHWHILE
+               ? kp_format(pool, " With the other such lines fixed too: %s.",
+                           kp_times(pool, finding->together))
+               : "";
+}
+
+const char *kp_nothing_to_fix(enum kp_verdict verdict)
+{
+    return verdict == KP_GPU_BOUND ? "No overhead is worth fixing: only faster kernels will help."
+                                   : "No single fix was found that gains 1.05x.";
+}
+
+const char *kp_describe_site(struct kp_pool *pool, const struct kp_site *site)
+{
+    const char *label = kp_site_label(pool, site), *function = site->position.function;
+    return site->position.file && function && *function != '<'
+               ? kp_format(pool, "%s in %s", label, function)
+               : label;
+}
+
+static const char *extent(struct kp_pool *pool, const uint32_t *sizes)
+{
+    if (sizes[2] > 1)
+        return kp_format(pool, "%u,%u,%u", sizes[0], sizes[1], sizes[2]);
+    return sizes[1] > 1 ? kp_format(pool, "%u,%u", sizes[0], sizes[1])
+                        : kp_format(pool, "%u", sizes[0]);
+}
+
+const char *kp_describe_shape(struct kp_pool *pool, const struct kp_kernel *kernel)
+{
+    if (!kernel->shape || !kernel->shape->grid[0])
+        return "-";
+    return kp_format(pool, "%s%s × %s", kernel->shape_count > 1 ? "~" : "",
+                     extent(pool, kernel->shape->grid), extent(pool, kernel->shape->block));
+}

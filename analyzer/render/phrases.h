@@ -1,0 +1,29 @@
+/* The words that every format for people shares. They may hold names from the trace, unescaped. */
+#pragma once
+
+#include "analyzer/explain/analysis.h"
+
+/* "python sim.py · NVIDIA H200" */
+const char *kp_describe_process(struct kp_pool *pool, const struct kp_analysis *analysis);
+
+/* "300 steps of 12.3 µs (11.0 µs without kprobe) · start-up 1.20 s", or "" with no window. */
+const char *kp_describe_window(struct kp_pool *pool, const struct kp_explanation *explanation);
+
+/* What follows the verdict's name. There must be a window. */
+const char *kp_describe_verdict(struct kp_pool *pool, const struct kp_explanation *explanation);
+
+/* "1.25x", "12x" */
+const char *kp_times(struct kp_pool *pool, double speedup);
+
+/* A sentence with a space before it, if fixing the rule's lines together gains clearly more than
+ * this one alone; else "". */
+const char *kp_together_note(struct kp_pool *pool, const struct kp_finding *finding);
+
+/* For a report with no worthwhile finding. */
+const char *kp_nothing_to_fix(enum kp_verdict verdict);
+
+/* "sim.py:12 in advance" */
+const char *kp_describe_site(struct kp_pool *pool, const struct kp_site *site);
+
+/* "1024 × 128", with a ~ if the kernel has several shapes, or "-". */
+const char *kp_describe_shape(struct kp_pool *pool, const struct kp_kernel *kernel);
