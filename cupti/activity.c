@@ -82,17 +82,17 @@ static void add_operation(struct batch *batch, struct kp_operation_record operat
         flush_batch(batch);
 }
 
-#define ADD(record, operation_kind, extra_flags, ...)                                     \
-    add_operation(batch,                                                                  \
-                  (struct kp_operation_record){                                           \
-                      .kind = (operation_kind),                                           \
-                      .flags = (extra_flags) | ((record)->graphNodeId ? KP_IN_GRAPH : 0), \
-                      .start = (record)->start,                                           \
-                      .correlation = (record)->correlationId,                             \
-                      .device = (record)->deviceId,                                       \
-                      .queue = (record)->streamId,                                        \
-                      __VA_ARGS__,                                                        \
-                  },                                                                      \
+#define IN_GRAPH(record) ((record)->graphNodeId ? KP_IN_GRAPH : 0)
+#define ADD(record, operation_kind, ...)                      \
+    add_operation(batch,                                      \
+                  (struct kp_operation_record){               \
+                      .kind = (operation_kind),               \
+                      .start = (record)->start,               \
+                      .correlation = (record)->correlationId, \
+                      .device = (record)->deviceId,           \
+                      .queue = (record)->streamId,            \
+                      __VA_ARGS__,                            \
+                  },                                          \
                   (record)->end)
 
 static void add_overhead(const CUpti_ActivityOverhead *record)
@@ -124,20 +124,26 @@ static void convert(struct batch *batch, const CUpti_Activity *record)
     const CUpti_ActivityMemcpy5 *copy = (const void *)record;
     const CUpti_ActivityMemcpyPtoP4 *peer_copy = (const void *)record;
     const CUpti_ActivityMemset4 *fill = (const void *)record;
+    const CUpti_ActivityGraphTrace *graph = (const void *)record;
     switch (record->kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-        ADD(kernel, KP_OPERATION_KERNEL, 0, .shape = shape_of(batch, kernel));
+        ADD(kernel, KP_OPERATION_KERNEL, .flags = IN_GRAPH(kernel),
+            .shape = shape_of(batch, kernel));
         break;
     case CUPTI_ACTIVITY_KIND_MEMCPY:
         ADD(copy, KP_OPERATION_COPY,
-            side_flags(copy->srcKind, KP_FROM_HOST) | side_flags(copy->dstKind, KP_TO_HOST),
+            .flags = IN_GRAPH(copy) | side_flags(copy->srcKind, KP_FROM_HOST) |
+                     side_flags(copy->dstKind, KP_TO_HOST),
             .bytes = copy->bytes);
         break;
     case CUPTI_ACTIVITY_KIND_MEMCPY2:
-        ADD(peer_copy, KP_OPERATION_COPY, 0, .bytes = peer_copy->bytes);
+        ADD(peer_copy, KP_OPERATION_COPY, .flags = IN_GRAPH(peer_copy), .bytes = peer_copy->bytes);
         break;
     case CUPTI_ACTIVITY_KIND_MEMSET:
-        ADD(fill, KP_OPERATION_MEMSET, 0, .bytes = fill->bytes);
+        ADD(fill, KP_OPERATION_MEMSET, .flags = IN_GRAPH(fill), .bytes = fill->bytes);
+        break;
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
+        ADD(graph, KP_OPERATION_GRAPH, .flags = 0);
         break;
     case CUPTI_ACTIVITY_KIND_OVERHEAD:
         add_overhead((const void *)record);

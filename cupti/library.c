@@ -77,24 +77,29 @@ static void *open_from_python(const struct mapped *mapped, int driver_major)
     return library ? library : open_under(getenv("CONDA_PREFIX"), folders, driver_major);
 }
 
-static void *open_from_toolkit(int driver_major)
+static void *open_from_toolkit(int driver_major, const char **source)
 {
     static const char folders[] = "{lib64,lib,extras/CUPTI/lib64}";
-    void *library = open_under(getenv("CUDA_HOME"), folders, driver_major);
+    void *library = open_under(getenv(*source = "CUDA_HOME"), folders, driver_major);
     if (!library)
-        library = open_under(getenv("CUDA_PATH"), folders, driver_major);
+        library = open_under(getenv(*source = "CUDA_PATH"), folders, driver_major);
     for (int major = driver_major; !library && major >= OLDEST_MAJOR; major--) {
         char name[32];
         snprintf(name, sizeof name, "libcupti.so.%d", major);
         library = open_library(name);
+        *source = "the loader's path";
     }
-    return library ? library : open_under("{/usr/local,/opt}/cuda*", folders, driver_major);
+    if (library)
+        return library;
+    *source = "/usr/local or /opt";
+    return open_under("{/usr/local,/opt}/cuda*", folders, driver_major);
 }
 
-static void *open_cupti(int driver_major, char *problem, size_t size)
+static void *open_cupti(int driver_major, const char **source, char *problem, size_t size)
 {
     const char *setting = kp_settings()->cupti;
     if (*setting) {
+        *source = "KPROBE_CUPTI";
         void *library = dlopen(setting, RTLD_NOW | RTLD_LOCAL);
         if (!library)
             snprintf(problem, size, "KPROBE_CUPTI: %s", dlerror());
@@ -103,10 +108,11 @@ static void *open_cupti(int driver_major, char *problem, size_t size)
     static struct mapped mapped; /* static to spare the stack of the program's thread */
     dl_iterate_phdr(inspect_module, &mapped);
     void *library = *mapped.cupti ? open_library(mapped.cupti) : NULL;
+    *source = library ? "the process" : "the Python environment";
     if (!library)
         library = open_from_python(&mapped, driver_major);
     if (!library)
-        library = open_from_toolkit(driver_major);
+        library = open_from_toolkit(driver_major, source);
     if (!library)
         snprintf(problem, size,
                  "no libcupti.so.%d was found; install the CUDA toolkit or the nvidia-cuda-cupti "
@@ -130,7 +136,8 @@ bool kp_cupti_load(char *problem, size_t size)
         snprintf(problem, size, "device times need a driver for CUDA %d or later", OLDEST_MAJOR);
         return false;
     }
-    void *library = open_cupti(driver_version / 1000, problem, size);
+    const char *source;
+    void *library = open_cupti(driver_version / 1000, &source, problem, size);
     if (!library)
         return false;
 
@@ -156,6 +163,7 @@ bool kp_cupti_load(char *problem, size_t size)
     if (!missing && dladdr((void *)get_version, &found)) {
         kp_journal_property("cupti", "%u", version);
         kp_journal_property("cupti_path", "%s", found.dli_fname);
+        kp_journal_property("cupti_source", "%s", source);
     }
     return !missing;
 }

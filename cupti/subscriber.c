@@ -3,6 +3,7 @@
 #include "cupti/activity.h"
 #include "cupti/callbacks.h"
 #include "cupti/library.h"
+#include "preload/level.h"
 #include "preload/message.h"
 #include "preload/recorder.h"
 #include "preload/session.h"
@@ -17,16 +18,25 @@ enum {
     EXIT_LIMIT_SECONDS = 5
 };
 
-static const CUpti_ActivityKind wanted_kinds[] = {
-    CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, /* plain KERNEL would run kernels one at a time */
-    CUPTI_ACTIVITY_KIND_MEMCPY,
-    CUPTI_ACTIVITY_KIND_MEMCPY2,
-    CUPTI_ACTIVITY_KIND_MEMSET,
-    CUPTI_ACTIVITY_KIND_OVERHEAD,
+/* Each kind of record, and the levels that take it. */
+static const struct {
+    CUpti_ActivityKind kind;
+    enum kp_level lowest, highest;
+} kinds[] = {
+    /* Plain KERNEL would run kernels one at a time. */
+    {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, KP_LEVEL_TIMED, KP_LEVEL_NODES},
+    {CUPTI_ACTIVITY_KIND_MEMCPY, KP_LEVEL_TIMED, KP_LEVEL_NODES},
+    {CUPTI_ACTIVITY_KIND_MEMCPY2, KP_LEVEL_TIMED, KP_LEVEL_NODES},
+    {CUPTI_ACTIVITY_KIND_MEMSET, KP_LEVEL_TIMED, KP_LEVEL_NODES},
+    {CUPTI_ACTIVITY_KIND_OVERHEAD, KP_LEVEL_GRAPHS, KP_LEVEL_NODES},
+    {CUPTI_ACTIVITY_KIND_GRAPH_TRACE, KP_LEVEL_GRAPHS, KP_LEVEL_TIMED},
 };
 enum {
-    WANTED_KINDS = sizeof wanted_kinds / sizeof *wanted_kinds
+    KINDS = sizeof kinds / sizeof *kinds
 };
+
+static bool enabled[KINDS];
+static atomic_bool exiting; /* CUPTI may have shut down */
 
 static char problem[512] = "the driver did not start the subscriber; the program may have changed "
                            "CUDA_INJECTION64_PATH";
@@ -51,6 +61,7 @@ static struct kp_worker flusher = {
 /* An exit handler and not a destructor: by then the driver and CUPTI have shut down. */
 static void flush_at_exit(void)
 {
+    exiting = true;
     if (owner == getpid() && !kp_worker_stop(&flusher, EXIT_LIMIT_SECONDS))
         kp_warn("flush-timeout", "CUPTI did not hand over its last records in time");
 }
@@ -68,6 +79,26 @@ static bool succeeded(CUptiResult result, const char *step)
     return false;
 }
 
+bool kp_subscriber_switch(enum kp_level level)
+{
+    bool good = true;
+    for (int i = 0; i < KINDS && !exiting; i++) {
+        bool wanted = level >= kinds[i].lowest && level <= kinds[i].highest;
+        if (wanted == enabled[i])
+            continue;
+        good = succeeded(wanted ? kp_cupti.cuptiActivityEnable(kinds[i].kind)
+                                : kp_cupti.cuptiActivityDisable(kinds[i].kind),
+                         wanted ? "time the device" : "stop timing the device");
+        if (!good)
+            break;
+        enabled[i] = wanted;
+    }
+    for (int i = 0; i < KINDS && !good; i++)
+        if (enabled[i])
+            kp_cupti.cuptiActivityDisable(kinds[i].kind);
+    return good;
+}
+
 static bool configure(CUpti_SubscriberHandle subscriber)
 {
     if (!succeeded(kp_cupti.cuptiActivityRegisterTimestampCallback(kp_now), "use our clock") ||
@@ -77,17 +108,12 @@ static bool configure(CUpti_SubscriberHandle subscriber)
                    "take our buffers") ||
         !succeeded(kp_callbacks_enable(subscriber), "enable callbacks"))
         return false;
-
-    int enabled = 0;
-    while (enabled < WANTED_KINDS &&
-           succeeded(kp_cupti.cuptiActivityEnable(wanted_kinds[enabled]), "time the device"))
-        enabled++;
-    if (enabled == WANTED_KINDS && kp_worker_start(&flusher))
+    if (!kp_subscriber_switch(kp_first_level(kp_settings()->mode)))
+        return false;
+    if (kp_worker_start(&flusher))
         return true;
-    if (enabled == WANTED_KINDS)
-        snprintf(problem, sizeof problem, "no thread could be created");
-    while (enabled--)
-        kp_cupti.cuptiActivityDisable(wanted_kinds[enabled]);
+    kp_subscriber_switch(KP_LEVEL_PAUSED);
+    snprintf(problem, sizeof problem, "no thread could be created");
     return false;
 }
 
@@ -120,7 +146,7 @@ int InitializeInjection(void)
     subscribe();
     /* If this cuInit escaped the shim, the rest will too, and only a callback can record them. */
     if (!intercepted && kp_subscriber_problem())
-        kp_session_start();
+        kp_session_start(true);
     kp_local.busy = intercepted;
     errno = error;
     return 1;

@@ -24,6 +24,9 @@ enum kp_trait {
     KP_ANYWHERE = 1 << 17,     /* the direction follows from the pointers */
     KP_ENDS_STREAMS = 1 << 18, /* stream handles may mean something else afterwards */
     KP_MAKES_STREAM = 1 << 19, /* the second argument holds the new stream's flags */
+    KP_MAKES_GRAPH = 1 << 20,
+    KP_PAUSES = 1 << 21,
+    KP_RESUMES = 1 << 22,
 };
 
 struct kp_driver_call {
@@ -40,6 +43,13 @@ int kp_find_call(const char *name);
 
 /* Whether `text` begins with `prefix`. Calls nothing in libc. */
 bool kp_starts_with(const char *text, const char *prefix);
+
+/* Whether calls of this category put work on the device. */
+static inline bool kp_is_submission(enum kp_category category)
+{
+    return category == KP_LAUNCH || category == KP_GRAPH_LAUNCH || category == KP_COPY ||
+           category == KP_MEMSET;
+}
 
 static inline bool kp_is_narrow_argument(char role)
 {

@@ -2,12 +2,18 @@
 
 #include "preload/driver_queries.h"
 #include "preload/handles.h"
+#include "preload/level.h"
 #include "preload/thread.h"
 
 #include <cuda.h>
 
 /* Streams are asked whether they are capturing only while this is positive. */
 static _Atomic int open_captures;
+
+bool kp_is_capture_open(void)
+{
+    return atomic_load_explicit(&open_captures, memory_order_relaxed) > 0;
+}
 
 /* What the arguments say, besides what goes straight into the record. */
 struct details {
@@ -178,8 +184,8 @@ static inline void describe_stream(struct kp_thread *thread, enum kp_category ca
         context = details->context ? details->context : kp_query_context();
     record->stream = kp_stream_id(&thread->ids, context, stream, thread->id);
 
-    if (atomic_load_explicit(&open_captures, memory_order_relaxed) > 0 &&
-        stream != KP_LEGACY_STREAM && category != KP_CAPTURE_BEGIN && kp_query_capturing(stream))
+    if (kp_is_capture_open() && stream != KP_LEGACY_STREAM && category != KP_CAPTURE_BEGIN &&
+        kp_query_capturing(stream))
         record->flags |= KP_CAPTURED;
 }
 
@@ -201,9 +207,6 @@ static __attribute__((noinline)) void describe_by_signature(struct kp_thread *th
     case KP_CAPTURE_BEGIN:
         open_captures++;
         break;
-    case KP_CAPTURE_END:
-        open_captures--;
-        break;
     case KP_UNLOAD:
         kp_kernel_generation++;
         break;
@@ -214,6 +217,10 @@ static __attribute__((noinline)) void describe_by_signature(struct kp_thread *th
         kp_note_stream(record->object, call->arguments[1] & CU_STREAM_NON_BLOCKING);
     if (row->traits & KP_ENDS_STREAMS)
         kp_stream_generation++;
+    if (row->traits & KP_MAKES_GRAPH)
+        kp_windows_forget_graph(record->object);
+    if (row->traits & (KP_PAUSES | KP_RESUMES))
+        kp_level_pause(row->traits & KP_PAUSES);
     record->flags |= (uint16_t)details.traits;
     if (details.has_stream || implies_stream(row->category))
         describe_stream(thread, row->category, &details, record);
@@ -238,6 +245,11 @@ void kp_describe_call(struct kp_thread *thread, const struct kp_observed_call *c
                       struct kp_call_record *record)
 {
     const struct kp_driver_call *row = &kp_calls[call->id];
+    /* A capture that was spoiled ends too, though with an error. */
+    if (row->category == KP_CAPTURE_END && kp_is_capture_open() &&
+        (call->result == CUDA_SUCCESS || call->result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
+         call->result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED))
+        open_captures--;
     if (call->result != CUDA_SUCCESS && call->result != CUDA_ERROR_NOT_READY)
         return;
     if (row->category == KP_LAUNCH && row->signature[1] == 'g')

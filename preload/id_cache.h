@@ -18,6 +18,7 @@ enum kp_key_kind {
     KP_KEY_STREAM = 0x400,
     KP_KEY_DEVICE = 0x500,
     KP_KEY_PYTHON = 0x600,
+    KP_KEY_GRAPH = 0x700,
 };
 
 struct kp_id_slot {

@@ -1,6 +1,7 @@
 #include "preload/journal.h"
 
 #include "preload/id_cache.h"
+#include "preload/output.h"
 
 #include <pthread.h>
 #include <stdarg.h>
@@ -9,6 +10,7 @@
 
 enum {
     QUEUE_LIMIT = 8 << 20, /* bytes of each kind that may wait for a slow disk */
+    BACKLOG = 2 << 20,     /* from here on the encoder is given time to catch up */
     CACHE_SLOTS = 1 << 17,
 };
 
@@ -77,7 +79,10 @@ void kp_journal_add(enum kp_record_kind kind, const void *records, size_t count)
         memcpy(room, records, size);
     else
         dropped += count;
+    bool behind = queues[kind].size >= BACKLOG;
     pthread_mutex_unlock(&lock);
+    if (behind)
+        kp_output_catch_up();
 }
 
 void kp_journal_count_drops(uint64_t count)

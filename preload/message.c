@@ -43,16 +43,6 @@ static void write_line(const char *text)
     pthread_sigmask(SIG_SETMASK, &saved, NULL);
 }
 
-void kp_say(const char *format, ...)
-{
-    char text[MAX_LINE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    write_line(text);
-}
-
 void kp_warn(const char *kind, const char *format, ...)
 {
     char text[MAX_LINE];
@@ -61,5 +51,6 @@ void kp_warn(const char *kind, const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     write_line(text);
-    kp_journal_property("warning", "%s: %s", kind, text);
+    if (kind)
+        kp_journal_property("warning", "%s: %s", kind, text);
 }

@@ -2,6 +2,7 @@
  * NVTX_INJECTION64_PATH, so it works in every mode and needs no CUPTI. */
 #include "preload/id_cache.h"
 #include "preload/journal.h"
+#include "preload/level.h"
 #include "preload/recorder.h"
 #include "preload/session.h"
 
@@ -50,7 +51,7 @@ static void begin(struct open_range *range, const void *domain, const char *name
 
 static void finish(const struct open_range *range, uint32_t thread)
 {
-    if (kp_session_state != KP_RECORDING)
+    if (kp_session_state != KP_RECORDING || kp_level == KP_LEVEL_PAUSED)
         return;
     int error = errno;
     struct kp_range_record record = {range->start, kp_now() - range->start, thread, 0};

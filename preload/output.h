@@ -1,10 +1,17 @@
-/* The thread that encodes, compresses and writes the trace while the program runs. */
+/* The thread that encodes and compresses the trace while the program runs. */
 #pragma once
 
 #include <stdbool.h>
 
 bool kp_output_start(void);
 void kp_output_wake(void);
+
+/* For a thread that has run out of room. Waits until the encoder, which is short of processor time,
+ * has taken what there is. It never waits for the disk, and returns false instead. */
+bool kp_output_catch_up(void);
+
+/* Nothing more will be recorded: the end marker need not wait for an exit that may be a kill. */
+void kp_output_close_soon(void);
 
 /* Writes what is left and the end marker, then names the file on stderr. */
 void kp_output_finish(void);

@@ -3,6 +3,7 @@
 #include "preload/describe.h"
 #include "preload/driver.h"
 #include "preload/journal.h"
+#include "preload/level.h"
 #include "preload/python_stack.h"
 #include "preload/session.h"
 #include "preload/thread.h"
@@ -66,7 +67,7 @@ static inline uint64_t call_time(void)
 static struct kp_thread *join_session_slow(const struct kp_observed_call *call)
 {
     if (call->result == 0)
-        kp_session_start();
+        kp_session_start(call->id < kp_call_count);
     if (kp_session_state == KP_IDLE || kp_session_state == KP_STOPPED)
         return NULL;
     if (!kp_local.thread && !kp_thread_create(&kp_local.thread)) {
@@ -93,9 +94,17 @@ static inline void record(const struct kp_observed_call *call)
         thread = join_session_slow(call);
     if (!thread)
         return;
+    if (!atomic_load_explicit(&kp_session_has_cuda, memory_order_relaxed) &&
+        call->id < kp_call_count && call->result == 0)
+        kp_session_add_cuda();
 
-    /* A dropped call is still described: it may begin a capture or end a handle's life. */
-    struct kp_call_record spare, *slot = kp_thread_reserve(thread);
+    /* A call that is not kept is still described: it may begin a capture or end a handle's life. */
+    enum kp_level level = atomic_load_explicit(&kp_level, memory_order_relaxed);
+    bool submits = kp_is_submission(kp_calls[call->id].category);
+    if (level == KP_LEVEL_PAUSED && submits)
+        return;
+    struct kp_call_record spare,
+        *slot = level == KP_LEVEL_PAUSED ? NULL : kp_thread_reserve(thread);
     struct kp_call_record *out = slot ? slot : &spare;
     *out = (struct kp_call_record){
         .start = call->start,
@@ -107,10 +116,14 @@ static inline void record(const struct kp_observed_call *call)
         .flags = call->flags,
     };
     kp_describe_call(thread, call, out);
-    out->python_stack = kp_python_stack(&thread->ids);
-    out->native_stack = kp_native_stack(&thread->native_stacks, call->caller);
     if (!slot)
         return;
+    out->python_stack = kp_python_stack(&thread->ids);
+    out->native_stack = kp_native_stack(&thread->native_stacks, call->caller);
+    if (kp_mode == KP_MODE_AUTO && level > KP_LEVEL_CALLS &&
+        kp_windows_note(&thread->sites, out,
+                        submits && !out->result && !(out->flags & KP_CAPTURED)))
+        kp_level_due = 0;
     kp_thread_commit(thread);
     if (atomic_load_explicit(&thread->head, memory_order_relaxed) % SAMPLE_INTERVAL == 0) {
         struct kp_overhead_record sample = {call->end, kp_now() - call->end, thread->id,
@@ -122,6 +135,7 @@ static inline void record(const struct kp_observed_call *call)
 void kp_record_call(const struct kp_observed_call *call)
 {
     record(call);
+    kp_level_update(call->end);
 }
 
 int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments, const void *caller)
@@ -138,11 +152,19 @@ int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments, const 
     kp_local.correlation = 0;
     struct kp_observed_call call = {.id = id, .arguments = arguments, .caller = caller};
     call.start = call_time();
+    if (kp_level_update(call.start))
+        call.start = call_time();
+    bool opened = kp_calls[id].category == KP_GRAPH_LAUNCH && kp_level_open_graph(arguments[0]);
+    if (opened)
+        call.start = call_time();
     call.result = kp_forward(entry, arguments);
     call.end = call_time();
 
     int error = errno;
     record(&call);
+    if (opened)
+        kp_level_close_graph();
+    kp_level_update(call.end);
     errno = error;
     kp_local.busy = false;
     return call.result;

@@ -3,7 +3,9 @@
 #include "cupti/subscriber.h"
 #include "preload/driver.h"
 #include "preload/driver_queries.h"
+#include "preload/job.h"
 #include "preload/journal.h"
+#include "preload/level.h"
 #include "preload/message.h"
 #include "preload/output.h"
 #include "preload/python_layout.h"
@@ -19,6 +21,7 @@
 #include <unistd.h>
 
 _Atomic enum kp_session_state kp_session_state;
+atomic_bool kp_session_has_cuda;
 
 static pid_t owner;         /* the process that is recording */
 static pid_t expecting_gpu; /* the process that loaded such a framework */
@@ -46,7 +49,7 @@ static void prepare(void)
     if (!preloaded)
         kp_session_state = KP_STOPPED;
     char *path = preloaded ? realpath(self.dli_fname, NULL) : NULL;
-    if (path && strcmp(settings->mode, "host") != 0)
+    if (path && settings->mode != KP_MODE_HOST)
         injected = claim_variable("CUDA_INJECTION64_PATH", path);
     if (path)
         claim_variable("NVTX_INJECTION64_PATH", path);
@@ -81,11 +84,10 @@ static void copy_entries(const char *key, const char *path, char separator)
 
 static void describe_process(void)
 {
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
     kp_journal_property("kprobe", "%s", KP_VERSION);
-    kp_journal_property("host", "%s", host);
+    kp_journal_property("host", "%s", kp_settings()->host);
     kp_journal_property("pid", "%d", owner);
+    kp_describe_job();
 
     copy_entries("argument", "/proc/self/cmdline", 0);
     static char calibration[PATH_MAX];
@@ -106,20 +108,23 @@ static bool define_functions(void)
 }
 
 /* The driver starts the subscriber inside cuInit, so by now it is running or never will be. */
-static void settle_mode(void)
+void kp_session_add_cuda(void)
 {
-    const char *mode = kp_settings()->mode;
-    if (strcmp(mode, "auto") != 0 && strcmp(mode, "full") != 0 && strcmp(mode, "host") != 0) {
-        kp_warn("bad-setting", "KPROBE_MODE is '%s', not auto, full or host; using auto", mode);
-        mode = "auto";
-    }
+    if (atomic_exchange(&kp_session_has_cuda, true))
+        return;
+    if (!kp_queries_init() && kp_session_abandon())
+        kp_say("cannot start recording: the driver is not libcuda.so.1");
+    if (kp_mode == KP_MODE_HOST || kp_session_state == KP_STOPPED)
+        return;
     const char *problem =
         injected ? kp_subscriber_problem() : "another tool has set CUDA_INJECTION64_PATH";
-    if (problem && strcmp(mode, "host") != 0) {
-        kp_warn("no-device-times", "recording host calls only: %s", problem);
-        mode = "host";
+    if (!problem) {
+        kp_level_add_subscriber();
+        return;
     }
-    kp_journal_property("mode", "%s", mode);
+    kp_warn("no-device-times", "recording host calls only: %s", problem);
+    kp_level_end_timing();
+    kp_journal_property("mode", "%s", kp_mode_names[KP_MODE_HOST]);
 }
 
 /* The child has none of our threads, and the driver does not survive a fork either. */
@@ -128,7 +133,7 @@ static void stop_in_child(void)
     kp_session_state = KP_STOPPED;
 }
 
-void kp_session_start(void)
+void kp_session_start(bool by_cuda)
 {
     enum kp_session_state expected = KP_IDLE;
     if (!atomic_compare_exchange_strong(&kp_session_state, &expected, KP_STARTING))
@@ -137,15 +142,20 @@ void kp_session_start(void)
     pthread_atfork(NULL, NULL, stop_in_child);
 
     describe_process();
-    settle_mode();
+    if (*kp_settings()->problems)
+        kp_warn("bad-setting", "%s", kp_settings()->problems);
+    kp_mode = kp_settings()->mode;
+    kp_journal_property("mode", "%s", kp_mode_names[kp_mode]);
+    if (by_cuda)
+        kp_session_add_cuda();
+    kp_level_start();
     kp_python_init();
-    bool ready = kp_queries_init() && define_functions();
-    kp_session_state = ready ? KP_RECORDING : KP_STOPPED;
-    if (!ready || !kp_output_start()) {
-        kp_session_state = KP_STOPPED;
-        kp_say("cannot start recording: %s",
-               ready ? "no thread could be created" : "the driver is not libcuda.so.1");
-    }
+
+    expected = KP_STARTING;
+    bool ready = define_functions();
+    if (atomic_compare_exchange_strong(&kp_session_state, &expected, KP_RECORDING) &&
+        !(ready && kp_output_start()) && kp_session_abandon())
+        kp_say("cannot start recording: out of memory or threads");
 }
 
 bool kp_session_abandon(void)

@@ -17,7 +17,11 @@ extern _Atomic enum kp_session_state kp_session_state;
 void kp_session_prepare(void);
 
 /* Starts recording unless that has been done. Never waits for another thread that is doing it. */
-void kp_session_start(void);
+void kp_session_start(bool by_cuda);
+
+/* Sets up CUDA's part. The first CUDA call that succeeds does it, even if OpenCL came before. */
+void kp_session_add_cuda(void);
+extern atomic_bool kp_session_has_cuda;
 
 /* Stops recording for good. Returns true to the one caller that did so. */
 bool kp_session_abandon(void);

@@ -4,15 +4,30 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+enum kp_mode {
+    KP_MODE_AUTO,
+    KP_MODE_FULL,
+    KP_MODE_HOST,
+    KP_MODES
+};
+
+extern const char *const kp_mode_names[KP_MODES];
 
 struct kp_settings {
-    char program[64];            /* safe in a file name */
-    char directory[PATH_MAX];    /* KPROBE_OUTPUT, made absolute */
-    size_t start_directory_size; /* how much was put before it to do so */
-    char mode[32];               /* KPROBE_MODE, unchecked */
-    char cupti[PATH_MAX];        /* KPROBE_CUPTI */
-    char manifest[PATH_MAX];     /* KPROBE_MANIFEST: where `kprobe run` collects trace paths */
+    char program[64], host[HOST_NAME_MAX + 1]; /* safe in a file name */
+    char directory[PATH_MAX];                  /* KPROBE_OUTPUT, made absolute */
+    size_t start_directory_size;               /* how much was put before it to do so */
+    char cupti[PATH_MAX];                      /* KPROBE_CUPTI */
+    char manifest[PATH_MAX]; /* KPROBE_MANIFEST: where `kprobe run` collects trace paths */
+    enum kp_mode mode;
+    unsigned timed_percent;
+    uint64_t load_time, start_time; /* KPROBE_DELAY lies between them */
+    uint64_t duration;              /* 0 for no limit */
+    bool wait_for_program;          /* KPROBE_PROFILER_API */
     bool quiet;
+    char problems[512]; /* what was ignored, and why */
 };
 
 const struct kp_settings *kp_settings(void);

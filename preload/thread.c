@@ -2,6 +2,7 @@
 
 #include "preload/calls.h"
 #include "preload/journal.h"
+#include "preload/recorder.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -47,6 +48,25 @@ struct kp_thread *kp_thread_create(struct kp_thread **owner)
     threads = thread;
     pthread_mutex_unlock(&lock);
     return thread;
+}
+
+static bool find_room(struct kp_thread *thread)
+{
+    thread->limit = atomic_load_explicit(&thread->tail, memory_order_acquire) + KP_RING_SIZE;
+    return thread->head != thread->limit;
+}
+
+bool kp_thread_make_room_slow(struct kp_thread *thread)
+{
+    if (find_room(thread))
+        return true;
+    uint64_t start = kp_now();
+    if (kp_output_catch_up())
+        kp_record_own_time(start);
+    if (find_room(thread))
+        return true;
+    atomic_fetch_add_explicit(&thread->dropped, 1, memory_order_relaxed);
+    return false;
 }
 
 static uint64_t drain_ring(struct kp_thread *thread, struct kp_writer *writer)

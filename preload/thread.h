@@ -1,8 +1,9 @@
 /* What each recording thread owns: a ring of calls, and caches that need no lock.
  *
  * The ring has one producer, the thread, and one consumer, the writing thread. The producer fills
- * a record and then releases `head`; the consumer encodes records and then releases `tail`. A full
- * ring drops the call and counts it: the program never waits for the disk.
+ * a record and then releases `head`; the consumer encodes records and then releases `tail`. With
+ * the ring full, the thread lets the consumer catch up. If that is held up by the disk, for which
+ * the program never waits, the call is dropped and counted.
  */
 #pragma once
 
@@ -10,12 +11,13 @@
 #include "preload/native_stack.h"
 #include "preload/output.h"
 #include "preload/tick_clock.h"
+#include "preload/windows.h"
 #include "trace/writer.h"
 
 #include <stdatomic.h>
 
 enum {
-    KP_RING_SIZE = 1 << 18, /* outlasts the time slices that the writer may have to wait for */
+    KP_RING_SIZE = 1 << 15,
     KP_RING_WAKE_INTERVAL = 1 << 12,
     KP_RING_PREFETCH = 8,
     KP_THREAD_CACHE_SLOTS = 1 << 14,
@@ -39,6 +41,7 @@ struct kp_thread {
     struct kp_thread *next;
 
     _Alignas(KP_CACHE_LINE) struct kp_id_slot id_slots[KP_THREAD_CACHE_SLOTS];
+    struct kp_sites sites;
     struct kp_native_stacks native_stacks;
     struct kp_call_record ring[KP_RING_SIZE];
 };
@@ -46,16 +49,14 @@ struct kp_thread {
 /* Makes the calling thread's state and stores it in `*owner`, which is cleared when it exits. */
 struct kp_thread *kp_thread_create(struct kp_thread **owner);
 
+/* Moves `limit` on, or counts a drop and returns false. */
+bool kp_thread_make_room_slow(struct kp_thread *thread);
+
 static inline struct kp_call_record *kp_thread_reserve(struct kp_thread *thread)
 {
     uint64_t head = atomic_load_explicit(&thread->head, memory_order_relaxed);
-    if (head == thread->limit) {
-        thread->limit = atomic_load_explicit(&thread->tail, memory_order_acquire) + KP_RING_SIZE;
-        if (head == thread->limit) {
-            atomic_fetch_add_explicit(&thread->dropped, 1, memory_order_relaxed);
-            return NULL;
-        }
-    }
+    if (head == thread->limit && !kp_thread_make_room_slow(thread))
+        return NULL;
     /* The ring is larger than a core's cache, and the writer has just been reading it. */
     const char *ahead = (const char *)&thread->ring[(head + KP_RING_PREFETCH) % KP_RING_SIZE];
     __builtin_prefetch(ahead, 1);

@@ -1,6 +1,8 @@
 #include "preload/trace_file.h"
 
+#include "preload/job.h"
 #include "preload/settings.h"
+#include "trace/directories.h"
 #include "trace/writer.h"
 
 #include <errno.h>
@@ -25,16 +27,6 @@ static int open_high(const char *path, int flags)
     return high;
 }
 
-/* Failures show when the file is opened. */
-static void make_parents(char *path)
-{
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = 0;
-        mkdir(path, 0777);
-        *slash = '/';
-    }
-}
-
 static void add_to_manifest(const char *path)
 {
     int manifest = *kp_settings()->manifest ? open_high(kp_settings()->manifest, 0) : -1;
@@ -47,15 +39,19 @@ static void add_to_manifest(const char *path)
 int kp_trace_file_create(struct kp_trace_file *file)
 {
     const struct kp_settings *settings = kp_settings();
+    /* Process ids repeat across hosts. Where names still meet, O_EXCL decides, on NFS too. */
+    char place[sizeof settings->host + 32] = "";
+    if (kp_rank >= 0)
+        snprintf(place, sizeof place, "-%s-rank%ld", settings->host, kp_rank);
     for (int attempt = 1; attempt <= MAX_NAME_ATTEMPTS; attempt++) {
         char suffix[16] = "";
         if (attempt > 1)
             snprintf(suffix, sizeof suffix, "-%d", attempt);
-        if (snprintf(file->path, sizeof file->path, "%s/kprobe-%s-%d%s.kpt", settings->directory,
-                     settings->program, getpid(), suffix) >= (int)sizeof file->path)
+        if (snprintf(file->path, sizeof file->path, "%s/kprobe-%s%s-%d%s.kpt", settings->directory,
+                     settings->program, place, getpid(), suffix) >= (int)sizeof file->path)
             return ENAMETOOLONG;
         if (attempt == 1)
-            make_parents(file->path);
+            kp_make_parents(file->path);
         file->descriptor = open_high(file->path, O_CREAT | O_EXCL);
         if (file->descriptor >= 0 || errno != EEXIST)
             break;
@@ -76,9 +72,8 @@ static bool is_ours(const struct kp_trace_file *file)
            status.st_ino == file->inode && status.st_nlink > 0;
 }
 
-int kp_trace_file_sink(void *context, const void *data, size_t size)
+int kp_trace_file_append(struct kp_trace_file *file, const void *data, size_t size)
 {
-    struct kp_trace_file *file = context;
     /* A program that closes every descriptor may have reused our number for a file of its own. */
     if (!is_ours(file)) {
         file->descriptor = open_high(file->path, 0);

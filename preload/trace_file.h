@@ -14,8 +14,8 @@ struct kp_trace_file {
 /* Returns 0 or an errno value. Either way `path` is set. */
 int kp_trace_file_create(struct kp_trace_file *file);
 
-/* A kp_sink whose context is the file. */
-int kp_trace_file_sink(void *context, const void *data, size_t size);
+/* Returns 0 or an errno value. */
+int kp_trace_file_append(struct kp_trace_file *file, const void *data, size_t size);
 
 /* The path as seen from where the program was started. */
 const char *kp_trace_file_short_path(const struct kp_trace_file *file);

@@ -7,6 +7,7 @@
 
 enum {
     REPETITIONS = 100,
+    WARM_UP = 10000, /* launches; they use up auto mode's first window */
     COPY_MIB = 16,
     BRIEF_CYCLES = 4000,
     HOLD_CYCLES = 3000000, /* long enough for the host to queue all repetitions behind it */
@@ -87,6 +88,9 @@ static void set_up(void)
         launch(gpu.brief, BRIEF_CYCLES);
     DO(cuStreamEndCapture, gpu.stream, &graph);
     DO(cuGraphInstantiateWithFlags, &gpu.graph, graph, 0);
+    for (int i = 0; i < WARM_UP; i++)
+        launch(gpu.spin, 0);
+    DO(cuStreamSynchronize, gpu.stream);
 }
 
 static double now(void)

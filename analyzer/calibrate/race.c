@@ -21,18 +21,26 @@ enum {
     ANSWER_LIMIT_SECONDS = 30
 };
 
+enum role {
+    BARE,
+    TIMED,
+    RESTING, /* auto mode between its windows */
+    WORKERS
+};
+
 struct worker {
     pid_t pid;
     FILE *channel;
     char answer[256];
 };
 
-/* Medians for each experiment: the bare worker's time, and what recording added to it. */
+/* Medians for each experiment: the bare worker's time, and what each role added to it. */
 struct results {
-    int64_t bare[KP_EXPERIMENTS], added[KP_EXPERIMENTS];
+    int64_t bare[KP_EXPERIMENTS], added[WORKERS][KP_EXPERIMENTS];
 };
 
-static bool start(struct worker *worker, void (*preload)(void), const char *directory)
+static bool start(struct worker *worker, enum role role, void (*preload)(void),
+                  const char *directory)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -44,9 +52,13 @@ static bool start(struct worker *worker, void (*preload)(void), const char *dire
         dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
         unsetenv("LD_PRELOAD");
         unsetenv("KPROBE_MANIFEST");
-        setenv("KPROBE_MODE", "full", 1);
+        unsetenv("KPROBE_DELAY");
+        unsetenv("KPROBE_DURATION");
+        unsetenv("KPROBE_PROFILER_API");
+        setenv("KPROBE_MODE", role == TIMED ? "full" : "auto", 1);
+        setenv("KPROBE_TIMED_PERCENT", "0", 1);
         setenv("KPROBE_OUTPUT", directory, 1);
-        if (preload)
+        if (role != BARE)
             preload();
         execl("/proc/self/exe", "kprobe", "calibrate", "--" KP_WORKER_OPTION, NULL);
         _exit(1);
@@ -87,28 +99,30 @@ static const char *take_turn(struct worker *worker, int experiment, int64_t *nan
     return problem;
 }
 
-static const char *race(struct worker workers[2], struct results *results)
+static const char *race(struct worker workers[WORKERS], struct results *results)
 {
     /* Only the main threads: the recorder's own must stay free to run elsewhere. */
     cpu_set_t core;
     CPU_ZERO(&core);
     CPU_SET(KP_MAX(sched_getcpu(), 0), &core);
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < WORKERS; i++)
         sched_setaffinity(workers[i].pid, sizeof core, &core);
 
     const char *problem = NULL;
-    kp_samples bare[KP_EXPERIMENTS] = {0}, added[KP_EXPERIMENTS] = {0};
+    kp_samples bare[KP_EXPERIMENTS] = {0}, added[WORKERS][KP_EXPERIMENTS] = {0};
     for (int round = 0; round < ROUNDS && !problem; round++)
         for (int experiment = 0; experiment < KP_EXPERIMENTS && !problem; experiment++) {
-            int64_t times[2] = {0};
-            for (int turn = round; turn < round + 2 && !problem; turn++)
-                problem = take_turn(&workers[turn % 2], experiment, &times[turn % 2]);
-            KP_PUSH(bare[experiment], times[0]);
-            KP_PUSH(added[experiment], times[1] - times[0]);
+            int64_t times[WORKERS] = {0};
+            for (int turn = round; turn < round + WORKERS && !problem; turn++)
+                problem = take_turn(&workers[turn % WORKERS], experiment, &times[turn % WORKERS]);
+            KP_PUSH(bare[experiment], times[BARE]);
+            for (int role = TIMED; role < WORKERS; role++)
+                KP_PUSH(added[role][experiment], times[role] - times[BARE]);
         }
     for (int experiment = 0; experiment < KP_EXPERIMENTS; experiment++) {
         results->bare[experiment] = kp_spread_of(&bare[experiment]).median;
-        results->added[experiment] = kp_spread_of(&added[experiment]).median;
+        for (int role = TIMED; role < WORKERS; role++)
+            results->added[role][experiment] = kp_spread_of(&added[role][experiment]).median;
     }
     return problem;
 }
@@ -137,7 +151,8 @@ static int64_t take_brief_duration(const char *directory, struct kp_pool *pool)
 
 static void derive_costs(int64_t *ns, const struct results *results, int64_t brief)
 {
-    const int64_t *bare = results->bare, *added = results->added;
+    const int64_t *bare = results->bare, *added = results->added[TIMED];
+    const int64_t *resting = results->added[RESTING];
     int64_t record = added[KP_TIME_QUERY];
     ns[KP_COST_LAUNCH] = bare[KP_TIME_LAUNCH];
     ns[KP_COST_SYNC] = bare[KP_TIME_SYNC];
@@ -159,6 +174,12 @@ static void derive_costs(int64_t *ns, const struct results *results, int64_t bri
         ns[KP_COST_PROBE_KERNEL_GAP] = added[KP_TIME_QUEUED_KERNEL];
         ns[KP_COST_PROBE_GRAPH_NODE] = added[KP_TIME_GRAPH_LAUNCH] / KP_GRAPH_NODES;
         ns[KP_COST_PROBE_GRAPH_GAP] = added[KP_TIME_GRAPH_KERNEL];
+        ns[KP_COST_RESTING_LAUNCH] = resting[KP_TIME_LAUNCH] - record;
+        ns[KP_COST_RESTING_COPY] = resting[KP_TIME_WRITE] - record;
+        ns[KP_COST_RESTING_READ] = resting[KP_TIME_READ] - record;
+        ns[KP_COST_RESTING_ROUND_TRIP] = resting[KP_TIME_ROUND_TRIP] - record;
+        ns[KP_COST_WHOLE_GRAPH_LAUNCH] = resting[KP_TIME_GRAPH_LAUNCH] - record;
+        ns[KP_COST_WHOLE_GRAPH_GAP] = resting[KP_TIME_GRAPH_KERNEL] * KP_GRAPH_NODES;
     }
     for (int cost = 0; cost < KP_COST_COUNT; cost++)
         if (ns[cost] != KP_UNKNOWN)
@@ -172,18 +193,19 @@ const char *kp_run_race(struct kp_calibration *calibration, void (*preload)(void
     if (!mkdtemp(directory))
         return kp_format(pool, "cannot create %s: %s", directory, strerror(errno));
 
-    struct worker *workers = KP_NEW(pool, struct worker, 2);
+    struct worker *workers = KP_NEW(pool, struct worker, WORKERS);
     const char *problem = NULL;
-    if (!start(&workers[0], NULL, directory) || !start(&workers[1], preload, directory))
-        problem = "cannot start a worker process";
-    for (int i = 0; i < 2 && !problem; i++)
+    for (enum role role = BARE; role < WORKERS && !problem; role++)
+        if (!start(&workers[role], role, preload, directory))
+            problem = "cannot start a worker process";
+    for (int i = 0; i < WORKERS && !problem; i++)
         problem = await(&workers[i]);
-    calibration->device = kp_format(pool, "%s", workers[0].answer);
+    calibration->device = kp_format(pool, "%s", workers[BARE].answer);
 
     struct results results;
     if (!problem)
         problem = race(workers, &results);
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < WORKERS; i++)
         stop(&workers[i], problem);
     int64_t brief = take_brief_duration(directory, pool);
 

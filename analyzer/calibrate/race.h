@@ -1,7 +1,7 @@
-/* Measures the machine's costs by racing a bare worker against a recorded one.
+/* Measures the machine's costs by racing a bare worker against recorded ones.
  *
  * The same launch can cost half as much again from one run to the next, which is more than
- * recording adds. So both workers stay resident on one core and take turns, and each figure is the
+ * recording adds. So all workers stay resident on one core and take turns, and each figure is the
  * median over the rounds of what was measured side by side.
  */
 #pragma once
@@ -16,6 +16,6 @@ struct kp_calibration {
 };
 
 /* `preload` makes the calling process's environment preload kprobe; it runs in the recorded
- * worker. Returns NULL, or why there is no calibration. */
+ * workers. Returns NULL, or why there is no calibration. */
 const char *kp_run_race(struct kp_calibration *calibration, void (*preload)(void),
                         struct kp_pool *pool);

@@ -8,13 +8,13 @@
 #include "analyzer/util/spread.h"
 #include "analyzer/util/text.h"
 #include "trace/calibration_path.h"
+#include "trace/directories.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 
 static void preload(void)
 {
@@ -28,12 +28,7 @@ static void preload(void)
  * at once, as under mpirun, would time each other. Returns -1 if it cannot be written to. */
 static int lock_cache(const char *path, struct kp_pool *pool)
 {
-    char *directory = kp_format(pool, "%s", path);
-    for (char *slash = directory; (slash = strchr(slash + 1, '/'));) {
-        *slash = 0;
-        mkdir(directory, 0777);
-        *slash = '/';
-    }
+    kp_make_parents(kp_format(pool, "%s", path));
     int lock = open(kp_format(pool, "%s.lock", path), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (lock >= 0)
         flock(lock, LOCK_EX);
@@ -90,12 +85,8 @@ static void print_calibration(const struct kp_calibration *calibration, const ch
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {KP_WORKER_OPTION, no_argument, NULL, 'w'}, {"help", no_argument, NULL, 'h'}, {0}};
-    if (kp_next_option(&kp_calibrate_command, argc, argv, ":h", options) == 'w')
+    if (kp_read_option(&kp_calibrate_command, argc, argv))
         return kp_serve_experiments();
-    if (optind < argc)
-        return kp_fail("calibrate takes no arguments");
 
     KP_SCRATCH(scratch);
     char path[PATH_MAX];
@@ -116,13 +107,15 @@ static int run(int argc, char **argv)
 }
 
 const struct kp_command kp_calibrate_command = {
-    "calibrate",
-    "measure this machine's costs, on which predictions rest",
-    "usage: kprobe calibrate\n"
-    "\n"
-    "Takes a few seconds to measure what launches, syncs, graphs and copies cost on the first\n"
-    "visible GPU, and what recording adds to each. Later traces carry a copy. Run it on an idle\n"
-    "machine, and again after changing the GPU or its driver. `kprobe run` does it the first "
-    "time.\n",
-    run,
+    .name = "calibrate",
+    .summary = "measure this machine's costs, on which predictions rest",
+    .usage = "",
+    .description =
+        "Takes a few seconds to measure what launches, syncs, graphs and copies cost on the first "
+        "visible GPU, and what recording adds to each. Later traces carry a copy. Run it on an "
+        "idle machine, and again after changing the GPU or its driver. `kprobe run` does it the "
+        "first time.",
+    .options = (const struct kp_option[]){{KP_WORKER_OPTION, 'W', NULL, NULL}, {0}},
+    .examples = "kprobe calibrate",
+    .run = run,
 };

@@ -5,6 +5,7 @@
 #include "analyzer/cmd/traces.h"
 #include "analyzer/render/layout.h"
 #include "analyzer/util/files.h"
+#include "trace/time_setting.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -103,21 +104,19 @@ static int record(char **program, const char *output)
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"mode", required_argument, NULL, 'm'},
-        {"output", required_argument, NULL, 'o'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
     const char *output = getenv("KPROBE_OUTPUT");
-    for (int option;
-         (option = kp_next_option(&kp_run_command, argc, argv, "+:ho:", options)) != -1;) {
+    for (int option; (option = kp_read_option(&kp_run_command, argc, argv));) {
         if (option == 'o')
             output = optarg;
-        else if (!strcmp(optarg, "auto") || !strcmp(optarg, "full") || !strcmp(optarg, "host"))
+        else if (option == 'M')
             setenv("KPROBE_MODE", optarg, 1);
+        else if (option == 'P')
+            setenv("KPROBE_PROFILER_API", "1", 1);
+        else if (kp_parse_time_setting(optarg, &(uint64_t){0}))
+            setenv(option == 'D' ? "KPROBE_DELAY" : "KPROBE_DURATION", optarg, 1);
         else
-            return kp_fail("unknown mode '%s'; use auto, full or host", optarg);
+            return kp_fail("--%s takes " KP_TIME_SETTING_FORM ", not '%s'",
+                           option == 'D' ? "delay" : "duration", optarg);
     }
     if (optind == argc)
         return kp_fail("run needs a program; see kprobe run --help");
@@ -125,16 +124,26 @@ static int run(int argc, char **argv)
 }
 
 const struct kp_command kp_run_command = {
-    "run",
-    "record a program, then report on it",
-    "usage: kprobe run [-o DIR] [--mode MODE] -- PROGRAM...\n"
-    "\n"
-    "Records PROGRAM and the processes it starts, reports on standard error, and exits as\n"
-    "PROGRAM did. Source lines are stored in the traces, so they read the same elsewhere.\n"
-    "\n"
-    "  -o DIR       where the traces go (default: KPROBE_OUTPUT, else here)\n"
-    "  --mode MODE  auto (the default) or full time the device; host records calls only\n"
-    "\n"
-    "Example: kprobe run -- python sim.py\n",
-    run,
+    .name = "run",
+    .summary = "record a program, then report on it",
+    .usage = "[-o DIR] [--mode MODE] [--delay TIME] [--duration TIME] -- PROGRAM...",
+    .description =
+        "Records PROGRAM and the processes it starts, reports on standard error, and exits as "
+        "PROGRAM did. Source lines are stored in the traces, so they read the same elsewhere.\n"
+        "A TIME is in seconds, or has a unit: 200ms, 5m, 2h. cudaProfilerStop pauses the "
+        "recording and cudaProfilerStart resumes it.",
+    .operands = "PROGRAM",
+    .options =
+        (const struct kp_option[]){
+            {"output", 'o', "DIR", "where the traces go (default: KPROBE_OUTPUT, else here)"},
+            {"mode", 'M', "auto|full|host",
+             "time the device in windows (the default), all the time, or never"},
+            {"delay", 'D', "TIME", "record nothing until each process is this old"},
+            {"duration", 'U', "TIME", "stop recording this long after it began; PROGRAM runs on"},
+            {"profiler-api", 'P', NULL, "record nothing until cudaProfilerStart is called"},
+            {0},
+        },
+    .examples = "kprobe run -- python sim.py\n"
+                "kprobe run -o traces --delay 2m --duration 30 -- torchrun train.py",
+    .run = run,
 };

@@ -3,12 +3,14 @@ import os
 import pytest
 from standin import STANDIN
 
+LAUNCHERS = ("RANK", "OMPI_", "PMI_", "SLURM_")
+
 
 @pytest.fixture(autouse=True)
 def clean_environment(monkeypatch, tmp_path_factory):
     """Keeps the developer's settings out of the tests, and the tests out of their cache."""
     for name in list(os.environ):
-        if name.startswith(("KPROBE_", "CUDA_", "NVTX_", "STANDIN_", "LD_PRELOAD")):
+        if name.startswith(("KPROBE_", "CUDA_", "NVTX_", "STANDIN_", "LD_PRELOAD", *LAUNCHERS)):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
 

@@ -83,3 +83,11 @@ def read(path):
         call.name = trace.strings[trace.functions[call.function - 1].name]
         call.stream = trace.streams[call.stream - 1] if call.stream else None
     return trace
+
+
+def level_at(trace, time):
+    return [switch.level for switch in trace.switches if switch.start + switch.duration <= time][-1]
+
+
+def properties(trace):
+    return {trace.strings[row.key]: trace.strings[row.value] for row in trace.properties}

@@ -4,7 +4,7 @@ import sys
 import textwrap
 
 import kpt
-from support import BUILD, LIBRARY, ROOT, report, run
+from support import BUILD, KPROBE, LIBRARY, ROOT, report, run
 
 STANDIN = BUILD / "tests/standin"
 PROGRAMS = BUILD / "tests/programs"
@@ -19,6 +19,20 @@ ENVIRONMENT = {
     "PYTHONPATH": SOURCES / "site-packages",
     "PYTHONDONTWRITEBYTECODE": 1,
 }
+
+# Lets a script wait for the background threads without guessing how long they take.
+WAIT_FOR_TRACE = f"""
+    import json, os, subprocess, time
+    def wait_for_trace(condition):
+        while True:
+            command = [{str(KPROBE)!r}, "report", "--format", "json", "."]
+            text = subprocess.run(command, capture_output=True).stdout
+            if text and condition(json.loads(text)["processes"][0]):
+                return
+            time.sleep(0.05)
+    def wait_for_count(key, count):
+        wait_for_trace(lambda process: process["counts"][key] == count)
+"""
 
 
 class Recording:

@@ -5,21 +5,10 @@ import signal
 import sys
 
 import pytest
-from standin import PROGRAMS, kernel_counts, record, record_script
-from support import KPROBE, kprobe, warning_kinds
+from standin import PROGRAMS, WAIT_FOR_TRACE, kernel_counts, record, record_script
+from support import kprobe, warning_kinds
 
 LINKED = [PROGRAMS / "linked"]
-# Lets a script wait for the background threads without guessing how long they take.
-WAIT_FOR_TRACE = f"""
-    import json, os, subprocess, time
-    def wait_for_trace(key, count):
-        while True:
-            command = [{str(KPROBE)!r}, "report", "--format", "json", "."]
-            text = subprocess.run(command, capture_output=True).stdout
-            if text and json.loads(text)["processes"][0]["counts"][key] == count:
-                return
-            time.sleep(0.05)
-"""
 
 
 def all_kernel_counts(directory):
@@ -127,7 +116,7 @@ def test_exec_does_not_overwrite_the_earlier_trace(tmp_path):
     init()
     launch(kernel("k"))
     if len(sys.argv) == 1:
-        wait_for_trace("launches", 1)
+        wait_for_count("launches", 1)
         os.execv(sys.executable, [sys.executable, sys.argv[0], "again"])
     """
     assert len(record_script(tmp_path, WAIT_FOR_TRACE + body, virtual=False).traces) == 2
@@ -141,7 +130,7 @@ def test_abrupt_end_leaves_a_readable_incomplete_trace(tmp_path, ending, status)
     init()
     for _ in range(40):
         launch(kernel("k"))
-    wait_for_trace("kernels", 40)
+    wait_for_count("kernels", 40)
     {ending}
     """
     process = record_script(tmp_path, WAIT_FOR_TRACE + body, virtual=False, status=status).report()
@@ -178,7 +167,7 @@ def test_program_that_closes_and_reuses_every_descriptor(tmp_path):
     init()
     k = kernel("k")
     launch(k)
-    wait_for_trace("launches", 1)
+    wait_for_count("launches", 1)
     own = os.open("own", os.O_WRONLY | os.O_CREAT)
     for descriptor in [2, *range(own + 1, 600)]:
         os.dup2(own, descriptor)

@@ -18,6 +18,7 @@ struct record {
         CUpti_ActivityMemcpy5 copy;
         CUpti_ActivityMemset4 fill;
         CUpti_ActivityOverhead overhead;
+        CUpti_ActivityGraphTrace graph;
     };
     uint64_t ready; /* also makes the record longer than its type, as later releases do */
 };
@@ -54,13 +55,15 @@ static uint64_t stamp(uint64_t time)
 
 #define COMMON(activity_kind)                                                          \
     .kind = (activity_kind), .start = start, .end = end, .streamId = operation->queue, \
-    .correlationId = operation->correlation, .graphNodeId = operation->in_graph
+    .correlationId = operation->correlation
 
 void on_operation(const struct standin_operation *operation)
 {
     static const uint8_t memory_kinds[] = {
         CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE, CUPTI_ACTIVITY_MEMORY_KIND_PINNED,
         CUPTI_ACTIVITY_MEMORY_KIND_DEVICE, CUPTI_ACTIVITY_MEMORY_KIND_MANAGED};
+    if (operation->in_graph && enabled[CUPTI_ACTIVITY_KIND_GRAPH_TRACE])
+        return;
     static unsigned count;
     bool tenth = ++count % 10 == 0;
     if (tenth && standin_fault("drops")) {
@@ -77,6 +80,7 @@ void on_operation(const struct standin_operation *operation)
     if (operation->kind == KP_OPERATION_KERNEL)
         record.kernel = (CUpti_ActivityKernel9){
             COMMON(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL),
+            .graphNodeId = operation->in_graph,
             .name = operation->name,
             .registersPerThread = REGISTERS,
             .gridX = (int32_t)sizes[0],
@@ -90,13 +94,17 @@ void on_operation(const struct standin_operation *operation)
     else if (operation->kind == KP_OPERATION_COPY)
         record.copy = (CUpti_ActivityMemcpy5){
             COMMON(CUPTI_ACTIVITY_KIND_MEMCPY),
+            .graphNodeId = operation->in_graph,
             .bytes = operation->bytes,
             .srcKind = memory_kinds[operation->source],
             .dstKind = memory_kinds[operation->destination],
         };
+    else if (operation->kind == KP_OPERATION_GRAPH)
+        record.graph = (CUpti_ActivityGraphTrace){COMMON(CUPTI_ACTIVITY_KIND_GRAPH_TRACE)};
     else
         record.fill =
-            (CUpti_ActivityMemset4){COMMON(CUPTI_ACTIVITY_KIND_MEMSET), .bytes = operation->bytes};
+            (CUpti_ActivityMemset4){COMMON(CUPTI_ACTIVITY_KIND_MEMSET),
+                                    .graphNodeId = operation->in_graph, .bytes = operation->bytes};
     add(&record);
 }
 
@@ -123,6 +131,8 @@ static void erase_times(struct record *record)
         record->kernel.start = record->kernel.end = 0;
     else if (record->any.kind == CUPTI_ACTIVITY_KIND_MEMCPY)
         record->copy.start = record->copy.end = 0;
+    else if (record->any.kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE)
+        record->graph.start = record->graph.end = 0;
     else
         record->fill.start = record->fill.end = 0;
 }

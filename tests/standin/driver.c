@@ -108,12 +108,19 @@ static CUresult launch_graph(const struct request *request, const struct graph *
     if (!graph)
         return CUDA_ERROR_INVALID_HANDLE;
     spend(STANDIN_LAUNCH_COST);
+    struct standin_operation whole = {.kind = KP_OPERATION_GRAPH,
+                                      .correlation = request->operation.correlation,
+                                      .queue = request->stream->number};
     for (size_t i = 0; i < graph->count; i++) {
         struct standin_operation node = graph->nodes[i];
         node.correlation = request->operation.correlation;
         node.in_graph = true;
         submit(request->stream, node);
+        whole.start = i ? whole.start : request->stream->ready - node.duration;
     }
+    whole.duration = request->stream->ready - whole.start;
+    if (standin_observer && graph->count && !is_capturing(request->stream))
+        standin_observer->operation(&whole);
     return CUDA_SUCCESS;
 }
 

@@ -1,0 +1,52 @@
+/* How much is being recorded at the moment (enum kp_level), and the switches that change it.
+ *
+ * The program's own threads do the switching, between two of their calls, so that a program with
+ * one thread never has a call in flight across a switch. A thread that finds another one switching
+ * goes on without waiting. All of this is for threads that are marked busy.
+ */
+#pragma once
+
+#include "preload/settings.h"
+#include "trace/records.h"
+
+#include <stdatomic.h>
+
+extern _Atomic enum kp_level kp_level;
+extern _Atomic uint64_t kp_level_due; /* the time from which it may be out of date */
+extern _Atomic enum kp_mode kp_mode;  /* after any fallback */
+
+/* The level that a mode records at when it begins. */
+enum kp_level kp_first_level(enum kp_mode mode);
+
+/* Records the first switch. */
+void kp_level_start(void);
+
+/* From now on, switches are passed on to CUPTI. */
+void kp_level_add_subscriber(void);
+
+/* Falls back to host mode. */
+void kp_level_end_timing(void);
+
+/* Whether work submitted now is to be timed. */
+static inline bool kp_device_timing_on(void)
+{
+    return atomic_load_explicit(&kp_level, memory_order_relaxed) >= KP_LEVEL_TIMED;
+}
+
+void kp_level_update_slow(void);
+
+/* Returns whether that took any time. */
+static inline bool kp_level_update(uint64_t now)
+{
+    if (now < atomic_load_explicit(&kp_level_due, memory_order_relaxed))
+        return false;
+    kp_level_update_slow();
+    return true;
+}
+
+/* The program's own wish, as by cudaProfilerStart and cudaProfilerStop. */
+void kp_level_pause(bool paused);
+
+/* Around a graph's launch. If the first returns true, the second must follow the launch. */
+bool kp_level_open_graph(uint64_t graph);
+void kp_level_close_graph(void);

@@ -1,0 +1,17 @@
+/* Holds finished chunks until the disk has taken them. It has a thread of its own, so that encoding
+ * goes on while a file system stalls: a compressed call takes a twentieth of its room in a ring. */
+#pragma once
+
+#include "trace/writer.h"
+
+bool kp_spool_start(void);
+
+/* Never fails for want of room; the caller is to stop while the spool is full. */
+kp_sink kp_spool_sink;
+bool kp_spool_is_full(void);
+
+/* Says whether all was written within the time limit. */
+bool kp_spool_finish(int limit_seconds);
+
+/* The trace's path as seen from where the program was started, or NULL after a failure. */
+const char *kp_spool_path(void);

@@ -1,0 +1,108 @@
+"""Auto mode: every call, and device times in windows."""
+
+from itertools import groupby
+
+import kpt
+import pytest
+from standin import record_script
+
+FIRST_WINDOW = 10_000
+GRAPH = """
+    init()
+    k, stream = kernel("node"), new_stream()
+    def make_graph(nodes):
+        call("cuStreamBeginCapture_v2", stream, 0)
+        for _ in range(nodes):
+            launch(k, stream)
+        return end_capture(stream)
+"""
+
+
+def record_auto(directory, body, **options):
+    return record_script(directory, body, mode="auto", **options).records()
+
+
+def stretches(trace):
+    """(timed, launches) for each run of launches that all have, or all lack, a device time."""
+    timed = {operation.correlation for operation in trace.operations}
+    runs = groupby(c.correlation in timed for c in trace.calls if c.name == "cuLaunchKernel")
+    return [(is_timed, len(list(run))) for is_timed, run in runs]
+
+
+def windows(trace):
+    return [length for timed, length in stretches(trace) if timed]
+
+
+def repeat(launches, step="launch(k)"):
+    return f"init(); k = kernel('k')\nfor i in range({launches}): {step}\nsync()"
+
+
+def test_first_operations_then_a_twentieth(tmp_path):
+    trace = record_auto(tmp_path, repeat(105_000))
+    lengths = [length for _, length in stretches(trace)]
+    assert lengths[:-1] == [FIRST_WINDOW, 8000, *[2048, 19 * 2048] * 2, 2048]
+    assert sum(lengths) == 105_000
+
+    timed = {operation.correlation for operation in trace.operations}
+    for call in trace.calls:
+        if call.name == "cuLaunchKernel":
+            assert kpt.level_at(trace, call.start) == (
+                kpt.TIMED if call.correlation in timed else kpt.GRAPHS
+            )
+
+
+def test_timed_share_is_a_setting(tmp_path):
+    trace = record_auto(tmp_path, repeat(25_000), KPROBE_TIMED_PERCENT=50)
+    assert [length for _, length in stretches(trace)][2:5] == [2048] * 3
+
+
+@pytest.mark.parametrize(
+    "step",
+    ["[launch(k) for _ in range(3000)]; sync()", "[launch(h) for h in [k] * 1500 + [j] * 1500]"],
+    ids=["ends-in-a-wait", "never-waits"],
+)
+def test_window_holds_whole_steps_behind_a_full_queue(tmp_path, step):
+    body = "init(); j = kernel('j')\n" + repeat(12, step)
+    assert windows(record_auto(tmp_path, body))[1] >= 1024 + 5 * 3000
+
+
+def test_program_that_slows_down_is_timed_again_soon(tmp_path):
+    body = repeat(21_000) + "\nfor _ in range(100): work(10_000_000); launch(k)\nsync()"
+    timed, length = stretches(record_auto(tmp_path, body))[-1]
+    assert timed and length >= 80
+
+
+def test_graphs_are_timed_whole_but_for_a_few_replays(tmp_path):
+    body = """
+    for nodes, replays in [(5, 12_000), (7, 4)]:
+        graph = make_graph(nodes)
+        for _ in range(replays):
+            call("cuGraphLaunch", graph, stream)
+    sync()
+    """
+    trace = record_auto(tmp_path, GRAPH + body)
+    found = {}
+    for operation in trace.operations:
+        found.setdefault(operation.correlation, []).append((operation.kind, operation.duration))
+    replays = [call for call in trace.calls if call.name == "cuGraphLaunch"]
+    for number, call in enumerate(replays, 1):
+        nodes = 5 if number <= 12_000 else 7
+        opened = number in (1, 2, 3, 16, 256, 4096, 12_001, 12_002, 12_003)
+        expected = [(kpt.KERNEL, 1000)] * nodes if opened else [(kpt.GRAPH, nodes * 1000)]
+        assert found[call.correlation] == expected
+    assert trace.switches[-1].level == kpt.GRAPHS
+
+
+def test_no_switch_under_capture(tmp_path):
+    body = f"""
+    for _ in range({FIRST_WINDOW - 1}):
+        launch(k)
+    call("cuStreamBeginCapture_v2", stream, 0)
+    other = new_stream()
+    for _ in range(10):
+        launch(k, other)
+    end_capture(stream)
+    launch(k)
+    sync()
+    """
+    assert stretches(record_auto(tmp_path, GRAPH + body)) == [(True, FIRST_WINDOW + 9), (False, 1)]
