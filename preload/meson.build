@@ -48,5 +48,6 @@ libkprobe = shared_library(
   ],
   link_depends: 'exports.map',
   install: true,
+  install_dir: library_directory,
 )
 meson.add_install_script('refresh-loader-cache', get_option('libdir'))
