@@ -1,6 +1,7 @@
 #include "analyzer/cmd/open.h"
 
 #include "analyzer/cmd/command.h"
+#include "analyzer/load/import/import.h"
 #include "analyzer/load/kpt.h"
 #include "analyzer/load/symbols.h"
 #include "analyzer/util/text.h"
@@ -14,28 +15,55 @@ enum {
     LISTED_RANGES = 10
 };
 
-static int is_trace(const struct dirent *entry)
+static int is_recording(const struct dirent *entry)
 {
     return kp_has_suffix(entry->d_name, ".kpt");
+}
+
+static int is_other_trace(const struct dirent *entry)
+{
+    static const char *const suffixes[] = {".json", ".json.gz", ".sqlite"};
+    for (size_t i = 0; i < KP_COUNT(suffixes); i++)
+        if (kp_has_suffix(entry->d_name, suffixes[i]))
+            return true;
+    return false;
+}
+
+static void add_processes(kp_paths *paths, const char *path, struct kp_pool *pool)
+{
+    kp_process_ids processes = kp_foreign_processes(path, pool);
+    if (processes.count <= 1)
+        KP_PUSH(*paths, path);
+    else
+        KP_EACH (process, processes)
+            KP_PUSH(*paths, kp_format(pool, "%s#%u", path, *process));
 }
 
 int kp_collect_traces(kp_paths *paths, const char *argument, struct kp_pool *pool)
 {
     struct dirent **entries;
-    int count = scandir(argument, &entries, is_trace, versionsort);
+    int count = scandir(argument, &entries, is_recording, versionsort);
+    /* Beside recordings, such files are likely to be kprobe's own reports and exports. */
+    if (count == 0) {
+        free(entries);
+        count = scandir(argument, &entries, is_other_trace, versionsort);
+    }
     if (count < 0 && errno == ENOENT && strchr(argument, '*'))
         return kp_fail("no trace matches %s: a process that never uses CUDA leaves none. %s",
                        argument, kp_empty_capture_causes);
     if (count < 0) {
-        KP_PUSH(*paths, argument);
+        add_processes(paths, argument, pool);
         return KP_EXIT_DONE;
     }
     for (int i = 0; i < count; i++) {
-        KP_PUSH(*paths, kp_format(pool, "%s/%s", argument, entries[i]->d_name));
+        add_processes(paths, kp_format(pool, "%s/%s", argument, entries[i]->d_name), pool);
         free(entries[i]);
     }
     free(entries);
-    return count ? KP_EXIT_DONE : kp_fail("%s: the directory holds no .kpt file", argument);
+    return count ? KP_EXIT_DONE
+                 : kp_fail("%s: the directory holds no .kpt file, nor a .json, .json.gz or .sqlite "
+                           "trace",
+                           argument);
 }
 
 /* Appending to the trace of a process that outlived its parent would race with its own writes. */
@@ -48,6 +76,10 @@ static bool has_ended(const struct kp_timeline *timeline)
 
 static int load(struct kp_timeline *timeline, bool store_symbols)
 {
+    if (kp_is_foreign(timeline->path)) {
+        const char *problem = kp_import(timeline);
+        return problem ? kp_fail("%s: %s", timeline->path, problem) : KP_EXIT_DONE;
+    }
     struct kp_kpt_tail tail;
     const char *problem = kp_load_kpt(timeline, &tail);
     if (problem)
@@ -73,8 +105,8 @@ static int refuse_range(const struct kp_timeline *timeline, const char *wanted)
         if (kp_map_number(&seen, (uintptr_t)range->name) > known && known < LISTED_RANGES)
             names = kp_format(&scratch, "%s%s'%s'", names, known ? ", " : "", range->name);
     }
-    return kp_fail("%s: no NVTX range named '%s' holds a GPU call; the trace has %s%s",
-                   timeline->path, wanted, seen.count ? names : "no ranges",
+    return kp_fail("%s: no %srange named '%s' holds a GPU call; the trace has %s%s", timeline->path,
+                   timeline->tool ? "" : "NVTX ", wanted, seen.count ? names : "no ranges",
                    seen.count > LISTED_RANGES ? " and more" : "");
 }
 

@@ -6,7 +6,7 @@
 
 typedef KP_ARRAY(const char *) kp_paths;
 
-/* Adds a file, or the traces in a directory. */
+/* Adds a file, or the traces in a directory. An export of several processes adds one for each. */
 int kp_collect_traces(kp_paths *paths, const char *argument, struct kp_pool *pool);
 
 struct kp_open_options {

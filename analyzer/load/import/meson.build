@@ -1,2 +1,12 @@
 analyzer_sources += files(
+  'api_names.c',
+  'builder.c',
+  'chrome_json.c',
+  'import.c',
+  'nsight.c',
+  'nsight_tables.c',
+  'pytorch.c',
+  'repair.c',
+  'scopes.c',
+  'waits.c',
 )

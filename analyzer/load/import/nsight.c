@@ -1,0 +1,392 @@
+#include "analyzer/load/import/nsight.h"
+
+#include "analyzer/load/import/nsight_tables.h"
+#include "analyzer/util/text.h"
+
+#include <string.h>
+
+#define ACTIVITY(kind) "CUPTI_ACTIVITY_KIND_" #kind
+
+/* The columns that the rows of operations and of host events begin with. */
+#define OPERATION_COLUMNS "globalPid? start end correlationId? deviceId? streamId? "
+#define HOST_COLUMNS "globalTid? start end "
+
+enum {
+    OWNER,
+    START,
+    END,
+    CORRELATION,
+    DEVICE,
+    STREAM,
+    OPERATION_REST,
+    HOST_REST = CORRELATION,
+};
+
+enum {
+    ID_BITS = 24, /* a global id ends with the process and then the thread */
+    ID_MASK = (1 << ID_BITS) - 1,
+    PAGEABLE = 0,
+};
+
+struct importer {
+    struct kp_builder *builder;
+    struct kp_export export;
+    uint32_t process;
+    sqlite3_stmt *row;
+    struct kp_map string_numbers, stack_of_chain, module_numbers;
+    KP_ARRAY(const char *) strings;
+};
+
+static bool is_null(const struct importer *importer, int column)
+{
+    return sqlite3_column_type(importer->row, column) == SQLITE_NULL;
+}
+
+static int64_t integer(const struct importer *importer, int column)
+{
+    return sqlite3_column_int64(importer->row, column);
+}
+
+static uint32_t count(const struct importer *importer, int column)
+{
+    return (uint32_t)integer(importer, column);
+}
+
+static const char *text(const struct importer *importer, int column)
+{
+    return (const char *)sqlite3_column_text(importer->row, column);
+}
+
+/* The interned string whose id is in this column, or NULL. */
+static const char *string(struct importer *importer, int column)
+{
+    if (is_null(importer, column))
+        return NULL;
+    int64_t id = integer(importer, column);
+    uint32_t number = kp_map_number(&importer->string_numbers, (uint64_t)id);
+    if (number > importer->strings.count)
+        KP_PUSH(importer->strings,
+                kp_intern(importer->builder->timeline, kp_export_string(&importer->export, id)));
+    return importer->strings.items[number - 1];
+}
+
+static uint32_t process_of(sqlite3_stmt *row)
+{
+    return (uint32_t)(sqlite3_column_int64(row, OWNER) >> ID_BITS) & ID_MASK;
+}
+
+/* Moves to the process's next row. */
+static bool next(struct importer *importer)
+{
+    if (!importer->export.problem)
+        importer->export.problem = importer->builder->problem;
+    while (kp_next_row(&importer->export, importer->row))
+        if (is_null(importer, OWNER) || importer->process == KP_NONE ||
+            process_of(importer->row) == importer->process)
+            return true;
+    return false;
+}
+
+#define EACH_ROW(importer, table, columns, rest) \
+    for ((importer)->row = kp_select(&(importer)->export, table, columns, rest); next(importer);)
+
+static int64_t time_in(const struct importer *importer, int column)
+{
+    return KP_MAX(KP_MIN(integer(importer, column), KP_FARTHEST_TIME - 1), 1 - KP_FARTHEST_TIME);
+}
+
+static struct kp_interval interval_of(const struct importer *importer)
+{
+    return (struct kp_interval){time_in(importer, START), time_in(importer, END),
+                                count(importer, OWNER) & ID_MASK};
+}
+
+static struct kp_operation *add_operation(struct importer *importer, enum kp_operation_kind kind)
+{
+    return KP_PUSH(importer->builder->timeline->operations,
+                   (struct kp_operation){.start = time_in(importer, START),
+                                         .end = time_in(importer, END),
+                                         .correlation = count(importer, CORRELATION),
+                                         .device = count(importer, DEVICE),
+                                         .queue = count(importer, STREAM),
+                                         .kind = kind});
+}
+
+static void read_kernels(struct importer *importer)
+{
+    enum {
+        NAMES = OPERATION_REST,
+        GRID = NAMES + 3,
+        BLOCK = GRID + 3,
+        SHARED = BLOCK + 3,
+        REGISTERS = SHARED + 2
+    };
+    EACH_ROW (importer, ACTIVITY(KERNEL),
+              OPERATION_COLUMNS "mangledName? demangledName? shortName? gridX? gridY? gridZ? "
+                                "blockX? blockY? blockZ? staticSharedMemory? dynamicSharedMemory? "
+                                "registersPerThread?",
+              "") {
+        struct kp_shape shape = {
+            .shared_bytes = count(importer, SHARED) + count(importer, SHARED + 1),
+            .registers = count(importer, REGISTERS),
+        };
+        for (int i = 0; i < 3; i++) {
+            shape.name = shape.name ? shape.name : string(importer, NAMES + i);
+            shape.grid[i] = count(importer, GRID + i);
+            shape.block[i] = count(importer, BLOCK + i);
+        }
+        add_operation(importer, KP_OPERATION_KERNEL)->shape =
+            kp_import_shape(importer->builder, shape);
+    }
+}
+
+static void read_copies(struct importer *importer)
+{
+    enum {
+        BYTES = OPERATION_REST,
+        KIND,
+        SOURCE,
+        DESTINATION
+    };
+    /* By copyKind. 11 and 12 are migrations of managed memory. */
+    static const uint16_t directions[] = {
+        [1] = KP_FROM_HOST,
+        [2] = KP_TO_HOST,
+        [3] = KP_FROM_HOST,
+        [4] = KP_TO_HOST,
+        [9] = KP_FROM_HOST | KP_TO_HOST,
+        [11] = KP_FROM_HOST | KP_MANAGED,
+        [12] = KP_TO_HOST | KP_MANAGED,
+    };
+    EACH_ROW (importer, ACTIVITY(MEMCPY), OPERATION_COLUMNS "bytes? copyKind? srcKind? dstKind?",
+              "") {
+        struct kp_operation *copy = add_operation(importer, KP_OPERATION_COPY);
+        uint32_t kind = count(importer, KIND);
+        copy->bytes = (uint64_t)KP_MAX(integer(importer, BYTES), 0);
+        copy->flags = kind < KP_COUNT(directions) ? directions[kind] : 0;
+        int host = copy->flags & KP_TO_HOST ? DESTINATION : SOURCE;
+        if (copy->flags && (is_null(importer, host) || integer(importer, host) != PAGEABLE))
+            copy->flags |= KP_PINNED;
+    }
+    EACH_ROW (importer, ACTIVITY(MEMSET), OPERATION_COLUMNS "bytes?", "")
+        add_operation(importer, KP_OPERATION_MEMSET)->bytes =
+            (uint64_t)KP_MAX(integer(importer, BYTES), 0);
+}
+
+static void read_graphs(struct importer *importer)
+{
+    EACH_ROW (importer, ACTIVITY(GRAPH_TRACE), OPERATION_COLUMNS "graphExecId?", "") {
+        add_operation(importer, KP_OPERATION_GRAPH);
+        KP_PUSH(importer->builder->call_notes,
+                (struct kp_call_note){count(importer, CORRELATION), 0,
+                                      count(importer, OPERATION_REST)});
+    }
+}
+
+static uint32_t module_of(struct importer *importer, const char *path)
+{
+    struct kp_timeline *timeline = importer->builder->timeline;
+    uint32_t number = kp_map_number(&importer->module_numbers, (uintptr_t)path);
+    if (number == timeline->modules.count)
+        KP_PUSH(timeline->modules, (struct kp_module){path ? path : "", "", 0});
+    return number;
+}
+
+/* The chains name no process, so each process of an export reads them all. */
+static void read_call_chains(struct importer *importer)
+{
+    enum {
+        CHAIN = 1,
+        SYMBOL,
+        MODULE,
+        UNRESOLVED,
+        DEPTH
+    };
+    EACH_ROW (importer, "CUDA_CALLCHAINS", "globalPid? id symbol module unresolved? stackDepth",
+              "ORDER BY id, stackDepth DESC") {
+        if (integer(importer, DEPTH) >= KP_DEEPEST_STACK)
+            kp_refuse_depth(importer->builder);
+        uint64_t chain = (uint64_t)integer(importer, CHAIN);
+        struct kp_position position = {
+            .function = integer(importer, UNRESOLVED) ? NULL : string(importer, SYMBOL)};
+        kp_map_put(&importer->stack_of_chain, chain,
+                   kp_import_frame(importer->builder, kp_map_get(&importer->stack_of_chain, chain),
+                                   module_of(importer, string(importer, MODULE)), position));
+    }
+}
+
+static void read_calls(struct importer *importer)
+{
+    enum {
+        NAME = CORRELATION + 1,
+        RESULT,
+        CHAIN
+    };
+    EACH_ROW (importer, ACTIVITY(RUNTIME),
+              HOST_COLUMNS "correlationId? nameId returnValue? callchainId?", "") {
+        const char *name = string(importer, NAME);
+        struct kp_call *call = kp_import_call(importer->builder, name ? name : "",
+                                              interval_of(importer), count(importer, CORRELATION));
+        call->failed = integer(importer, RESULT) != 0;
+        if (!is_null(importer, CHAIN))
+            call->native_stack =
+                kp_map_get(&importer->stack_of_chain, (uint64_t)integer(importer, CHAIN));
+    }
+    EACH_ROW (importer, ACTIVITY(OVERHEAD), HOST_COLUMNS "nameId?", "") {
+        const char *name = string(importer, HOST_REST);
+        kp_import_overhead(importer->builder, name ? name : "", interval_of(importer));
+    }
+}
+
+static void read_wait_notes(struct importer *importer, const char *table)
+{
+    EACH_ROW (importer, table, "globalPid? start? end? correlationId? deviceId? streamId? eventId?",
+              "") {
+        uint32_t queue = count(importer, STREAM), event = count(importer, OPERATION_REST);
+        struct kp_call_note note = {count(importer, CORRELATION), 0, event == KP_NONE ? 0 : event};
+        if (queue != KP_NONE && !is_null(importer, STREAM))
+            note.stream = kp_import_stream(importer->builder, count(importer, DEVICE), queue);
+        KP_PUSH(importer->builder->call_notes, note);
+    }
+}
+
+/* PyTorch's emit_nvtx() names a range after each operator: "aten::mm, seq = 3, op_id = 7". */
+static void read_ranges(struct importer *importer)
+{
+    bool has_operators = false;
+    EACH_ROW (importer, "NVTX_EVENTS", HOST_COLUMNS "text? textId?", "") {
+        if (is_null(importer, END))
+            continue;
+        const char *name = text(importer, HOST_REST);
+        if (!name && !is_null(importer, HOST_REST + 1))
+            name = kp_export_string(&importer->export, integer(importer, HOST_REST + 1));
+        struct kp_interval interval = interval_of(importer);
+        if (name && (strstr(name, ", op_id = ") || strstr(name, ", seq = "))) {
+            KP_SCRATCH(scratch);
+            name = kp_format(&scratch, "%.*s", (int)strcspn(name, ","), name);
+            kp_add_scope(importer->builder, KP_SCOPE_OPERATOR, name, &interval);
+            has_operators = true;
+        } else if (name) {
+            kp_import_range(importer->builder, name, interval);
+        }
+    }
+    if (has_operators)
+        kp_import_property(importer->builder, "framework", "pytorch");
+}
+
+/* The flag is 1 for a stream that synchronises with the legacy default stream, 3 for that one. */
+static void read_stream_kinds(struct importer *importer)
+{
+    KP_SCRATCH_MAP(flags);
+    EACH_ROW (importer, "TARGET_INFO_CUDA_STREAM", "globalPid? processId? streamId flag?", "")
+        if (count(importer, 1) == importer->process)
+            kp_map_put(&flags, count(importer, 2), count(importer, 3) ? count(importer, 3) : 2);
+    struct kp_timeline *timeline = importer->builder->timeline;
+    KP_EACH (operation, timeline->operations)
+        kp_import_stream(importer->builder, operation->device, operation->queue);
+    for (size_t i = 1; i < timeline->streams.count; i++) {
+        uint32_t flag = kp_map_get(&flags, timeline->streams.items[i].handle);
+        if (flag == 1 || flag == 3)
+            timeline->streams.items[i].kind = flag == 1 ? KP_STREAM_BLOCKING : KP_STREAM_LEGACY;
+    }
+}
+
+static void read_identity(struct importer *importer)
+{
+    KP_SCRATCH(scratch);
+    struct kp_builder *builder = importer->builder;
+    EACH_ROW (importer, "TARGET_INFO_GPU",
+              "globalPid? id name? smCount? maxWarpsPerSm? threadsPerWarp?", "")
+        KP_PUSH(builder->timeline->devices,
+                (struct kp_device){
+                    kp_intern(builder->timeline, is_null(importer, 2) ? "" : text(importer, 2)),
+                    count(importer, 1), count(importer, 3), count(importer, 4) * count(importer, 5),
+                    count(importer, 5)});
+    if (importer->process == KP_NONE)
+        return;
+    kp_import_property(builder, "pid", kp_format(&scratch, "%u", importer->process));
+    EACH_ROW (importer, "PROCESSES", "globalPid? name?", "")
+        if (!is_null(importer, OWNER) && !kp_property(builder->timeline, "argument"))
+            kp_import_property(builder, "argument", text(importer, 1));
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    return KP_ORDER(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+/* Launchers such as torchrun make a few calls and no work. They count if nothing else does. */
+static kp_process_ids list_processes(struct kp_export *export)
+{
+    static const char *const tables[] = {ACTIVITY(KERNEL), ACTIVITY(MEMCPY), ACTIVITY(MEMSET),
+                                         ACTIVITY(GRAPH_TRACE), ACTIVITY(RUNTIME)};
+    KP_SCRATCH_MAP(seen);
+    kp_process_ids ids = {0};
+    for (size_t i = 0; i < KP_COUNT(tables); i++) {
+        bool has_calls = i + 1 == KP_COUNT(tables);
+        if (has_calls && ids.count)
+            break;
+        sqlite3_stmt *rows =
+            kp_select(export, tables[i], has_calls ? "globalTid?" : "globalPid?", "");
+        while (kp_next_row(export, rows))
+            if (sqlite3_column_type(rows, OWNER) != SQLITE_NULL &&
+                kp_map_number(&seen, process_of(rows)) > ids.count)
+                KP_PUSH(ids, process_of(rows));
+    }
+    KP_SORT(ids, compare_ids);
+    kp_pool_adopt(export->pool, ids.items);
+    return ids;
+}
+
+kp_process_ids kp_nsight_processes(const char *path, struct kp_pool *pool)
+{
+    KP_CLEANUP(kp_close_export) struct kp_export export;
+    kp_open_export(&export, path, pool);
+    kp_process_ids ids = list_processes(&export);
+    return export.problem ? (kp_process_ids){0} : ids;
+}
+
+static void choose_process(struct importer *importer, const char *path)
+{
+    kp_process_ids ids = list_processes(&importer->export);
+    if (importer->process == KP_NONE && ids.count <= 1) {
+        importer->process = ids.count ? ids.items[0] : KP_NONE;
+        return;
+    }
+    struct kp_pool *pool = importer->export.pool;
+    const char *choices = "";
+    for (size_t i = 0; i < ids.count; i++) {
+        if (ids.items[i] == importer->process)
+            return;
+        if (i < 16)
+            choices = kp_format(pool, "%s %u", choices, ids.items[i]);
+    }
+    kp_refuse(importer->builder, "name one process, as %s#PID; %s used a GPU:%s", path,
+              kp_quantity(pool, ids.count, "process"), choices);
+}
+
+void kp_read_nsight(struct kp_builder *builder, const char *path, uint32_t process)
+{
+    struct importer importer = {.builder = builder, .process = process};
+    builder->timeline->tool = "Nsight Systems";
+    kp_open_export(&importer.export, path, &builder->timeline->pool);
+    choose_process(&importer, path);
+    read_identity(&importer);
+    read_kernels(&importer);
+    read_copies(&importer);
+    read_graphs(&importer);
+    read_call_chains(&importer);
+    read_calls(&importer);
+    read_wait_notes(&importer, ACTIVITY(SYNCHRONIZATION));
+    read_wait_notes(&importer, ACTIVITY(CUDA_EVENT));
+    read_ranges(&importer);
+    read_stream_kinds(&importer);
+
+    if (importer.export.problem)
+        builder->problem = importer.export.problem;
+    kp_close_export(&importer.export);
+    kp_map_deinit(&importer.string_numbers);
+    kp_map_deinit(&importer.stack_of_chain);
+    kp_map_deinit(&importer.module_numbers);
+    free(importer.strings.items);
+}
