@@ -9,6 +9,11 @@ executable('ranges', 'ranges.c', kwargs: linked_defaults)
 executable('threads', 'threads.c', kwargs: linked_defaults)
 executable('turns', 'turns.c', kwargs: linked_defaults)
 
+# The benchmarks build these for themselves. Here they meet the warnings and the linter.
+executable('native', '../../tools/overhead/native.c', kwargs: linked_defaults)
+executable('soak', '../../tools/overhead/soak.c', kwargs: linked_defaults)
+static_library('bare-cupti', '../../tools/overhead/bare_cupti.c', kwargs: program_defaults)
+
 foreach name, options : {
   'lines': ['optimization=2', 'debug=true'],
   'lines-unoptimized': ['optimization=0', 'debug=true'],

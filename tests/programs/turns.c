@@ -5,17 +5,6 @@
 
 #include <inttypes.h>
 #include <sched.h>
-#include <string.h>
-#include <unistd.h>
-
-static long resident_bytes(void)
-{
-    char line[256];
-    FILE *file = fopen("/proc/self/statm", "re");
-    CHECK(!file || !fgets(line, sizeof line, file));
-    fclose(file);
-    return strtol(line + strcspn(line, " "), NULL, 10) * sysconf(_SC_PAGESIZE);
-}
 
 int main(int argc, char **argv)
 {

@@ -1,0 +1,103 @@
+"""Races resident processes in paired turns.
+
+The same launch can cost half as much again from one second to the next, which is more than any
+tracer adds. So all contestants stay resident with their main threads on one core, and take turns
+of a few milliseconds.
+
+A contestant connects to a socket, since Nsight Systems takes over the standard streams, and sends
+its process id. It answers each line "STEPS WORKLOAD" with the seconds that a step took.
+"""
+
+import os
+import random
+import socket
+import statistics
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+LIMIT_SECONDS = 90
+BARE = "bare"
+STALL = 2  # a turn counts as at most this many times the contestant's median
+
+
+class Contestant:
+    """Starts at once. It works in `directory`, where its output and any traces are left."""
+
+    def __init__(
+        self, name: str, command: Sequence[str], variables: Mapping[str, str], directory: Path
+    ) -> None:
+        self.name, self.directory = name, directory
+        directory.mkdir()
+        self.listener = socket.create_server(str(directory / "socket"), family=socket.AF_UNIX)
+        with open(directory / "output", "w") as output:
+            self.process = subprocess.Popen(
+                [*command, str(directory / "socket")],
+                env={**os.environ, "PYTHONHASHSEED": "0", **variables},
+                cwd=directory,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+            )
+
+    def connect(self) -> bool:
+        """Returns False, after saying why, if it never became ready."""
+        self.listener.settimeout(1)
+        for _ in range(LIMIT_SECONDS):
+            if self.process.poll() is not None:
+                break
+            try:
+                self.connection = self.listener.accept()[0]
+            except TimeoutError:
+                continue
+            self.connection.settimeout(LIMIT_SECONDS)
+            self.answers = self.connection.makefile()
+            self.pid = int(self.answers.readline())
+            return True
+        self.process.kill()
+        print(f"{self.name} did not start: {(self.directory / 'output').read_text()[-500:]}")
+        return False
+
+    def ask(self, workload: str, steps: int) -> None:
+        self.connection.sendall(f"{steps} {workload}\n".encode())
+
+    def answer(self) -> float:
+        return float(self.answers.readline())
+
+    def dismiss(self) -> None:
+        self.connection.shutdown(socket.SHUT_RDWR)
+
+
+@dataclass
+class Slowdown:
+    mean: float  # includes the occasional slow turn, such as one in a window of auto mode
+    median: float
+
+
+def race(
+    contestants: Sequence[Contestant], workload: str, steps: int, rounds: int
+) -> tuple[float, dict[str, Slowdown]]:
+    """The bare step's seconds, and each name's slowdown. Copies with one name are averaged."""
+    core = {max(os.sched_getaffinity(0))}
+    times: dict[Contestant, list[float]] = {contestant: [] for contestant in contestants}
+    for contestant in contestants:
+        os.sched_setaffinity(contestant.pid, core)
+    order = random.Random(0)
+    for _ in range(rounds):
+        for contestant in order.sample(contestants, len(contestants)):
+            contestant.ask(workload, steps)
+            times[contestant].append(contestant.answer())
+
+    copies: dict[str, list[list[float]]] = {}
+    for contestant, turns in times.items():
+        ceiling = STALL * statistics.median(turns)
+        copies.setdefault(contestant.name, []).append([min(turn, ceiling) for turn in turns])
+    means = {name: list(map(statistics.fmean, zip(*series))) for name, series in copies.items()}
+    bare = means[BARE]
+    return statistics.median(bare), {
+        name: Slowdown(
+            sum(turns) / sum(bare), statistics.median(a / b for a, b in zip(turns, bare))
+        )
+        for name, turns in means.items()
+    }
