@@ -1,12 +1,16 @@
 #include "preload/calls.h"
 
+#include "opencl/calls.h"
 #include "preload/call_macros.h"
 
 const struct kp_driver_call kp_calls[] = {
-#define CALL(name, count, signature, category, traits) {#name, signature, category, traits},
+#define ROW(name, count, signature, category, traits) {#name, signature, category, traits},
+#define CALL ROW
 #include "preload/calls.def"
+#define CALL ROW
+#include "opencl/calls.def"
 };
-const unsigned kp_call_count = KP_CALL_COUNT;
+const unsigned kp_call_count = KP_CALL_COUNT, kp_row_count = sizeof kp_calls / sizeof *kp_calls;
 
 _Static_assert((int)KP_CALL_COUNT <= (int)KP_MAX_CALLS, "raise KP_MAX_CALLS");
 #define CALL(name, count, signature, category, traits) \

@@ -35,8 +35,9 @@ struct kp_driver_call {
     uint32_t traits;
 };
 
+/* The first kp_call_count rows are CUDA's, and the rest OpenCL's. */
 extern const struct kp_driver_call kp_calls[];
-extern const unsigned kp_call_count;
+extern const unsigned kp_call_count, kp_row_count;
 
 /* The row with this exact name, or -1. Calls nothing in libc. */
 int kp_find_call(const char *name);

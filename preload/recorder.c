@@ -115,7 +115,10 @@ static inline void record(const struct kp_observed_call *call)
         .function = (uint16_t)(call->id + 1),
         .flags = call->flags,
     };
-    kp_describe_call(thread, call, out);
+    if (call->describe)
+        call->describe(thread, call, out);
+    else
+        kp_describe_call(thread, call, out);
     if (!slot)
         return;
     out->python_stack = kp_python_stack(&thread->ids);

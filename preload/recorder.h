@@ -35,6 +35,8 @@ struct kp_observed_call {
     const uint64_t *arguments;
     uint64_t start, end;
     const void *caller; /* the stack pointer in the code that made it */
+    /* Takes the place of kp_describe_call for a call that is not CUDA's. */
+    void (*describe)(struct kp_thread *, const struct kp_observed_call *, struct kp_call_record *);
 };
 
 /* Makes the call and records it. */

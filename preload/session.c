@@ -98,7 +98,7 @@ static void describe_process(void)
 /* Function ids are table rows plus one. The rest of the recorder counts on it. */
 static bool define_functions(void)
 {
-    for (unsigned id = 0; id < kp_call_count; id++) {
+    for (unsigned id = 0; id < kp_row_count; id++) {
         struct kp_function_record record = {kp_journal_string(kp_calls[id].name),
                                             kp_calls[id].category};
         if (kp_journal_define(KP_RECORD_FUNCTION, &record) != id + 1)

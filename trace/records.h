@@ -26,6 +26,7 @@ enum kp_record_kind {
     KP_RECORD_RANGE,
     KP_RECORD_END,
     KP_RECORD_SWITCH,
+    KP_RECORD_DEPENDENCY,
     KP_RECORD_KINDS
 };
 
@@ -67,6 +68,7 @@ enum kp_flag {
     KP_ESCAPED = 1 << 6,  /* seen by the subscriber alone */
     KP_BATCH = 1 << 7,    /* several copies: the size is their sum, the rest is the first one's */
     KP_IN_GRAPH = 1 << 8,
+    KP_BLOCKING = 1 << 9, /* a copy that was told to return only when it is done */
 };
 
 enum kp_operation_kind {
@@ -100,6 +102,7 @@ enum kp_stream_kind {
     KP_STREAM_LEGACY,   /* orders itself against every blocking stream of its context */
     KP_STREAM_BLOCKING, /* includes the per-thread default streams */
     KP_STREAM_INDEPENDENT,
+    KP_STREAM_UNORDERED, /* independent, and its own work may run in any order */
 };
 
 struct kp_property_record {
@@ -186,6 +189,12 @@ struct kp_switch_record {
     uint64_t start, duration;
     uint32_t thread; /* spent the duration on switching */
     uint32_t level;
+};
+
+/* The call that `thread` began at `start`, or the work that it submits, also awaits an event. */
+struct kp_dependency_record {
+    uint64_t start, event;
+    uint32_t thread;
 };
 
 struct kp_end_record {

@@ -48,6 +48,8 @@ const struct kp_schema kp_schemas[KP_RECORD_KINDS] = {
     [KP_RECORD_SWITCH] = {sizeof(struct kp_switch_record), {
         COLUMN(switch, start), COLUMN(switch, duration), COLUMN(switch, thread),
         COLUMN(switch, level)}},
+    [KP_RECORD_DEPENDENCY] = {sizeof(struct kp_dependency_record), {
+        COLUMN(dependency, start), COLUMN(dependency, thread), COLUMN(dependency, event)}},
 };
 // clang-format on
 

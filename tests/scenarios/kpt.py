@@ -12,7 +12,7 @@ ASYNC, FROM_HOST, TO_HOST, PINNED, MANAGED, CAPTURED, ESCAPED, BATCH, IN_GRAPH =
 PROBE, QUEUE_FULL, LAZY_LOAD, JIT, SAMPLE = range(1, 6)
 KERNEL, COPY, MEMSET, GRAPH = range(1, 5)
 PAUSED, CALLS, GRAPHS, TIMED, NODES = range(5)
-LEGACY, BLOCKING, INDEPENDENT = range(3)
+LEGACY, BLOCKING, INDEPENDENT, UNORDERED = range(4)
 
 TABLES = {
     2: ("properties", "key value"),
@@ -27,6 +27,7 @@ TABLES = {
     11: ("operations", "start duration kind flags correlation device queue shape bytes"),
     12: ("overheads", "start duration thread kind"),
     15: ("switches", "start duration thread level"),
+    16: ("dependencies", "start thread event"),
 }
 
 zstd = ctypes.CDLL("libzstd.so.1")
