@@ -3,6 +3,7 @@
 #include "cupti/activity.h"
 #include "cupti/callbacks.h"
 #include "cupti/library.h"
+#include "preload/deepbind.h"
 #include "preload/level.h"
 #include "preload/message.h"
 #include "preload/recorder.h"
@@ -59,10 +60,10 @@ static struct kp_worker flusher = {
     .name = "kprobe-flush", .period_ns = FLUSH_PERIOD_NS, .round = flush_round};
 
 /* An exit handler and not a destructor: by then the driver and CUPTI have shut down. */
-static void flush_at_exit(void)
+void kp_subscriber_finish(void)
 {
-    exiting = true;
-    if (owner == getpid() && !kp_worker_stop(&flusher, EXIT_LIMIT_SECONDS))
+    if (owner == getpid() && !atomic_exchange(&exiting, true) &&
+        !kp_worker_stop(&flusher, EXIT_LIMIT_SECONDS))
         kp_warn("flush-timeout", "CUPTI did not hand over its last records in time");
 }
 
@@ -117,6 +118,22 @@ static bool configure(CUpti_SubscriberHandle subscriber)
     return false;
 }
 
+/* CUPTI refuses a second subscriber, and torch.profiler then goes on without saying much. */
+static CUptiResult subscribe_second(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
+                                    void *context)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    CUptiResult result = kp_cupti.cuptiSubscribe(subscriber, callback, context);
+    int error = errno;
+    if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED && owner == getpid() &&
+        !atomic_flag_test_and_set(&warned))
+        kp_warn("second-profiler",
+                "another profiler, such as torch.profiler, asked for CUPTI after kprobe and will "
+                "see no GPU work; to let it have CUPTI, set KPROBE_MODE=host");
+    errno = error;
+    return result;
+}
+
 static void subscribe(void)
 {
     /* Subscribing comes first: if another profiler has CUPTI, its set-up must stay untouched. */
@@ -130,7 +147,12 @@ static void subscribe(void)
     }
     *problem = 0;
     owner = getpid();
-    atexit(flush_at_exit);
+    atexit(kp_subscriber_finish);
+
+    static struct kp_redirection second = {.name = "cuptiSubscribe",
+                                           .to = (void *)subscribe_second};
+    second.from = (void *)kp_cupti.cuptiSubscribe;
+    kp_redirect(&second);
 }
 
 KP_EXPORT int InitializeInjection(void);

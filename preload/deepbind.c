@@ -13,8 +13,11 @@ struct imports {
     const struct dl_phdr_info *module;
     const ElfW(Sym) * symbols;
     const char *names;
-    bool settled; /* the loader is known to be done with this module */
+    bool settled;                      /* the loader is known to be done with this module */
+    const struct kp_redirection *only; /* if set, nothing else is touched */
 };
+
+static const struct kp_redirection *_Atomic standing;
 
 static void write_slot(const struct dl_phdr_info *module, void **slot, void *value)
 {
@@ -34,6 +37,12 @@ static void write_slot(const struct dl_phdr_info *module, void **slot, void *val
 
 static void *replacement(const struct imports *imports, const char *name, void *bound)
 {
+    const struct kp_redirection *redirection = imports->only ? imports->only : standing;
+    if (redirection && (bound == redirection->from || redirection->within) &&
+        strcmp(name, redirection->name) == 0)
+        return redirection->to;
+    if (imports->only)
+        return bound;
     bool is_dlsym = strcmp(name, "dlsym") == 0;
     if (!is_dlsym && !(name[0] == 'c' && name[1] == 'u' && name[2] >= 'A' && name[2] <= 'Z'))
         return bound;
@@ -63,7 +72,8 @@ static void rebind_table(const struct imports *imports, const ElfW(Rela) * table
     }
 }
 
-static void rebind(const struct dl_phdr_info *module, bool settled)
+static void rebind(const struct dl_phdr_info *module, bool settled,
+                   const struct kp_redirection *only)
 {
     const ElfW(Phdr) *dynamic = kp_module_segment(module, PT_DYNAMIC);
     /* The loader makes the addresses in this segment absolute only if it can write to it. */
@@ -78,7 +88,7 @@ static void rebind(const struct dl_phdr_info *module, bool settled)
         return;
 
     struct imports imports = {module, (const void *)tags[DT_SYMTAB], (const char *)tags[DT_STRTAB],
-                              settled};
+                              settled, only};
     rebind_table(&imports, (const void *)tags[DT_JMPREL], tags[DT_PLTRELSZ]);
     rebind_table(&imports, (const void *)tags[DT_RELA], tags[DT_RELASZ]);
 }
@@ -97,7 +107,7 @@ static int visit_module(struct dl_phdr_info *module, size_t size, void *context)
     bool is_target = !search->found && kp_module_holds(module, search->address);
     search->found |= is_target;
     if (search->found)
-        rebind(module, is_target);
+        rebind(module, is_target, NULL);
     return 0;
 }
 
@@ -105,4 +115,20 @@ void kp_rebind_module(const void *address)
 {
     kp_driver_attach();
     dl_iterate_phdr(visit_module, &(struct search){.address = address});
+}
+
+static int redirect_module(struct dl_phdr_info *module, size_t size, void *context)
+{
+    (void)size;
+    const struct kp_redirection *redirection = context;
+    if (!redirection->within || kp_module_holds(module, redirection->within))
+        rebind(module, false, redirection);
+    return 0;
+}
+
+void kp_redirect(const struct kp_redirection *redirection)
+{
+    if (!redirection->within)
+        standing = redirection;
+    dl_iterate_phdr(redirect_module, (void *)redirection);
 }

@@ -1,6 +1,7 @@
 #include "preload/session.h"
 
 #include "cupti/subscriber.h"
+#include "preload/deepbind.h"
 #include "preload/driver.h"
 #include "preload/driver_queries.h"
 #include "preload/job.h"
@@ -24,6 +25,7 @@ _Atomic enum kp_session_state kp_session_state;
 atomic_bool kp_session_has_cuda;
 
 static pid_t owner;         /* the process that is recording */
+static pid_t loader;        /* the process that loaded this library */
 static pid_t expecting_gpu; /* the process that loaded such a framework */
 static bool preloaded;      /* rather than loaded through a variable left in the environment */
 static bool injected;       /* the driver is told to start our subscriber */
@@ -42,6 +44,7 @@ static void prepare(void)
     int error = errno;
     const struct kp_settings *settings = kp_settings();
     kp_message_init();
+    loader = getpid();
 
     Dl_info self;
     preloaded = kp_probe_symbol(dlopen(NULL, RTLD_LAZY), "InitializeInjection") &&
@@ -133,6 +136,34 @@ static void stop_in_child(void)
     kp_session_state = KP_STOPPED;
 }
 
+/* Destructors run after exit handlers, so the calls that those make are still recorded. */
+__attribute__((destructor)) static void finish(void)
+{
+    if (kp_session_state == KP_RECORDING && owner == getpid()) {
+        kp_output_finish();
+        kp_session_abandon();
+    } else if (kp_session_state == KP_IDLE && expecting_gpu == getpid() && !kp_settings()->quiet) {
+        kp_say("NOTHING RECORDED: Taichi never used CUDA. Ask for it with ti.init(arch=ti.cuda); "
+               "without the unversioned libcuda.so it falls back to the CPU");
+    }
+}
+
+static void end_worker(int status)
+{
+    kp_subscriber_finish();
+    finish();
+    _exit(status);
+}
+
+/* The workers that Python's multiprocessing forks end well by os._exit, which runs no handlers. */
+static void watch_worker(void)
+{
+    static struct kp_redirection ending = {.name = "_exit", .to = (void *)end_worker};
+    ending.within = kp_probe_symbol(RTLD_DEFAULT, "Py_GetVersion");
+    if (ending.within && owner != loader)
+        kp_redirect(&ending);
+}
+
 void kp_session_start(bool by_cuda)
 {
     enum kp_session_state expected = KP_IDLE;
@@ -150,6 +181,7 @@ void kp_session_start(bool by_cuda)
         kp_session_add_cuda();
     kp_level_start();
     kp_python_init();
+    watch_worker();
 
     expected = KP_STARTING;
     bool ready = define_functions();
@@ -166,16 +198,4 @@ bool kp_session_abandon(void)
 void kp_session_expect_gpu(void)
 {
     expecting_gpu = getpid();
-}
-
-/* Destructors run after exit handlers, so the calls that those make are still recorded. */
-__attribute__((destructor)) static void finish(void)
-{
-    if (kp_session_state == KP_RECORDING && owner == getpid()) {
-        kp_output_finish();
-        kp_session_abandon();
-    } else if (kp_session_state == KP_IDLE && expecting_gpu == getpid() && !kp_settings()->quiet) {
-        kp_say("NOTHING RECORDED: Taichi never used CUDA. Ask for it with ti.init(arch=ti.cuda); "
-               "without the unversioned libcuda.so it falls back to the CPU");
-    }
 }

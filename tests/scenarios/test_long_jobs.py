@@ -97,3 +97,21 @@ def test_rank_comes_from_the_innermost_launcher(tmp_path, variables, expected):
     assert [found.get(key) for key in ["launcher", "rank", "local_rank", "world_size"]] == expected
     place = f"-{socket.gethostname()}-rank{expected[1]}" if expected[1] else ""
     assert recording.traces[0].name == f"kprobe-linked{place}-{found['pid']}.kpt"
+
+
+def test_workers_that_set_their_own_rank(tmp_path):
+    body = """
+        import multiprocessing, os
+        def worker(rank):
+            os.environ["RANK"] = str(rank)
+            init()
+            launch(kernel("k"))
+            sync()
+        if __name__ == "__main__":
+            for rank, method in enumerate(["fork", "spawn", "forkserver"]):
+                multiprocessing.get_context(method).Process(target=worker, args=[rank]).start()
+    """
+    traces = [kpt.read(path) for path in record_script(tmp_path, body, virtual=False).traces]
+    assert sorted(kpt.properties(trace)["rank"] for trace in traces) == ["0", "1", "2"]
+    assert [len(trace.operations) for trace in traces] == [1, 1, 1]
+    assert "incomplete" not in kprobe("report", tmp_path).stdout
