@@ -40,9 +40,9 @@ def operations_by_call(trace, name):
         found.setdefault(operation.correlation, []).append(operation)
     for call in trace.calls:
         switch = trace.switches[bisect.bisect_left(starts, call.start + call.duration) - 1]
-        if call.name == name and not call.flags & kpt.CAPTURED:
-            if call.start >= switch.start + switch.duration:
-                yield switch.level, found.get(call.correlation, [])
+        settled = call.start >= switch.start + switch.duration
+        if call.name == name and settled and not call.flags & kpt.CAPTURED:
+            yield switch.level, found.get(call.correlation, [])
 
 
 def check_launches(trace):

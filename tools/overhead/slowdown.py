@@ -118,6 +118,7 @@ def main() -> int:
         metavar="'NAME VARIABLE=VALUE...'",
         help="one more contestant: auto mode with these variables, such as another LD_PRELOAD",
     )
+    parser.add_argument("--keep", metavar="DIR", help="leave the traces in this new directory")
     arguments = parser.parse_args()
     workloads = [
         workload
@@ -126,7 +127,8 @@ def main() -> int:
         and (workload.program == "native" or importlib.util.find_spec(workload.program))
     ]
     with tempfile.TemporaryDirectory() as name:
-        directory = Path(name)
+        directory = Path(arguments.keep or name).resolve()
+        directory.mkdir(exist_ok=True)
         native = build("native", directory)
         build("bare_cupti", directory)
         programs = dict.fromkeys(workload.program for workload in workloads)
