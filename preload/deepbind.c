@@ -1,5 +1,7 @@
 #include "preload/deepbind.h"
 
+#include "opencl/loader.h"
+#include "opencl/wrappers.h"
 #include "preload/lookup.h"
 #include "preload/modules.h"
 #include "preload/wrappers.h"
@@ -8,6 +10,14 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#ifdef __x86_64__
+#define JUMP_SLOT R_X86_64_JUMP_SLOT
+#define GLOB_DAT R_X86_64_GLOB_DAT
+#else
+#define JUMP_SLOT R_AARCH64_JUMP_SLOT
+#define GLOB_DAT R_AARCH64_GLOB_DAT
+#endif
 
 struct imports {
     const struct dl_phdr_info *module;
@@ -44,10 +54,14 @@ static void *replacement(const struct imports *imports, const char *name, void *
     if (imports->only)
         return bound;
     bool is_dlsym = strcmp(name, "dlsym") == 0;
-    if (!is_dlsym && !(name[0] == 'c' && name[1] == 'u' && name[2] >= 'A' && name[2] <= 'Z'))
+    int opencl_id = kp_cl_find_call(name);
+    if (!is_dlsym && opencl_id < 0 && !kp_starts_with(name, "cu"))
         return bound;
     /* A lazy slot points into its own module until the first call. */
     bool lazy = imports->settled && kp_module_holds(imports->module, bound);
+    if (opencl_id >= 0)
+        return lazy || kp_cl_lies_in_loader(bound) ? (void *)kp_cl_private_wrappers[opencl_id]
+                                                   : bound;
     if (is_dlsym)
         return lazy || bound == (void *)kp_real_dlsym() ? (void *)dlsym : bound;
     int id = kp_find_call(name);
@@ -60,7 +74,7 @@ static void rebind_table(const struct imports *imports, const ElfW(Rela) * table
 {
     for (size_t i = 0; table && i < size / sizeof *table; i++) {
         unsigned type = ELF64_R_TYPE(table[i].r_info);
-        if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT)
+        if (type != JUMP_SLOT && type != GLOB_DAT)
             continue;
         const ElfW(Sym) *symbol = &imports->symbols[ELF64_R_SYM(table[i].r_info)];
         if (symbol->st_shndx != SHN_UNDEF)

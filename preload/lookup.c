@@ -1,5 +1,7 @@
 #include "preload/lookup.h"
 
+#include "opencl/loader.h"
+#include "opencl/wrappers.h"
 #include "preload/deepbind.h"
 #include "preload/recorder.h"
 #include "preload/session.h"
@@ -80,6 +82,9 @@ void *kp_wrap(void *address)
 
 static void *our_export(const char *name)
 {
+    int opencl_id = kp_cl_find_call(name);
+    if (opencl_id >= 0)
+        return (void *)kp_cl_exported_wrappers[opencl_id];
     if (name[0] != 'c' || name[1] != 'u')
         return NULL;
     for (int form = 0; form < RESOLVER_FORMS; form++)
@@ -94,14 +99,21 @@ static void *our_export(const char *name)
 static void *find_driver_function(void *handle, const char *name)
 {
     int error = errno;
-    attach();
-    void *address = kp_probe_symbol(handle, name);
-    bool only_ours = address == our_export(name) && !kp_next_symbol(name);
-    void *wrapper = kp_wrap(address);
+    int opencl_id = kp_cl_find_call(name);
+    void *address = kp_probe_symbol(handle, name), *wrapper = address;
+    bool only_ours = address == our_export(name);
+    if (only_ours)
+        only_ours = opencl_id < 0 ? !kp_next_symbol(name) : !kp_cl_next_entry(opencl_id);
+    else if (opencl_id < 0)
+        wrapper = kp_wrap(address);
+    else if (address && kp_cl_stands_for(opencl_id, address))
+        wrapper = (void *)kp_cl_private_wrappers[opencl_id];
     errno = error;
-    if (!address || only_ours)
-        return kp_real_dlsym()(only_ours ? RTLD_NEXT : handle, name);
-    return wrapper;
+    if (address && !only_ours)
+        return wrapper;
+    /* Never a tail call: from the program's own frame, RTLD_NEXT would find us again. */
+    void *volatile missing = kp_real_dlsym()(only_ours ? RTLD_NEXT : handle, name);
+    return missing;
 }
 
 static void *find_module_initializer(void *handle, const char *name)

@@ -35,7 +35,7 @@ libkprobe = shared_library(
   'worker.c',
   'wrappers.c',
   'zstd_hooks.c',
-  dependencies: [trace, cuda_headers, opencl_dependencies, threads, dl],
+  dependencies: [trace, cuda_headers, threads, dl],
   gnu_symbol_visibility: 'hidden',
   c_args: ['-fno-plt'],
   # Whatever the program brings, this library's own references stay inside it.

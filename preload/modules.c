@@ -56,24 +56,28 @@ static void format_build_id(const struct dl_phdr_info *module, char *hex)
 
 struct search {
     const void *address;
-    struct dl_phdr_info module;
+    struct dl_phdr_info *module;
 };
 
 static int match_module(struct dl_phdr_info *module, size_t size, void *context)
 {
     (void)size;
     struct search *search = context;
-    search->module = *module;
+    *search->module = *module;
     return kp_module_holds(module, search->address);
+}
+
+bool kp_find_module(const void *address, struct dl_phdr_info *module)
+{
+    return dl_iterate_phdr(match_module, &(struct search){address, module});
 }
 
 /* The address is on the caller's stack, so its module stays mapped while we look at it. */
 uint32_t kp_module_id(const void *address, uintptr_t *bias)
 {
-    struct search search = {.address = address};
-    if (!dl_iterate_phdr(match_module, &search))
+    struct dl_phdr_info found, *module = &found;
+    if (!kp_find_module(address, module))
         return 0;
-    const struct dl_phdr_info *module = &search.module;
     *bias = module->dlpi_addr;
 
     uint64_t key = kp_hash_bytes(kp_hash(KP_KEY_MODULE, module->dlpi_addr), module->dlpi_name,

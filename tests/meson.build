@@ -1,3 +1,4 @@
 subdir('standin')
 subdir('programs')
+subdir('opencl')
 subdir('unit')

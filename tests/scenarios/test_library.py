@@ -11,10 +11,10 @@ GLIBC = {"libc.so.6", "libdl.so.2", "libpthread.so.0", "ld-linux-x86-64.so.2"}
 START_UP = {"_ITM_deregisterTMCloneTable", "_ITM_registerTMCloneTable", "__gmon_start__"}
 
 
-def table():
+def table(folder="preload"):
     """Each row's signature, by name."""
     define = "-DCALL(name, count, signature, ...)=name signature"
-    text = run(["cc", "-E", "-P", "-xc", define, ROOT / "preload/calls.def"]).stdout
+    text = run(["cc", "-E", "-P", "-xc", define, ROOT / folder / "calls.def"]).stdout
     return dict(re.findall(r'(\w+) "(.*?)"', text))
 
 
@@ -36,7 +36,7 @@ def test_imports_only_glibc():
 
 def test_exports_only_its_hooks():
     hooks = {*table(), "cuGetProcAddress", "cuGetProcAddress_v2", "dlsym", "InitializeInjection"}
-    assert symbols("--defined-only") == hooks | {"InitializeInjectionNvtx2"}
+    assert symbols("--defined-only") == hooks | {"InitializeInjectionNvtx2", *table("opencl")}
 
 
 def test_can_be_opened_late_and_then_stays_inert(tmp_path):
@@ -74,3 +74,29 @@ def test_signatures_agree_with_cuptis_parameter_structures(tmp_path):
                 print(f'_Static_assert({condition}, "{name}: {field}");', file=out)
                 offset += width
     run([*compiler, "-fsyntax-only", source])
+
+
+def test_opencl_signatures_agree_with_the_header():
+    command = ["cc", "-E", "-P", "-DCL_TARGET_OPENCL_VERSION=300", "-include", "CL/cl.h", "-xc"]
+    header = run([*command, "/dev/null"]).stdout
+    roles = {
+        "S": "cl_command_queue ",
+        "F": "cl_kernel ",
+        "g": "work_dim",
+        "N": "size_t size",
+        "3": "region",
+        "b": "cl_bool blocking",
+        "m": "cl_map_flags",
+        "U": "_ptr",
+        "O": "cl_event ",
+        "W": "num_events",
+        "E": "cl_event * event",
+        "d": "image",
+        "r": "image",
+    }
+    for name, signature in table("opencl").items():
+        (text,) = re.findall(rf"\b{name}\((.*?)\)\s*(?:__attribute__\S*\s*)?;", header, re.DOTALL)
+        parameters = re.sub(r"\(.*?\)", "", text, flags=re.DOTALL).split(",")
+        assert len(parameters) == len(signature), name
+        for parameter, role in zip(parameters, signature):
+            assert roles.get(role, "") in parameter, name
