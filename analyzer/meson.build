@@ -40,3 +40,22 @@ kprobe = executable(
   install_rpath: get_option('bundle_path'),
   install: true,
 )
+
+# The command describes itself, so these cannot drift from it.
+if meson.can_run_host_binaries()
+  share = wheel_root / get_option('datadir')
+  foreach name, part : {
+    'kprobe.1': [['manual'], wheel_root / get_option('mandir') / 'man1'],
+    '_kprobe': [['completion', 'zsh'], share / 'zsh/site-functions'],
+    'kprobe.bash': [['completion', 'bash'], share / 'bash-completion/completions'],
+  }
+    custom_target(
+      name,
+      output: name,
+      command: [kprobe, part[0]],
+      capture: true,
+      install: true,
+      install_dir: part[1],
+    )
+  endforeach
+endif

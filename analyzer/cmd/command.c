@@ -1,6 +1,7 @@
 #include "analyzer/cmd/command.h"
 
 #include "analyzer/cmd/help.h"
+#include "analyzer/cmd/progress.h"
 #include "analyzer/util/text.h"
 
 #include <ctype.h>
@@ -13,7 +14,7 @@ void kp_note(const char *format, ...)
     va_start(arguments, format);
     const char *message = kp_vformat(&scratch, format, arguments);
     va_end(arguments);
-    fprintf(stderr, "kprobe: %s\n", kp_printable(&scratch, message));
+    fprintf(stderr, "%skprobe: %s\n", kp_progress_eraser(), kp_printable(&scratch, message));
 }
 
 static void check_value(const struct kp_option *option, const char *value)
@@ -42,12 +43,10 @@ static int refuse_option(const struct kp_command *command, int problem, const ch
     typed = kp_format(&scratch, "%.*s", (int)strcspn(typed, "="), typed);
     if (optopt)
         return kp_fail("%s takes no value%s", typed, see);
-    kp_words known = {0};
-    KP_PUSH(known, "--help");
+    kp_words known = kp_split(&scratch, "--help", " ");
     KP_EACH_OPTION (option, command)
         if (option->help)
-            KP_PUSH(known, kp_format(&scratch, "--%s", option->name));
-    kp_pool_adopt(&scratch, known.items);
+            kp_add_word(&scratch, &known, kp_format(&scratch, "--%s", option->name));
     return kp_fail("unknown option %s%s", typed, kp_suggest(&scratch, typed, &known, see));
 }
 

@@ -36,7 +36,12 @@ struct kp_command {
 
 extern const struct kp_command kp_run_command, kp_report_command, kp_compare_command,
     kp_ref_command, kp_sweep_command, kp_check_command, kp_export_command, kp_calibrate_command,
-    kp_doctor_command, kp_env_command;
+    kp_doctor_command, kp_env_command, kp_completion_command, kp_manual_command;
+
+extern const struct kp_command *const kp_commands[]; /* ends with NULL */
+
+#define KP_EACH_COMMAND(command) \
+    for (const struct kp_command *const *(command) = kp_commands; *(command); (command)++)
 
 #define KP_EACH_OPTION(option, command)                                                     \
     for (const struct kp_option *(option) = (command)->options; (option) && (option)->name; \

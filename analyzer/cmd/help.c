@@ -11,13 +11,21 @@ enum {
     LONGEST_WORD = 40
 };
 
+void kp_add_word(struct kp_pool *pool, kp_words *words, const char *word)
+{
+    const char **items = KP_NEW(pool, const char *, words->count + 1);
+    for (size_t i = 0; i < words->count; i++)
+        items[i] = words->items[i];
+    items[words->count++] = word;
+    words->items = items;
+}
+
 kp_words kp_split(struct kp_pool *pool, const char *text, const char *separators)
 {
     kp_words words = {0};
     char *rest = text ? kp_format(pool, "%s", text) : NULL;
     for (const char *word; (word = strsep(&rest, separators));)
-        KP_PUSH(words, word);
-    kp_pool_adopt(pool, words.items);
+        kp_add_word(pool, &words, word);
     return words;
 }
 

@@ -6,9 +6,13 @@
 
 #include <stdio.h>
 
+#define KP_PURPOSE "says why a GPU program is slower than native, where, and what a fix would gain"
+
 typedef KP_ARRAY(const char *) kp_words;
 
-/* The parts of `text`, which may be NULL, between separators. The pool owns the array too. */
+/* The pool owns the arrays of both. */
+void kp_add_word(struct kp_pool *pool, kp_words *words, const char *word);
+/* The parts of `text`, which may be NULL, between separators. */
 kp_words kp_split(struct kp_pool *pool, const char *text, const char *separators);
 
 /* "-o, --output FILE" */

@@ -1,25 +1,56 @@
-#include "analyzer/cmd/command.h"
+#include "analyzer/cmd/help.h"
 
-#include "analyzer/util/memory.h"
+#include "analyzer/util/text.h"
 
 #include <locale.h>
-#include <stdio.h>
 #include <string.h>
 
-static const struct kp_command *const commands[] = {
-    &kp_run_command,    &kp_report_command, &kp_compare_command, &kp_ref_command,
-    &kp_sweep_command,  &kp_check_command,  &kp_export_command,  &kp_calibrate_command,
-    &kp_doctor_command, &kp_env_command,
+const struct kp_command *const kp_commands[] = {
+    &kp_run_command,
+    &kp_report_command,
+    &kp_compare_command,
+    &kp_ref_command,
+    &kp_sweep_command,
+    &kp_check_command,
+    &kp_export_command,
+    &kp_calibrate_command,
+    &kp_doctor_command,
+    &kp_env_command,
+    &kp_completion_command,
+    &kp_manual_command,
+    NULL,
 };
 
 static void print_usage(FILE *out)
 {
-    fputs("usage: kprobe COMMAND [ARGUMENTS]\n\n", out);
-    for (size_t i = 0; i < KP_COUNT(commands); i++)
-        fprintf(out, "  %-11s%s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nTo record without this command: LD_PRELOAD=libkprobe.so PROGRAM...\n"
-          "kprobe COMMAND --help tells more.\n",
+    fputs("kprobe " KP_PURPOSE ".\n\nusage: kprobe COMMAND [ARGUMENTS]\n\n", out);
+    KP_EACH_COMMAND (command)
+        fprintf(out, "  %-12s%s\n", (*command)->name, (*command)->summary);
+    fputs("\nExamples:\n"
+          "  kprobe run -- python sim.py\n"
+          "  LD_PRELOAD=libkprobe.so python sim.py && kprobe report kprobe-python-*.kpt\n"
+          "\nkprobe COMMAND --help tells more, and kprobe --version gives the version.\n",
           out);
+}
+
+/* The command of this name, or NULL after saying what may have been meant. */
+static const struct kp_command *find_command(const char *name)
+{
+    KP_SCRATCH(scratch);
+    kp_words known = kp_split(&scratch, "help --help --version", " ");
+    KP_EACH_COMMAND (command) {
+        if (strcmp(name, (*command)->name) == 0)
+            return *command;
+        kp_add_word(&scratch, &known, (*command)->name);
+    }
+    const char *hint = "; see kprobe --help";
+    if (kp_has_suffix(name, ".kpt"))
+        hint = "; to read a trace, use kprobe report";
+    else if (kp_has_prefix(name, "python") || strchr(name, '/') || !strcmp(name, "record") ||
+             !strcmp(name, "profile"))
+        hint = "; to record a program, use kprobe run -- PROGRAM...";
+    kp_note("unknown command '%s'%s", name, kp_suggest(&scratch, name, &known, hint));
+    return NULL;
 }
 
 int main(int argc, char **argv)
@@ -29,7 +60,8 @@ int main(int argc, char **argv)
         print_usage(stderr);
         return KP_EXIT_BAD_INPUT;
     }
-    if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+    bool wants_help = !strcmp(argv[1], "help");
+    if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || (wants_help && argc == 2)) {
         print_usage(stdout);
         return KP_EXIT_DONE;
     }
@@ -37,8 +69,11 @@ int main(int argc, char **argv)
         puts("kprobe " KP_VERSION);
         return KP_EXIT_DONE;
     }
-    for (size_t i = 0; i < KP_COUNT(commands); i++)
-        if (!strcmp(argv[1], commands[i]->name))
-            return commands[i]->run(argc - 1, argv + 1);
-    return kp_fail("unknown command '%s'; see kprobe --help", argv[1]);
+    const struct kp_command *command = find_command(argv[wants_help ? 2 : 1]);
+    if (!command)
+        return KP_EXIT_BAD_INPUT;
+    if (!wants_help)
+        return command->run(argc - 1, argv + 1);
+    kp_print_help(stdout, command);
+    return KP_EXIT_DONE;
 }

@@ -1,12 +1,15 @@
 #include "analyzer/cmd/output.h"
 
+#include "analyzer/cmd/colour.h"
 #include "analyzer/cmd/command.h"
-#include "analyzer/util/memory.h"
+#include "analyzer/cmd/progress.h"
+#include "analyzer/util/files.h"
 #include "trace/schema.h"
 
 #include <errno.h>
-#include <stdbool.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 /* `-o kprobe-*.kpt` is an easy slip, and a recording may be hard to make again. */
@@ -22,28 +25,44 @@ static bool holds_trace(const char *path)
     return found;
 }
 
+/* On disk where that is allowed, so that a large result costs no memory. */
+static FILE *open_spool(void)
+{
+    int descriptor = open(kp_temporary_directory(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    return fdopen(descriptor >= 0 ? descriptor : memfd_create("kprobe", MFD_CLOEXEC), "w+");
+}
+
 int kp_begin_output(struct kp_output *output, const char *path)
 {
-    *output = (struct kp_output){.path = path && strcmp(path, "-") ? path : NULL};
+    *output =
+        (struct kp_output){.path = path && strcmp(path, "-") ? path : NULL, .standard = stdout};
     if (output->path && holds_trace(output->path))
         return kp_fail("%s is a trace; -o will not overwrite it", path);
-    output->stream = kp_checked(open_memstream(&output->text, &output->size));
-    return KP_EXIT_DONE;
+    output->stream = open_spool();
+    return output->stream ? KP_EXIT_DONE
+                          : kp_fail("cannot make a temporary file: %s", strerror(errno));
 }
 
 static bool save(const struct kp_output *output)
 {
-    FILE *out = output->path ? fopen(output->path, "we") : stdout;
-    bool written = out && fwrite(output->text, 1, output->size, out) == output->size;
-    return out && fclose(out) == 0 && written;
+    FILE *out = output->path ? fopen(output->path, "we") : output->standard;
+    if (!out)
+        return false;
+    rewind(output->stream);
+    kp_copy_coloured(output->stream, out);
+    bool written = !ferror(output->stream) && !ferror(out);
+    return (output->path ? fclose(out) : fflush(out)) == 0 && written;
 }
 
 int kp_finish_output(struct kp_output *output, int status)
 {
-    fclose(output->stream);
+    kp_end_progress();
+    if (status != KP_EXIT_BAD_INPUT && (fflush(output->stream) != 0 || ferror(output->stream)))
+        status = kp_fail("no room for the result in %s; TMPDIR can name another directory",
+                         kp_temporary_directory());
     if (status != KP_EXIT_BAD_INPUT && !save(output))
         status = kp_fail("cannot write %s: %s", output->path ? output->path : "the report",
                          strerror(errno));
-    free(output->text);
+    fclose(output->stream);
     return status;
 }

@@ -4,10 +4,9 @@
 #include <stdio.h>
 
 struct kp_output {
-    const char *path; /* NULL for standard output */
+    const char *path; /* NULL for `standard` */
+    FILE *standard;   /* stdout, unless the command changes it */
     FILE *stream;     /* what the command writes to */
-    char *text;
-    size_t size;
 };
 
 /* `path` is the value of -o, or NULL. Returns an exit status; on success, kp_finish_output must

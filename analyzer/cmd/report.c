@@ -1,5 +1,6 @@
 #include "analyzer/cmd/command.h"
 #include "analyzer/cmd/output.h"
+#include "analyzer/cmd/progress.h"
 #include "analyzer/cmd/traces.h"
 
 #include <string.h>
@@ -40,6 +41,7 @@ static int run(int argc, char **argv)
     while (optind < argc && status == KP_EXIT_DONE)
         status = kp_collect_traces(&paths, argv[optind++], &scratch);
     kp_pool_adopt(&scratch, paths.items);
+    kp_begin_progress(paths.items, paths.count);
     if (status == KP_EXIT_DONE)
         status = kp_report_traces(&paths, &options, output.stream);
     return kp_finish_output(&output, status);

@@ -1,2 +1,7 @@
 command_sources += files(
+  'checkup.c',
+  'cuda.c',
+  'opencl.c',
+  'recording.c',
+  'surroundings.c',
 )
