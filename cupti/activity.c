@@ -2,6 +2,7 @@
 
 #include "preload/id_cache.h"
 #include "preload/journal.h"
+#include "preload/message.h"
 #include "preload/session.h"
 
 #include <errno.h>
@@ -153,13 +154,35 @@ static void convert(struct batch *batch, const CUpti_Activity *record)
     }
 }
 
+static void warn_of_loss(CUptiResult result)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&warned))
+        kp_warn("lost-device-times", "some device times are missing: CUPTI failed with error %d",
+                result);
+}
+
+void kp_activity_flush(uint32_t flags)
+{
+    int error = errno;
+    CUptiResult result = kp_cupti.cuptiActivityFlushAll(flags);
+    if (result != CUPTI_SUCCESS)
+        warn_of_loss(result);
+    errno = error;
+}
+
 static void read_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t used)
 {
     struct batch batch = {.shapes = {batch.shape_slots, RECENT_SHAPES, 0}};
     CUpti_Activity *record = NULL;
-    while (used && kp_cupti.cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS)
+    CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
+    while (used &&
+           (result = kp_cupti.cuptiActivityGetNextRecord(buffer, used, &record)) == CUPTI_SUCCESS)
         convert(&batch, record);
     flush_batch(&batch);
+    /* An incomplete record ends a buffer too, and its call then shows that it is missing. */
+    if (result != CUPTI_ERROR_MAX_LIMIT_REACHED && result != CUPTI_ERROR_INVALID_KIND)
+        warn_of_loss(result);
 
     size_t dropped;
     if (kp_cupti.cuptiActivityGetNumDroppedRecords(context, stream, &dropped) == CUPTI_SUCCESS)

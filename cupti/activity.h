@@ -6,3 +6,6 @@
 void kp_activity_provide(uint8_t **buffer, size_t *size, size_t *max_records);
 void kp_activity_take(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
                       size_t used);
+
+/* Asks CUPTI for its buffers; `flags` are its own. */
+void kp_activity_flush(uint32_t flags);

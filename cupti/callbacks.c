@@ -1,5 +1,6 @@
 #include "cupti/callbacks.h"
 
+#include "cupti/activity.h"
 #include "preload/recorder.h"
 #include "preload/session.h"
 
@@ -14,6 +15,7 @@ static uint16_t rows_by_callback[CALLBACK_ID_LIMIT];
 
 CUptiResult kp_callbacks_enable(CUpti_SubscriberHandle subscriber)
 {
+    CUptiResult result = CUPTI_ERROR_NOT_SUPPORTED;
     for (uint32_t id = 1; id < CALLBACK_ID_LIMIT; id++) {
         const char *name;
         if (kp_cupti.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS)
@@ -23,11 +25,12 @@ CUptiResult kp_callbacks_enable(CUpti_SubscriberHandle subscriber)
         if (row < 0 || kp_calls[row].category == KP_QUERY || kp_calls[row].category == KP_LOOKUP)
             continue;
         rows_by_callback[id] = (uint16_t)(row + 1);
-        CUptiResult result =
-            kp_cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+        result = kp_cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
         if (result != CUPTI_SUCCESS)
-            return result;
+            break;
     }
+    if (result != CUPTI_SUCCESS)
+        return result;
     return kp_cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
                                         CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
 }
@@ -86,5 +89,5 @@ void kp_callback(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id < CALLBACK_ID_LIMIT && rows_by_callback[id])
         on_driver_call(rows_by_callback[id] - 1U, data, __builtin_dwarf_cfa());
     else if (domain == CUPTI_CB_DOMAIN_RESOURCE && kp_session_state == KP_RECORDING)
-        kp_cupti.cuptiActivityFlushAll(0);
+        kp_activity_flush(0);
 }

@@ -53,7 +53,7 @@ const char *kp_subscriber_problem(void)
 static void flush_round(bool last)
 {
     if (kp_session_state == KP_RECORDING)
-        kp_cupti.cuptiActivityFlushAll(last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+        kp_activity_flush(last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
 }
 
 static struct kp_worker flusher = {

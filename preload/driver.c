@@ -9,7 +9,7 @@ kp_entry *_Atomic kp_next_entries[KP_MAX_CALLS];
 /* Never closed, which keeps the entries valid if the program closes its own handle. */
 static void *_Atomic driver;
 
-kp_dlsym_function *kp_real_dlsym(void)
+KP_UNSANITIZED kp_dlsym_function *kp_real_dlsym(void)
 {
     static kp_dlsym_function *_Atomic real;
     kp_dlsym_function *function = atomic_load_explicit(&real, memory_order_relaxed);

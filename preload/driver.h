@@ -9,6 +9,9 @@
 
 #include <stdatomic.h>
 
+/* For what a sanitizer's own start-up runs, by calling dlsym, before it can check anything. */
+#define KP_UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
+
 typedef void *kp_dlsym_function(void *handle, const char *name);
 
 /* libc's dlsym. Code in this library must call it this way, since `dlsym` is our own. */

@@ -129,9 +129,11 @@ static void *find_module_initializer(void *handle, const char *name)
     return address;
 }
 
-kp_dlsym_function *kp_route_dlsym(void *handle, const char *name)
+KP_UNSANITIZED kp_dlsym_function *kp_route_dlsym(void *handle, const char *name)
 {
-    if (handle != RTLD_NEXT && name && !kp_local.busy) {
+    /* cuInit, clFinish, PyInit_: nothing that a sanitizer asks for gets past this. */
+    bool likely = name && (name[0] == 'P' || (name[0] == 'c' && name[1] && name[2] <= 'Z'));
+    if (likely && handle != RTLD_NEXT && !kp_local.busy) {
         if (our_export(name))
             return find_driver_function;
         if (handle != RTLD_DEFAULT && kp_starts_with(name, "PyInit_"))

@@ -11,6 +11,8 @@ struct reader {
     kp_visitor *visit;
     void *context;
     struct kp_bytes stored, payload, records;
+    struct kp_bytes depths; /* a uint16_t for each frame so far */
+    uint64_t chunk_records;
     ZSTD_DCtx *decompressor;
     struct kp_read_result result;
 };
@@ -50,13 +52,29 @@ decode_deltas(struct kp_cursor *column, uint8_t *field, size_t width, size_t str
     }
 }
 
+static enum kp_read_status check_depths(struct reader *reader, const struct kp_frame_record *frames,
+                                        size_t count)
+{
+    if (!kp_bytes_reserve(&reader->depths, count * sizeof(uint16_t)))
+        return KP_READ_FAILED;
+    uint16_t *depths = (uint16_t *)reader->depths.data;
+    for (size_t i = 0; i < count; i++, reader->depths.size += sizeof *depths) {
+        size_t known = reader->depths.size / sizeof *depths, caller = frames[i].caller;
+        depths[known] = caller && caller <= known ? depths[caller - 1] + 1 : 1;
+        if (depths[known] > KP_MAX_STACK_DEPTH)
+            return KP_READ_INVALID;
+    }
+    return KP_READ_WHOLE;
+}
+
 /* Columns that a later writer added are left unread; those an earlier one lacked stay zero. */
 static enum kp_read_status read_table(struct reader *reader, enum kp_record_kind kind,
                                       struct kp_cursor body)
 {
     const struct kp_schema *schema = &kp_schemas[kind];
     uint64_t rows = kp_cursor_varint(&body);
-    if (body.failed || rows > KP_MAX_SECTION_ROWS || rows > (uint64_t)(body.end - body.at))
+    if (body.failed || rows > KP_MAX_SECTION_ROWS || rows > (uint64_t)(body.end - body.at) ||
+        (reader->chunk_records += rows) > KP_MAX_CHUNK_RECORDS)
         return KP_READ_INVALID;
     size_t stride = schema->record_size;
     uint8_t *records = kp_bytes_reserve(&reader->records, rows * stride);
@@ -77,6 +95,10 @@ static enum kp_read_status read_table(struct reader *reader, enum kp_record_kind
         if (column.failed || column.at != column.end)
             return KP_READ_INVALID;
     }
+    enum kp_read_status status =
+        kind == KP_RECORD_FRAME ? check_depths(reader, (const void *)records, rows) : KP_READ_WHOLE;
+    if (status != KP_READ_WHOLE)
+        return status;
     return reader->visit(reader->context, kind, records, rows) ? KP_READ_WHOLE : KP_READ_INVALID;
 }
 
@@ -84,7 +106,8 @@ static enum kp_read_status read_strings(struct reader *reader, struct kp_cursor 
 {
     for (const uint8_t *at = body.at; at < body.end;) {
         const uint8_t *terminator = memchr(at, 0, (size_t)(body.end - at));
-        if (!terminator || terminator - at >= KP_MAX_STRING_SIZE)
+        if (!terminator || terminator - at >= KP_MAX_STRING_SIZE ||
+            ++reader->chunk_records > KP_MAX_CHUNK_RECORDS)
             return KP_READ_INVALID;
         at = terminator + 1;
     }
@@ -96,6 +119,7 @@ static enum kp_read_status read_strings(struct reader *reader, struct kp_cursor 
 static enum kp_read_status read_sections(struct reader *reader, struct kp_cursor payload)
 {
     enum kp_read_status status = KP_READ_WHOLE;
+    reader->chunk_records = 0;
     while (status == KP_READ_WHOLE && payload.at < payload.end) {
         uint64_t kind = kp_cursor_varint(&payload);
         struct kp_cursor body = kp_cursor_block(&payload);
@@ -162,6 +186,7 @@ struct kp_read_result kp_read_trace(FILE *file, kp_visitor *visit, void *context
     kp_bytes_deinit(&reader.stored);
     kp_bytes_deinit(&reader.payload);
     kp_bytes_deinit(&reader.records);
+    kp_bytes_deinit(&reader.depths);
     errno = error;
     return reader.result;
 }

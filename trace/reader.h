@@ -1,6 +1,7 @@
 /* Streams a .kpt file's records to a visitor, in file order.
  *
- * The reader checks framing and checksums; whether ids and times make sense is for the visitor.
+ * The reader checks framing, checksums and limits; whether ids and times make sense is for the
+ * visitor.
  */
 #pragma once
 

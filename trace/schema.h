@@ -13,8 +13,10 @@ enum {
     KP_HEADER_SIZE = 16,       /* magic, version, this size */
     KP_CHUNK_PREFIX_SIZE = 32, /* sequence, first time, last time, drops */
     KP_MAX_CHUNK_SIZE = 64 << 20,
+    KP_MAX_CHUNK_RECORDS = 1 << 21, /* strings included */
     KP_MAX_SECTION_ROWS = 1 << 16,
     KP_MAX_STRING_SIZE = 1 << 16, /* with its terminator */
+    KP_MAX_STACK_DEPTH = 1024,
     KP_MAX_COLUMNS = 16,
 };
 

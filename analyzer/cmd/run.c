@@ -2,6 +2,8 @@
 #include "analyzer/cmd/child.h"
 #include "analyzer/cmd/command.h"
 #include "analyzer/cmd/install.h"
+#include "analyzer/cmd/output.h"
+#include "analyzer/cmd/progress.h"
 #include "analyzer/cmd/traces.h"
 #include "analyzer/render/layout.h"
 #include "analyzer/util/files.h"
@@ -44,7 +46,13 @@ static void report(FILE *manifest, struct kp_pool *pool)
     }
     struct kp_report_options options = {
         .format = &kp_text_format, .open.store_symbols = true, .skip_unreadable = true};
-    kp_report_traces(&paths, &options, stderr);
+    struct kp_output output;
+    if (kp_begin_output(&output, NULL) == KP_EXIT_DONE) {
+        output.standard = stderr;
+        kp_begin_progress(paths.items, paths.count);
+        kp_report_traces(&paths, &options, output.stream);
+        kp_finish_output(&output, KP_EXIT_DONE);
+    }
     fputc('\n', stderr);
     KP_EACH (path, paths)
         kp_note("the trace is %s", *path);

@@ -6,6 +6,13 @@ executable('linked', 'linked.c', kwargs: linked_defaults)
 shared_module('plugin', 'linked.c', kwargs: linked_defaults)
 shared_module('lookups', 'lookups.c', kwargs: linked_defaults)
 executable('ranges', 'ranges.c', kwargs: linked_defaults)
+executable('stress', 'stress.c', kwargs: linked_defaults)
+executable(
+  'second-profiler', 'second_profiler.c',
+  link_with: [standin_driver, standin_cupti],
+  link_args: '-Wl,-z,now',
+  kwargs: program_defaults,
+)
 executable('threads', 'threads.c', kwargs: linked_defaults)
 executable('turns', 'turns.c', kwargs: linked_defaults)
 

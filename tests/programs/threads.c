@@ -12,7 +12,10 @@ static long launches;
 
 static void *work(void *unused)
 {
-    CUfunction kernel = load_kernel(LINKED_DRIVER, "work");
+    /* The first threads race to initialise the driver. */
+    static CUfunction _Atomic kernel;
+    if (!kernel)
+        kernel = load_kernel(LINKED_DRIVER, "work");
     for (long i = 0; i < launches; i++)
         CHECK(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL));
     CHECK(cuStreamSynchronize(NULL));

@@ -71,11 +71,9 @@ def test_threads_lose_nothing(tmp_path, mode):
     assert all(call.stream.thread == call.thread for call in launches)
 
 
-def test_calls_beyond_the_ring_are_recorded_or_counted(tmp_path):
-    recording = record([PROGRAMS / "threads", 1, 2, 300_000], tmp_path, "host")
-    process = recording.report()
-    recorded = sum(call["duration"]["count"] for call in process["calls"])
-    assert recorded + process["dropped"] == 2 * (300_000 + 4)
+def test_eight_threads_flat_out_lose_nothing(tmp_path):
+    process = record([PROGRAMS / "threads", 1, 8, 100_000], tmp_path, "host").report()
+    assert (process["counts"]["launches"], process["dropped"]) == (800_000, 0)
 
 
 def test_child_forked_after_initialisation_leaves_the_trace_alone(tmp_path):
@@ -123,7 +121,16 @@ def test_exec_does_not_overwrite_the_earlier_trace(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("ending", "status"), [("os.kill(os.getpid(), 9)", -signal.SIGKILL), ("os._exit(5)", 5)]
+    ("ending", "status"),
+    [
+        ("os.kill(os.getpid(), 9)", -signal.SIGKILL),
+        ("os.kill(os.getpid(), 15)", -signal.SIGTERM),
+        ("raise KeyboardInterrupt", -signal.SIGINT),
+        ("import resource; resource.setrlimit(4, (0, 0)); ctypes.string_at(8)", -signal.SIGSEGV),
+        ("os._exit(5)", 5),
+        ("os.execlp('true', 'true')", 0),
+    ],
+    ids=["kill", "terminate", "interrupt", "segfault", "_exit", "exec"],
 )
 def test_abrupt_end_leaves_a_readable_incomplete_trace(tmp_path, ending, status):
     body = f"""
@@ -136,6 +143,26 @@ def test_abrupt_end_leaves_a_readable_incomplete_trace(tmp_path, ending, status)
     process = record_script(tmp_path, WAIT_FOR_TRACE + body, virtual=False, status=status).report()
     assert (process["complete"], process["counts"]["launches"]) == (False, 40)
     assert "incomplete" in warning_kinds(process)
+
+
+def test_device_reset_loses_nothing(tmp_path):
+    body = """
+        init()
+        for name in "before", "after":
+            launch(kernel(name))
+            sync()
+            call("cuDevicePrimaryCtxReset_v2", 0)
+    """
+    record_script(tmp_path, body)
+    assert all_kernel_counts(tmp_path) == [[("after", 1), ("before", 1)]]
+
+
+def test_exit_does_not_wait_for_a_running_kernel(tmp_path):
+    body = "init(); launch(kernel('brief')); sync(); launch(kernel('endless', 10**15))"
+    recording = record_script(tmp_path, body, virtual=False)
+    counts = recording.report()["counts"]
+    assert (counts["launches"], counts["kernels"]) == (2, 1)
+    assert sorted(operation.duration for operation in recording.records().operations) == [0, 1000]
 
 
 def test_calls_in_exit_handlers_are_recorded(tmp_path):

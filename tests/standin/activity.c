@@ -163,6 +163,7 @@ static bool hand_over_buffer(bool forced)
 
 CUptiResult cuptiActivityFlushAll(uint32_t flags)
 {
+    FAIL_IF_ASKED;
     while (request && hand_over_buffer(flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED))
         continue;
     return CUPTI_SUCCESS;
@@ -170,6 +171,7 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags)
 
 CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t size, CUpti_Activity **record)
 {
+    FAIL_IF_ASKED;
     uint8_t *next = *record ? (uint8_t *)*record + sizeof(struct record) : buffer;
     if (next >= buffer + size)
         return CUPTI_ERROR_MAX_LIMIT_REACHED;
@@ -179,6 +181,7 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t size, CUpti_Activ
 
 CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream, size_t *count)
 {
+    FAIL_IF_ASKED;
     (void)context, (void)stream;
     *count = dropped;
     dropped -= *count;
@@ -188,6 +191,7 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc on_request,
                                            CUpti_BuffersCallbackCompleteFunc on_complete)
 {
+    FAIL_IF_ASKED;
     request = on_request;
     complete = on_complete;
     return CUPTI_SUCCESS;
@@ -195,18 +199,21 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc on_r
 
 CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc clock)
 {
+    FAIL_IF_ASKED;
     has_clock = clock != NULL;
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type)
 {
+    FAIL_IF_ASKED;
     has_system_ids = type == CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM;
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
+    FAIL_IF_ASKED;
     if (kind == CUPTI_ACTIVITY_KIND_MEMSET && standin_fault("cupti-refuses"))
         return CUPTI_ERROR_INSUFFICIENT_PRIVILEGES;
     enabled[kind] = true;
@@ -215,6 +222,7 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
 {
+    FAIL_IF_ASKED;
     enabled[kind] = false;
     return CUPTI_SUCCESS;
 }

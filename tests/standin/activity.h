@@ -10,5 +10,10 @@
 #include <cupti_version.h>
 #pragma GCC visibility pop
 
+/* A function's own name is the fault that makes it fail. */
+#define FAIL_IF_ASKED            \
+    if (standin_fault(__func__)) \
+    return CUPTI_ERROR_UNKNOWN
+
 void on_operation(const struct standin_operation *operation);
 void on_overhead(enum kp_overhead_kind kind, uint64_t start, uint64_t end);

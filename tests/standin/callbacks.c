@@ -9,12 +9,14 @@ static bool enabled[KP_MAX_CALLS + 1], context_end_enabled;
 
 CUptiResult cuptiGetVersion(uint32_t *version)
 {
+    FAIL_IF_ASKED;
     *version = standin_fault("cupti-newer") ? 140000 : 130000;
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiGetResultString(CUptiResult result, const char **text)
 {
+    FAIL_IF_ASKED;
     *text = result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES ? "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES"
                                                           : "CUPTI_ERROR_UNKNOWN";
     return CUPTI_SUCCESS;
@@ -53,6 +55,7 @@ static void on_context_ending(void)
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc function,
                            void *context)
 {
+    FAIL_IF_ASKED;
     static const struct standin_observer observer = {on_call, on_operation, on_overhead,
                                                      on_context_ending};
     if (callback || standin_fault("cupti-taken"))
@@ -66,6 +69,7 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
 
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber)
 {
+    FAIL_IF_ASKED;
     (void)subscriber;
     standin_observe(NULL);
     memset(enabled, 0, sizeof enabled);
@@ -76,6 +80,7 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber)
 
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char **name)
 {
+    FAIL_IF_ASKED;
     *name = domain == CUPTI_CB_DOMAIN_DRIVER_API ? standin_call_name(id - 1) : NULL;
     return *name ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
 }
@@ -83,6 +88,7 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id)
 {
+    FAIL_IF_ASKED;
     (void)subscriber;
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API && standin_call_name(id - 1))
         enabled[id] = enable;

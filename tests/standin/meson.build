@@ -4,6 +4,8 @@ standin_clock = shared_library(
   gnu_symbol_visibility: 'hidden',
 )
 
+shared_library('bad-disk', 'disk.c', include_directories: root, gnu_symbol_visibility: 'hidden')
+
 # Like the real driver, it binds to its own functions and not to a preload's.
 standin_driver = shared_library(
   'cuda', 'device.c', 'driver.c', 'entries.c', 'queries.c', call_table,
@@ -24,7 +26,7 @@ shared_library(
   link_depends: 'older.map',
 )
 
-shared_library(
+standin_cupti = shared_library(
   'cupti', 'activity.c', 'callbacks.c',
   soversion: '13',
   include_directories: root,

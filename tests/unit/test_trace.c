@@ -141,9 +141,11 @@ TEST(a_flipped_bit_never_gives_wrong_records)
 static enum kp_read_status read_sections(const uint8_t *sections, size_t size,
                                          struct contents *contents)
 {
-    uint8_t payload[256] = {0}, frame[512];
-    memcpy(payload + KP_CHUNK_PREFIX_SIZE, sections, size);
-    size_t stored = ZSTD_compress(frame, sizeof frame, payload, KP_CHUNK_PREFIX_SIZE + size, 1);
+    uint8_t frame[4096];
+    BYTES(payload);
+    kp_bytes_append(&payload, (uint8_t[KP_CHUNK_PREFIX_SIZE]){0}, KP_CHUNK_PREFIX_SIZE);
+    kp_bytes_append(&payload, sections, size);
+    size_t stored = ZSTD_compress(frame, sizeof frame, payload.data, payload.size, 1);
     const uint32_t fields[] = {KP_FORMAT_VERSION, KP_HEADER_SIZE + 4, 0, (uint32_t)stored};
     BYTES(file);
     kp_bytes_append(&file, KP_MAGIC, KP_MAGIC_SIZE);
@@ -183,6 +185,46 @@ TEST(malformed_sections_are_refused)
     }
 }
 
+/* Reads one section that is `size` bytes of `fill` and then a NUL. */
+static enum kp_read_status read_filled(unsigned kind, size_t size, int fill)
+{
+    BYTES(section);
+    CONTENTS(found);
+    kp_bytes_append_varint(&section, kind);
+    kp_bytes_append_varint(&section, size + 1);
+    memset(kp_bytes_reserve(&section, size), fill, size);
+    section.size += size;
+    kp_bytes_append(&section, "", 1);
+    return read_sections(section.data, section.size, &found);
+}
+
+TEST(each_limit_can_be_reached_but_not_passed)
+{
+    assert_int_equal(read_filled(KP_RECORD_STRING, KP_MAX_STRING_SIZE - 1, 'a'), KP_READ_WHOLE);
+    assert_int_equal(read_filled(KP_RECORD_STRING, KP_MAX_STRING_SIZE, 'a'), KP_READ_INVALID);
+    assert_int_equal(read_filled(KP_RECORD_STRING, KP_MAX_CHUNK_RECORDS - 1, 0), KP_READ_WHOLE);
+    assert_int_equal(read_filled(KP_RECORD_STRING, KP_MAX_CHUNK_RECORDS, 0), KP_READ_INVALID);
+    size_t room = KP_MAX_CHUNK_SIZE - KP_CHUNK_PREFIX_SIZE - 6; /* kind, length and NUL */
+    assert_int_equal(read_filled(99, room, 0), KP_READ_WHOLE);
+    assert_int_equal(read_filled(99, room + 1, 0), KP_READ_DAMAGED);
+}
+
+TEST(a_stack_can_be_only_so_deep)
+{
+    BYTES(file);
+    struct kp_writer writer;
+    kp_writer_init(&writer, append, &file, 0);
+    for (uint32_t caller = 0; caller <= KP_MAX_STACK_DEPTH; caller++) {
+        kp_writer_add(&writer, KP_RECORD_FRAME, &(struct kp_frame_record){.caller = caller}, 1);
+        kp_writer_flush(&writer);
+    }
+    kp_writer_deinit(&writer);
+    CONTENTS(found);
+    struct kp_read_result result = read_back(&file, file.size, &found);
+    assert_int_equal(result.status, KP_READ_INVALID);
+    assert_int_equal(result.chunks, KP_MAX_STACK_DEPTH);
+}
+
 static int refuse(void *calls, const void *data, size_t size)
 {
     (void)data, (void)size;
@@ -212,6 +254,8 @@ int main(void)
         cmocka_unit_test(a_flipped_bit_never_gives_wrong_records),
         cmocka_unit_test(unknown_kinds_and_columns_are_skipped_and_missing_columns_are_zero),
         cmocka_unit_test(malformed_sections_are_refused),
+        cmocka_unit_test(each_limit_can_be_reached_but_not_passed),
+        cmocka_unit_test(a_stack_can_be_only_so_deep),
         cmocka_unit_test(nothing_is_written_after_a_failure),
     };
     return cmocka_run_group_tests_name("trace", tests, NULL, NULL);
