@@ -38,15 +38,15 @@ static void warn_of_gaps(struct kp_analysis *analysis)
 
     if (!kp_has_gpu_work(timeline) && timeline->complete)
         kp_add_warning(timeline, "no-gpu-work", "the process launched and copied nothing. %s",
-                       kp_empty_capture_causes);
+                       timeline->tool ? "" : kp_empty_capture_causes);
     if (timeline->dropped)
         kp_add_warning(timeline, "dropped",
                        "%s lost to full buffers; counts and totals are too low",
                        kp_quantity(pool, timeline->dropped, "record"));
     if (timeline->untimed_operations)
-        kp_add_warning(timeline, "untimed-operations",
-                       "%s left out: still running at exit, or given an impossible time",
-                       kp_quantity(pool, timeline->untimed_operations, "device operation"));
+        kp_add_warning(timeline, "untimed-operations", "%s left out: %sgiven an impossible time",
+                       kp_quantity(pool, timeline->untimed_operations, "device operation"),
+                       timeline->tool ? "" : "still running at exit, or ");
     if (kp_has_device_times(timeline) && totals->launches_without_kernel)
         kp_add_warning(timeline, "untimed-launches", "no device time for %s",
                        kp_quantity(pool, totals->launches_without_kernel, "launch"));
@@ -64,6 +64,46 @@ static void warn_of_gaps(struct kp_analysis *analysis)
                        kp_duration(pool, timeline->skew));
 }
 
+struct counter {
+    struct kp_analysis *analysis;
+    struct kp_adder *adder;
+    struct kp_tabulator *tabulator;
+    struct kp_interruptions interruptions;
+};
+
+static const uint8_t *place_calls(struct kp_analysis *analysis, struct kp_pool *pool)
+{
+    kp_find_sites(&analysis->sites, analysis->timeline);
+    return kp_find_scalars(analysis->timeline, &analysis->sites, pool);
+}
+
+static void count_part(void *context, const struct kp_part *part)
+{
+    KP_SCRATCH(scratch);
+    struct counter *counter = context;
+    struct kp_analysis *analysis = counter->analysis;
+    const struct kp_timeline *timeline = analysis->timeline;
+    kp_add_part(counter->adder, part,
+                timeline->survey ? place_calls(analysis, &scratch) : analysis->roles);
+    kp_tabulate_part(counter->tabulator, part);
+    kp_note_interruptions(&counter->interruptions, timeline, &analysis->sites, part);
+}
+
+static void remove_probe_from_calls(struct kp_analysis *analysis)
+{
+    const struct kp_probe *probe = &analysis->explanation.probe;
+    if (analysis->timeline->tool)
+        return;
+    KP_EACH (kernel, analysis->kernels) {
+        bool rests = kernel->calls_between_windows * 2 > kernel->call.count;
+        int64_t added = rests                    ? probe->resting.launch
+                        : kernel->duration.count ? probe->timed.launch
+                                                 : 0;
+        if (kernel->call.count)
+            kernel->untraced_call_ns = kp_less_typical(kernel->call.median, added);
+    }
+}
+
 bool kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline,
                 const struct kp_window_choice *choice)
 {
@@ -71,16 +111,28 @@ bool kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline,
     struct kp_pool *pool = &analysis->pool;
     analysis->command = join_command(timeline, false, pool);
     analysis->brief_command = join_command(timeline, true, pool);
-    kp_find_sites(&analysis->sites, timeline, pool);
-    analysis->roles = kp_find_scalars(timeline, &analysis->sites, pool);
-    kp_add_up(&analysis->totals, timeline, &analysis->sites, analysis->roles, pool);
-    kp_tabulate_kernels(&analysis->kernels, &analysis->graphs, timeline, &analysis->sites, pool);
+
+    struct counter counter = {analysis, kp_start_adding(timeline, &analysis->sites),
+                              .tabulator = kp_start_tabulating(timeline, &analysis->sites)};
+    analysis->roles = place_calls(analysis, pool);
+    kp_visit_parts(timeline, choice->range, count_part, &counter);
+    if (timeline->survey)
+        analysis->roles = place_calls(analysis, pool);
+    struct kp_untimed untimed =
+        kp_finish_tabulating(counter.tabulator, &analysis->kernels, &analysis->graphs, pool);
+    kp_finish_adding(counter.adder, &analysis->totals, &untimed, pool);
     warn_of_gaps(analysis);
-    return kp_explain(&analysis->explanation, timeline, &analysis->sites, analysis->roles, choice,
-                      pool);
+
+    const struct kp_census census = {&analysis->sites, analysis->roles, &analysis->totals,
+                                     &counter.interruptions};
+    bool found = kp_explain(&analysis->explanation, timeline, &census, choice, pool);
+    kp_interruptions_deinit(&counter.interruptions);
+    remove_probe_from_calls(analysis);
+    return found;
 }
 
 void kp_analysis_deinit(struct kp_analysis *analysis)
 {
+    kp_sites_deinit(&analysis->sites);
     kp_pool_deinit(&analysis->pool);
 }

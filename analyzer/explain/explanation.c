@@ -12,7 +12,7 @@ static const double largest_replay_error = 0.1;
 static bool has_all_device_times(const struct kp_timeline *timeline, const struct kp_window *window)
 {
     KP_EACH_CALL (index, window)
-        if (kp_is_untimed_launch(&timeline->calls.items[index]))
+        if (kp_is_untimed_work(&timeline->calls.items[index]))
             return false;
     return kp_has_device_times(timeline);
 }
@@ -38,21 +38,36 @@ static void warn_of_defaults(struct kp_timeline *timeline, const struct kp_costs
 }
 
 /* Only one loop is explained, so say when much of the program's work lies elsewhere. */
-static void warn_of_other_phases(struct kp_timeline *timeline, const struct kp_window *window)
+static void warn_of_other_phases(struct kp_timeline *timeline, const struct kp_window *window,
+                                 const struct kp_totals *totals)
 {
-    double launches[2] = {0}, device_ns[2] = {0}; /* inside the loop, and outside */
-    for (uint32_t i = 0; i < timeline->calls.count; i++)
-        launches[i < window->loop_first || i >= window->loop_end] +=
-            timeline->calls.items[i].category == KP_LAUNCH &&
-            kp_took_effect(&timeline->calls.items[i]);
+    double launches[2] = {0}, timed[2] = {0}, device_ns[2] = {0}; /* inside the loop, and outside */
+    for (uint32_t i = 0; i < timeline->calls.count; i++) {
+        const struct kp_call *call = &timeline->calls.items[i];
+        bool outside = i < window->loop_first || i >= window->loop_end;
+        if (call->category == KP_LAUNCH && kp_took_effect(call)) {
+            launches[outside]++;
+            timed[outside] += !kp_is_between_windows(call);
+        }
+    }
     KP_EACH (operation, timeline->operations) {
         uint32_t call = kp_submitter(timeline, operation);
-        if (operation->kind == KP_OPERATION_KERNEL)
-            device_ns[call < window->loop_first || call >= window->loop_end] +=
-                (double)(operation->end - operation->start);
+        bool outside = call < window->loop_first || call >= window->loop_end;
+        if (operation->kind == KP_OPERATION_KERNEL || operation->kind == KP_OPERATION_GRAPH)
+            device_ns[outside] += (double)(operation->end - operation->start) *
+                                  (timed[outside] ? launches[outside] / timed[outside] : 1);
     }
-    /* Kernel time counts once it is large beside the window, not merely beside tiny kernels. */
-    bool by_time = device_ns[1] * 3 >= (double)window->duration;
+    /* Excerpts show what one step does; the totals show what is left. */
+    if (timeline->survey) {
+        double unseen = (double)window->steady_steps / (double)window->all_steps.count;
+        launches[0] *= unseen;
+        device_ns[0] *= unseen;
+        launches[1] = fmax((double)totals->counts.launches - launches[0], 0);
+        device_ns[1] = fmax((double)totals->kernel_ns - device_ns[0], 0);
+    }
+    /* Kernel time counts once it is large beside the loop, not merely beside tiny kernels. */
+    bool by_time =
+        device_ns[1] * 3 >= (double)(window->sampled ? window->extent_ns : window->duration);
     const double *amounts = by_time ? device_ns : launches;
     if (by_time ? device_ns[1] > 0 : launches[1] >= 100 && launches[1] * 3 >= launches[0])
         kp_add_warning(timeline, "other-phases",
@@ -64,12 +79,10 @@ static void warn_of_other_phases(struct kp_timeline *timeline, const struct kp_w
 
 /* Replays the window as recorded, and says whether that is close enough to predict from. */
 static bool check_model(struct kp_explanation *explanation, struct kp_timeline *timeline,
-                        const struct kp_graph *graph)
+                        struct kp_schedule *from_rest)
 {
-    KP_SCRATCH(scratch);
     const struct kp_window *window = &explanation->window;
-    explanation->replayed_ns =
-        kp_replay_from_rest(graph, window, &graph->measured, &scratch).duration;
+    explanation->replayed_ns = kp_replay(from_rest, &from_rest->graph->measured)->duration;
     double error = fabs((double)(explanation->replayed_ns - window->duration)) /
                    (double)KP_MAX(window->duration, 1);
     if (error > largest_replay_error)
@@ -81,13 +94,18 @@ static bool check_model(struct kp_explanation *explanation, struct kp_timeline *
     return error <= largest_replay_error;
 }
 
-static int64_t find_native_step(const struct kp_evidence *evidence)
+/* Steps between the windows count too, since a sample of the run is at the mercy of its drift. */
+static int64_t find_untraced_step(const struct kp_schedule *untraced, const struct kp_probe *probe)
 {
-    KP_SCRATCH(scratch);
-    struct kp_plan native = kp_new_plan(evidence->timeline, &scratch);
-    kp_copy_plan(&native, &evidence->graph->untraced, evidence->timeline);
-    kp_plan_native(&native, evidence->graph, evidence->window, evidence->roles, evidence->costs);
-    return kp_replay_from_rest(evidence->graph, evidence->window, &native, &scratch).median_step;
+    const struct kp_window *window = untraced->window;
+    if (!window->resting.count)
+        return kp_median_replayed_step(untraced);
+    kp_samples lengths = {0};
+    for (size_t i = 0; i < window->steps.count; i++)
+        KP_PUSH(lengths, kp_step_length(&untraced->steps[i]));
+    KP_EACH (step, window->resting)
+        KP_PUSH(lengths, llround((double)kp_step_length(step) * probe->resting_factor));
+    return kp_median_of(&lengths);
 }
 
 static void account(struct kp_explanation *explanation, const struct kp_graph *graph,
@@ -95,21 +113,51 @@ static void account(struct kp_explanation *explanation, const struct kp_graph *g
 {
     KP_SCRATCH(scratch);
     const struct kp_window *window = &explanation->window;
-    struct kp_schedule untraced = kp_replay_in_place(graph, window, &graph->untraced, &scratch);
-    if (!window->unbounded && !graph->timeline->tool)
-        explanation->untraced_step_ns = untraced.median_step;
+    struct kp_schedule untraced = kp_schedule_in_place(graph, window, &scratch);
+    kp_replay(&untraced, &graph->untraced);
+    if (!window->unbounded && !explanation->foreign)
+        explanation->untraced_step_ns = find_untraced_step(&untraced, &explanation->probe);
     kp_write_ledger(&explanation->ledger, &untraced, window, roles, &explanation->costs, pool);
     explanation->shares = kp_shares_of(&explanation->ledger, window);
     explanation->verdict = kp_judge(&explanation->ledger, window);
 }
 
+static void predict(struct kp_explanation *explanation, struct kp_timeline *timeline,
+                    const struct kp_census *census, const struct kp_graph *graph,
+                    struct kp_pool *pool)
+{
+    KP_SCRATCH(scratch);
+    const struct kp_window *window = &explanation->window;
+    struct kp_evidence evidence = {
+        timeline, census->sites,        census->roles,       census->interruptions, graph,
+        window,   &explanation->ledger, &explanation->costs, explanation->verdict,  NULL};
+    struct kp_schedule schedule = kp_schedule_from_rest(graph, window, &scratch);
+    struct kp_plan plan = kp_new_plan(timeline, &scratch);
+    bool timed = has_all_device_times(timeline, window);
+    if (timed)
+        explanation->busy_ns = kp_busy_time(timeline, window);
+    struct kp_baseline untraced = {KP_NEW(&scratch, int64_t, window->steps.count), 0};
+    if (check_model(explanation, timeline, &schedule) && timed) {
+        untraced.duration = kp_replay(&schedule, &graph->untraced)->duration;
+        for (size_t i = 0; i < window->steps.count; i++)
+            untraced.steps[i] = kp_step_length(&schedule.steps[i]);
+        evidence.untraced = &untraced;
+
+        kp_copy_plan(&plan, &graph->untraced, timeline);
+        kp_plan_native(&plan, graph, window, census->roles, &explanation->costs);
+        explanation->native_step_ns = kp_median_replayed_step(kp_replay(&schedule, &plan));
+    }
+    kp_find_fixes(&explanation->findings, &evidence, &plan, &schedule, pool);
+}
+
 bool kp_explain(struct kp_explanation *explanation, struct kp_timeline *timeline,
-                const struct kp_sites *sites, const uint8_t *roles,
-                const struct kp_window_choice *choice, struct kp_pool *pool)
+                const struct kp_census *census, const struct kp_window_choice *choice,
+                struct kp_pool *pool)
 {
     *explanation = (struct kp_explanation){
         .verdict =
             timeline->complete && !kp_has_gpu_work(timeline) ? KP_NO_GPU_WORK : KP_VERDICT_UNKNOWN,
+        .foreign = timeline->tool,
         .busy_ns = KP_UNKNOWN,
         .replayed_ns = KP_UNKNOWN,
         .untraced_step_ns = KP_UNKNOWN,
@@ -120,32 +168,21 @@ bool kp_explain(struct kp_explanation *explanation, struct kp_timeline *timeline
     kp_find_costs(costs, timeline);
     if (!kp_has_gpu_work(timeline))
         return true;
-    if (!kp_find_window(window, timeline, roles, choice, pool))
+    if (!kp_find_window(window, timeline, census->roles, choice, pool))
         return false;
     if (!window->steps.count)
         return true;
+    kp_extend_loop(window, timeline, census->sites, census->totals);
 
     KP_SCRATCH(scratch);
     struct kp_graph graph;
-    kp_build_graph(&graph, timeline, roles, costs, &scratch);
-    account(explanation, &graph, roles, pool);
+    kp_build_graph(&graph, timeline, census->roles, costs, &scratch);
     if (!timeline->tool)
         warn_of_defaults(timeline, costs);
-    if (window->loop_steps && !choice->range)
-        warn_of_other_phases(timeline, window);
-
-    struct kp_evidence evidence = {
-        timeline, sites, roles, &graph, window, &explanation->ledger, costs, explanation->verdict,
-        NULL};
-    struct kp_schedule untraced;
-    bool timed = has_all_device_times(timeline, window);
-    if (timed)
-        explanation->busy_ns = kp_busy_time(timeline, window);
-    if (check_model(explanation, timeline, &graph) && timed) {
-        untraced = kp_replay_from_rest(&graph, window, &graph.untraced, &scratch);
-        evidence.untraced = &untraced;
-        explanation->native_step_ns = find_native_step(&evidence);
-    }
-    kp_find_fixes(&explanation->findings, &evidence, pool);
+    explanation->probe = kp_remove_probe(&graph, window, costs);
+    account(explanation, &graph, census->roles, pool);
+    if (window->loop_end && !choice->range)
+        warn_of_other_phases(timeline, window, census->totals);
+    predict(explanation, timeline, census, &graph, pool);
     return true;
 }

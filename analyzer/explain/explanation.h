@@ -2,12 +2,15 @@
 #pragma once
 
 #include "analyzer/explain/findings.h"
+#include "analyzer/explain/probe.h"
 
 /* With no GPU work or no calls, only the verdict and the costs are set. Times for which device
  * times are missing are KP_UNKNOWN. */
 struct kp_explanation {
     enum kp_verdict verdict;
+    bool foreign; /* another tool recorded the trace, and its cost is still in the times */
     struct kp_costs costs;
+    struct kp_probe probe;
     struct kp_window window;
     struct kp_ledger ledger;
     struct kp_shares shares;
@@ -17,7 +20,15 @@ struct kp_explanation {
     kp_findings findings;
 };
 
+/* What is known of the whole trace, and of each call that the timeline holds. */
+struct kp_census {
+    const struct kp_sites *sites;
+    const uint8_t *roles;
+    const struct kp_totals *totals;
+    const struct kp_interruptions *interruptions;
+};
+
 /* Returns false if the chosen range is not in the trace. Adds its doubts to the warnings. */
 bool kp_explain(struct kp_explanation *explanation, struct kp_timeline *timeline,
-                const struct kp_sites *sites, const uint8_t *roles,
-                const struct kp_window_choice *choice, struct kp_pool *pool);
+                const struct kp_census *census, const struct kp_window_choice *choice,
+                struct kp_pool *pool);

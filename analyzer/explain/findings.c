@@ -40,6 +40,18 @@ static int compare_findings(const void *left, const void *right)
     return a->rule != b->rule ? strcmp(a->rule->name, b->rule->name) : KP_ORDER(a->site, b->site);
 }
 
+/* A graph also lets the device work through a stall. Where that is most of what it gains, the
+ * stall is the cause, and the launches a symptom. */
+static void put_stalls_before_launches(kp_findings *findings)
+{
+    KP_EACH (launches, *findings)
+        KP_EACH (stall, *findings)
+            if (launches->rule == &kp_launch_bound_rule && stall->rule == &kp_host_stall_rule &&
+                stall->speedup >= KP_WORTHWHILE &&
+                3 * (1 - 1 / stall->speedup) >= 2 * (1 - 1 / launches->speedup))
+                launches->rank = fmin(launches->rank, stall->rank * (1 - 1e-9));
+}
+
 /* By gain, except that a symptom waits behind its possible causes. Findings with no prediction
  * come between the worthwhile ones and the rest. */
 static void rank(kp_findings *findings)
@@ -51,12 +63,8 @@ static void rank(kp_findings *findings)
         if (finding->leads)
             finding->rank = INFINITY;
     }
+    put_stalls_before_launches(findings);
     KP_SORT(*findings, compare_findings);
-}
-
-static uint64_t stack_key(const struct kp_call *call)
-{
-    return kp_mix((uint64_t)call->python_stack << 32 | call->native_stack, call->function);
 }
 
 static const int64_t *find_usual_gaps(const struct kp_evidence *evidence, struct kp_pool *pool)
@@ -68,23 +76,23 @@ static const int64_t *find_usual_gaps(const struct kp_evidence *evidence, struct
     KP_EACH_CALL (index, evidence->window) {
         uint32_t after = evidence->graph->calls[index].after;
         uint64_t key =
-            kp_mix(stack_key(&calls[index]), after == KP_NONE ? 0 : stack_key(&calls[after]));
+            kp_mix(kp_stack_key(&calls[index]), after == KP_NONE ? 0 : kp_stack_key(&calls[after]));
         uint32_t number = kp_map_number(&numbers, key);
-        kp_samples *alike = number - 1 < samples.count ? &samples.items[number - 1]
-                                                       : KP_PUSH(samples, (kp_samples){0});
+        kp_samples *alike = KP_AT(samples, number - 1);
         KP_PUSH(*alike, evidence->graph->untraced.calls[index].gap);
         gaps[index] = number - 1;
     }
     int64_t *medians = KP_NEW(pool, int64_t, samples.count);
     for (size_t i = 0; i < samples.count; i++)
-        medians[i] = kp_spread_of(&samples.items[i]).median;
+        medians[i] = kp_median_of(&samples.items[i]);
     free(samples.items);
     KP_EACH_CALL (index, evidence->window)
         gaps[index] = medians[gaps[index]];
     return gaps;
 }
 
-void kp_find_fixes(kp_findings *findings, const struct kp_evidence *evidence, struct kp_pool *pool)
+void kp_find_fixes(kp_findings *findings, const struct kp_evidence *evidence,
+                   const struct kp_plan *plan, struct kp_schedule *from_rest, struct kp_pool *pool)
 {
     KP_SCRATCH(scratch);
     *findings = (kp_findings){0};
@@ -92,7 +100,8 @@ void kp_find_fixes(kp_findings *findings, const struct kp_evidence *evidence, st
                                  .findings = findings,
                                  .pool = pool,
                                  .usual_gaps = find_usual_gaps(evidence, &scratch),
-                                 .plan = kp_new_plan(evidence->timeline, &scratch)};
+                                 .plan = *plan,
+                                 .schedule = from_rest};
     for (size_t i = 0; i < KP_COUNT(rules); i++) {
         inquiry.rule = rules[i];
         inquiry.suspects.count = 0;

@@ -1,6 +1,7 @@
 /* What to change, where, and what it would gain. */
 #pragma once
 
+#include "analyzer/explain/interruptions.h"
 #include "analyzer/explain/verdict.h"
 
 /* A fix that gains less is not worth making. */
@@ -19,21 +20,28 @@ struct kp_finding {
 
 typedef KP_ARRAY(struct kp_finding) kp_findings;
 
+/* The window replayed from rest with no fix. */
+struct kp_baseline {
+    int64_t *steps, duration;
+};
+
 /* What the rules look at. */
 struct kp_evidence {
     const struct kp_timeline *timeline;
     const struct kp_sites *sites;
     const uint8_t *roles;
+    const struct kp_interruptions *interruptions;
     const struct kp_graph *graph;
     const struct kp_window *window;
     const struct kp_ledger *ledger;
     const struct kp_costs *costs;
     enum kp_verdict verdict;
-    const struct kp_schedule *untraced; /* replayed from rest; NULL if nothing can be predicted */
+    const struct kp_baseline *untraced; /* NULL if nothing can be predicted */
 };
 
-/* Runs every rule, and ranks what they find. */
-void kp_find_fixes(kp_findings *findings, const struct kp_evidence *evidence, struct kp_pool *pool);
+/* Runs every rule, and ranks what they find. They try their fixes in `plan` and `from_rest`. */
+void kp_find_fixes(kp_findings *findings, const struct kp_evidence *evidence,
+                   const struct kp_plan *plan, struct kp_schedule *from_rest, struct kp_pool *pool);
 
 const char *kp_rule_name(const struct kp_rule *rule);
 

@@ -18,9 +18,8 @@ void kp_copy_plan(struct kp_plan *to, const struct kp_plan *from,
 /* A counting sort, which keeps each call's operations in the order in which they started. */
 static void order_operations(struct kp_graph *graph)
 {
-    KP_SCRATCH(scratch);
     const struct kp_timeline *timeline = graph->timeline;
-    uint32_t *next = KP_NEW(&scratch, uint32_t, timeline->calls.count + 1);
+    uint32_t *next = graph->order_starts + 1;
     for (uint32_t i = 0; i < timeline->operations.count; i++) {
         graph->operations[i].submitter = kp_submitter(timeline, &timeline->operations.items[i]);
         next[graph->operations[i].submitter + 1]++;
@@ -39,6 +38,7 @@ void kp_build_graph(struct kp_graph *graph, const struct kp_timeline *timeline,
         .calls = KP_NEW(pool, struct kp_call_node, timeline->calls.count),
         .operations = KP_NEW(pool, struct kp_operation_node, timeline->operations.count),
         .order = KP_NEW(pool, uint32_t, timeline->operations.count),
+        .order_starts = KP_NEW(pool, uint32_t, timeline->calls.count + 2),
         .measured = kp_new_plan(timeline, pool),
         .untraced = kp_new_plan(timeline, pool),
     };
@@ -47,5 +47,4 @@ void kp_build_graph(struct kp_graph *graph, const struct kp_timeline *timeline,
     kp_link_streams(graph, roles, costs);
     kp_pool_adopt(pool, graph->links.items);
     kp_measure_delays(graph, costs);
-    kp_remove_probe(graph, costs);
 }

@@ -65,8 +65,9 @@ struct kp_graph {
     struct kp_operation_node *operations;
     KP_ARRAY(uint32_t) links;
     uint32_t *order;         /* operations by submitter; each comes after those ahead of it */
+    uint32_t *order_starts;  /* by call, and one more: where its operations begin in `order` */
     struct kp_plan measured; /* as recorded */
-    struct kp_plan untraced; /* less what recording added */
+    struct kp_plan untraced; /* less what recording added; see probe.h */
     int64_t usual_launch;    /* the length of a launch call, as recorded */
     int64_t usual_latency;   /* from there to the start of a kernel on an idle stream */
     int64_t usual_wake; /* from the finish of a kernel to the exit of the sync that awaits it */
@@ -89,4 +90,3 @@ void kp_copy_plan(struct kp_plan *to, const struct kp_plan *from,
 void kp_link_threads(struct kp_graph *graph);
 void kp_link_streams(struct kp_graph *graph, const uint8_t *roles, const struct kp_costs *costs);
 void kp_measure_delays(struct kp_graph *graph, const struct kp_costs *costs);
-void kp_remove_probe(struct kp_graph *graph, const struct kp_costs *costs);

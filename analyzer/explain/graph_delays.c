@@ -26,8 +26,9 @@ static int64_t finish_of(const struct kp_graph *graph, uint32_t operation)
 
 static int64_t median_or(kp_samples *samples, int64_t fallback)
 {
-    struct kp_spread spread = kp_spread_of(samples);
-    return spread.count >= 5 ? KP_MAX(spread.median, 0) : fallback;
+    size_t count = samples->count;
+    int64_t median = kp_median_of(samples);
+    return count >= 5 ? KP_MAX(median, 0) : fallback;
 }
 
 static struct usual find_usual(const struct kp_graph *graph, const struct kp_costs *costs)

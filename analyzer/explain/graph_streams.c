@@ -283,20 +283,16 @@ void kp_link_streams(struct kp_graph *graph, const uint8_t *roles, const struct 
     }
     apply_overheads(graph);
 
-    bool timed = kp_has_device_times(timeline);
     for (uint32_t index = 0; index < timeline->calls.count; index++) {
         const struct kp_call *call = &timeline->calls.items[index];
         link_call(&linker, index, call);
         uint32_t first = linker.submitted;
-        while (linker.submitted < timeline->operations.count &&
-               graph->operations[graph->order[linker.submitted]].submitter == index)
-            linker.submitted++;
+        linker.submitted = graph->order_starts[index + 1];
         if (linker.submitted > first)
             link_operations(&linker, call, graph->order + first, linker.submitted - first);
 
-        /* With device times on, a copy that has no operation moved nothing on the device. */
-        if (kp_submits(call) && call->operation == KP_NONE && !graph->calls[index].blocking &&
-            (timed ? call->category == KP_LAUNCH : !kp_is_scalar_role(roles[index]))) {
+        if (kp_is_untimed_work(call) && !graph->calls[index].blocking &&
+            (call->level >= KP_LEVEL_TIMED || !kp_is_scalar_role(roles[index]))) {
             struct frontier work = linker.streams[call->stream].frontier;
             work.untimed = index + 1;
             enqueue(&linker, &linker.streams[call->stream], &work);

@@ -25,12 +25,15 @@ static void merge_polls(struct kp_graph *graph, uint32_t index, uint32_t failed_
 static void link_own_threads(struct kp_graph *graph, struct thread *threads)
 {
     const struct kp_timeline *timeline = graph->timeline;
-    for (uint32_t i = 0; i < timeline->calls.count; i++) {
+    for (uint32_t i = 0, resumed = 0; i < timeline->calls.count; i++) {
         const struct kp_call *call = &timeline->calls.items[i];
         struct thread *thread = &threads[call->thread];
+        resumed = call->resumes ? i : resumed;
+        bool continues = thread->calls++ && thread->last >= resumed;
+        thread->failed_polls = continues ? thread->failed_polls : 0;
         graph->calls[i] = (struct kp_call_node){
             .entry = call->start,
-            .previous = thread->calls++ ? thread->last : KP_NONE,
+            .previous = continues ? thread->last : KP_NONE,
             .slept_on = KP_NONE,
             .held_by = KP_NONE,
         };
@@ -62,6 +65,7 @@ void kp_link_threads(struct kp_graph *graph)
         uint32_t latest = KP_NONE;
         for (uint32_t i = 0; i < graph->timeline->calls.count; i++) {
             struct thread *thread = &threads[calls[i].thread];
+            latest = calls[i].resumes ? KP_NONE : latest;
             if (!thread->submits || graph->calls[i].merged)
                 continue;
             if (latest != KP_NONE && calls[latest].thread != calls[i].thread) {

@@ -2,109 +2,276 @@
 
 #include "analyzer/util/names.h"
 
+#include <math.h>
 #include <string.h>
 
-struct tally {
+struct row {
     struct kp_kernel kernel;
-    kp_samples call, to_start, queued, duration;
-    uint32_t shape_votes, site_votes; /* of the current leaders */
+    struct kp_distribution call, to_start, queued, duration;
+    uint32_t voting_site, pending_votes; /* a run of votes for one site is cast at once */
+    uint32_t site_votes;                 /* of the leader */
+    uint64_t shape_runs;                 /* likewise */
+    double untimed_runs, untimed_ns;
+    uint64_t opened, whole; /* replays of a graph: timed node by node, and not */
 };
 
 struct table {
-    KP_ARRAY(struct tally) rows;
+    KP_ARRAY(struct row) rows;
     struct kp_map numbers, votes;
 };
 
-static struct tally *row_of(struct table *table, uint64_t key)
+/* A launch's shape is the call's. A kernel's time goes by it more than by its name. */
+struct shape_use {
+    uint32_t row; /* plus one */
+    uint64_t runs, timed_launches, between_windows;
+    int64_t timed_ns;
+};
+
+/* One kernel's runs in the opened replays of one graph. */
+struct node {
+    uint32_t graph, kernel;
+    uint64_t runs;
+    int64_t ns;
+};
+
+struct kp_tabulator {
+    const struct kp_timeline *timeline;
+    const struct kp_sites *sites;
+    struct table kernels, graphs;
+    struct shape_use *shapes;
+    KP_ARRAY(struct node) nodes;
+    struct kp_map node_numbers;
+};
+
+struct kp_tabulator *kp_start_tabulating(const struct kp_timeline *timeline,
+                                         const struct kp_sites *sites)
 {
-    uint32_t number = kp_map_number(&table->numbers, key);
-    if (number > table->rows.count)
-        KP_PUSH(table->rows, (struct tally){0});
-    return &table->rows.items[number - 1];
+    struct kp_tabulator *tabulator = kp_checked(calloc(1, sizeof *tabulator));
+    tabulator->timeline = timeline;
+    tabulator->sites = sites;
+    tabulator->shapes = kp_checked(calloc(timeline->shapes.count, sizeof *tabulator->shapes));
+    return tabulator;
 }
 
-static uint32_t vote(struct table *table, uint64_t key)
+static struct row *kernel_row(struct kp_tabulator *tabulator, uint32_t shape)
 {
-    uint32_t votes = kp_map_get(&table->votes, key) + 1;
+    struct shape_use *use = &tabulator->shapes[shape];
+    if (!use->row)
+        use->row = kp_map_number(&tabulator->kernels.numbers,
+                                 (uintptr_t)tabulator->timeline->shapes.items[shape].name);
+    return KP_AT(tabulator->kernels.rows, use->row - 1);
+}
+
+static struct row *count_run(struct kp_tabulator *tabulator, uint32_t shape)
+{
+    tabulator->shapes[shape].runs++;
+    return kernel_row(tabulator, shape);
+}
+
+static void cast_votes(struct table *table, struct row *row)
+{
+    if (!row->pending_votes)
+        return;
+    uint64_t key = (uint64_t)(row - table->rows.items) << 32 | row->voting_site;
+    uint32_t votes = kp_map_get(&table->votes, key) + row->pending_votes;
     kp_map_put(&table->votes, key, votes);
-    return votes;
-}
-
-static struct tally *count_run(struct table *table, const struct kp_shape *shape)
-{
-    struct tally *row = row_of(table, (uintptr_t)shape->name);
-    row->kernel.symbol = shape->name;
-    row->kernel.count++;
-    row->kernel.registers = KP_MAX(row->kernel.registers, shape->registers);
-
-    uint64_t key = (uintptr_t)shape->name;
-    for (int axis = 0; axis < 3; axis++)
-        key = kp_mix(key, (uint64_t)shape->grid[axis] << 32 | shape->block[axis]);
-    uint32_t votes = vote(table, key);
-    row->kernel.shape_count += votes == 1;
-    if (votes > row->shape_votes) {
-        row->shape_votes = votes;
-        row->kernel.shape = shape;
-    }
-    return row;
-}
-
-static void add_call(struct table *table, struct tally *row, const struct kp_call *call,
-                     uint32_t site)
-{
-    KP_PUSH(row->call, call->end - call->start);
-    uint32_t votes = vote(table, kp_mix((uint64_t)(row - table->rows.items), site));
+    row->pending_votes = 0;
     if (votes > row->site_votes) {
         row->site_votes = votes;
+        row->kernel.site = row->voting_site;
+    }
+}
+
+static void add_call(struct table *table, struct row *row, const struct kp_call *call,
+                     uint32_t site)
+{
+    kp_observe(&row->call, call->end - call->start);
+    row->kernel.calls_between_windows += kp_is_between_windows(call);
+    if (site != row->voting_site)
+        cast_votes(table, row);
+    row->voting_site = site;
+    row->pending_votes++;
+}
+
+static void add_latency(struct row *row, const struct kp_call *call,
+                        const struct kp_operation *operation, bool idle)
+{
+    kp_observe(&row->queued, operation->start - call->end);
+    if (idle)
+        kp_observe(&row->to_start, operation->start - call->start);
+}
+
+static void add_kernel(struct kp_tabulator *tabulator, const struct kp_operation *operation,
+                       bool idle)
+{
+    struct row *row = count_run(tabulator, operation->shape);
+    kp_observe(&row->duration, operation->end - operation->start);
+    if (operation->call == KP_NONE)
+        return;
+    const struct kp_call *call = &tabulator->timeline->calls.items[operation->call];
+    uint32_t site = tabulator->sites->of_call[operation->call];
+    if (call->category == KP_LAUNCH) {
+        add_call(&tabulator->kernels, row, call, site);
+        add_latency(row, call, operation, idle);
+        tabulator->shapes[call->object].timed_launches++;
+        tabulator->shapes[call->object].timed_ns += operation->end - operation->start;
+    } else if (!row->site_votes) {
         row->kernel.site = site;
     }
 }
 
-static void add_latency(struct tally *row, const struct kp_call *call,
-                        const struct kp_operation *operation, bool idle)
+static void add_node(struct kp_tabulator *tabulator, uint32_t graph,
+                     const struct kp_operation *operation)
 {
-    KP_PUSH(row->queued, operation->start - call->end);
-    if (idle)
-        KP_PUSH(row->to_start, operation->start - call->start);
+    uint32_t kernel = tabulator->shapes[operation->shape].row - 1;
+    struct node *node =
+        KP_AT(tabulator->nodes,
+              kp_map_number(&tabulator->node_numbers, (uint64_t)graph << 32 | kernel) - 1);
+    *node =
+        (struct node){graph, kernel, node->runs + 1, node->ns + operation->end - operation->start};
 }
 
-bool *kp_find_idle_starts(const struct kp_timeline *timeline, struct kp_pool *pool)
+static void add_graph_launch(struct kp_tabulator *tabulator, const struct kp_call *call,
+                             uint32_t site, const bool *idle)
 {
-    bool *idle = KP_NEW(pool, bool, timeline->operations.count);
-    KP_SCRATCH_MAP(last_on_queue);
-    for (uint32_t i = 0; i < timeline->operations.count; i++) {
-        const struct kp_operation *operation = &timeline->operations.items[i];
-        uint64_t queue = kp_queue_of(operation);
-        uint32_t last = kp_map_get(&last_on_queue, queue);
-        idle[i] = operation->call != KP_NONE &&
-                  (!last || timeline->operations.items[last - 1].end <=
-                                timeline->calls.items[operation->call].start);
-        kp_map_put(&last_on_queue, queue, i + 1);
-    }
-    return idle;
-}
-
-static void add_graph_launch(struct table *table, const struct kp_timeline *timeline,
-                             const struct kp_call *call, uint32_t site, const bool *idle)
-{
-    struct tally *row = row_of(table, call->object);
+    const struct kp_timeline *timeline = tabulator->timeline;
+    uint32_t graph = kp_map_number(&tabulator->graphs.numbers, call->object) - 1;
+    struct row *row = KP_AT(tabulator->graphs.rows, graph);
     row->kernel.count++;
-    add_call(table, row, call, site);
-    if (call->operation == KP_NONE)
+    if (call->operation == KP_NONE) {
+        add_call(&tabulator->graphs, row, call, site);
         return;
+    }
     const struct kp_operation *operations = timeline->operations.items;
+    const struct kp_operation *first = &operations[call->operation];
+    bool whole = first->kind == KP_OPERATION_GRAPH;
+    row->whole += whole;
+    row->opened += !whole;
     int64_t end = 0;
-    KP_EACH_OPERATION (at, timeline, call)
+    KP_EACH_OPERATION (at, timeline, call) {
         end = KP_MAX(end, operations[at].end);
-    KP_PUSH(row->duration, end - operations[call->operation].start);
-    add_latency(row, call, &operations[call->operation], idle[call->operation]);
+        if (operations[at].kind == KP_OPERATION_KERNEL)
+            add_node(tabulator, graph, &operations[at]);
+    }
+    /* Opening a replay slows it, so those after the first whole one only show what is inside. */
+    if (!whole && row->whole)
+        return;
+    if (whole && row->whole == 1) {
+        struct kp_distribution *stale[] = {&row->call, &row->duration, &row->to_start,
+                                           &row->queued};
+        for (size_t i = 0; i < KP_COUNT(stale); i++)
+            kp_sum_up(stale[i]);
+    }
+    add_call(&tabulator->graphs, row, call, site);
+    kp_observe(&row->duration, end - first->start);
+    add_latency(row, call, first, idle[call->operation]);
+}
+
+void kp_tabulate_part(struct kp_tabulator *tabulator, const struct kp_part *part)
+{
+    KP_SCRATCH(scratch);
+    const struct kp_timeline *timeline = tabulator->timeline;
+    const bool *idle = kp_find_idle_starts(timeline, &scratch);
+    KP_EACH (operation, timeline->operations)
+        if (operation->kind == KP_OPERATION_KERNEL && kp_part_has(part, operation))
+            add_kernel(tabulator, operation, idle[operation - timeline->operations.items]);
+    for (uint32_t i = part->first; i < part->end; i++) {
+        const struct kp_call *call = &timeline->calls.items[i];
+        if (kp_took_effect(call) && call->category == KP_GRAPH_LAUNCH) {
+            add_graph_launch(tabulator, call, tabulator->sites->of_call[i], idle);
+        } else if (kp_is_untimed_launch(call)) {
+            add_call(&tabulator->kernels, count_run(tabulator, (uint32_t)call->object), call,
+                     tabulator->sites->of_call[i]);
+            tabulator->shapes[call->object].between_windows += kp_is_between_windows(call);
+        }
+    }
+}
+
+/* Shapes that differ only in what the device reports of them count as one. */
+static void add_up_shapes(struct kp_tabulator *tabulator)
+{
+    KP_SCRATCH(scratch);
+    KP_SCRATCH_MAP(numbers);
+    const struct kp_timeline *timeline = tabulator->timeline;
+    uint64_t *runs = KP_NEW(&scratch, uint64_t, timeline->shapes.count + 1);
+    for (uint32_t i = 0; i < timeline->shapes.count; i++) {
+        const struct kp_shape *shape = &timeline->shapes.items[i];
+        if (!tabulator->shapes[i].runs)
+            continue;
+        uint64_t key = (uintptr_t)shape->name;
+        for (int axis = 0; axis < 3; axis++)
+            key = kp_mix(key, (uint64_t)shape->grid[axis] << 32 | shape->block[axis]);
+        uint64_t *alike = &runs[kp_map_number(&numbers, key)];
+        struct row *row = kernel_row(tabulator, i);
+        row->kernel.symbol = shape->name;
+        row->kernel.count += tabulator->shapes[i].runs;
+        row->kernel.registers = KP_MAX(row->kernel.registers, shape->registers);
+        row->kernel.shape_count += !*alike;
+        if ((*alike += tabulator->shapes[i].runs) > row->shape_runs) {
+            row->shape_runs = *alike;
+            row->kernel.shape = shape;
+        }
+    }
+}
+
+static double mean_of(const struct kp_spread *spread)
+{
+    return spread->count ? (double)spread->total / (double)spread->count : 0;
+}
+
+static struct kp_untimed estimate_untimed(struct kp_tabulator *tabulator)
+{
+    double launched = 0, in_graphs = 0;
+    uint64_t unknown = 0;
+    for (uint32_t i = 0; i < tabulator->timeline->shapes.count; i++) {
+        const struct shape_use *use = &tabulator->shapes[i];
+        if (!use->between_windows)
+            continue;
+        struct row *row = kernel_row(tabulator, i);
+        double ns = (double)use->between_windows *
+                    (use->timed_launches ? (double)use->timed_ns / (double)use->timed_launches
+                                         : mean_of(&row->kernel.duration));
+        unknown += row->kernel.duration.count ? 0 : use->between_windows;
+        row->kernel.estimated = row->kernel.duration.count;
+        row->untimed_ns += ns;
+        launched += ns;
+    }
+    KP_EACH (node, tabulator->nodes) {
+        const struct row *graph = &tabulator->graphs.rows.items[node->graph];
+        struct row *row = &tabulator->kernels.rows.items[node->kernel];
+        double repeats = (double)graph->whole / (double)KP_MAX(graph->opened, 1);
+        row->kernel.estimated |= graph->whole > 0;
+        row->untimed_runs += repeats * (double)node->runs;
+        row->untimed_ns += repeats * (double)node->ns;
+        in_graphs += repeats * (double)node->ns;
+    }
+    KP_EACH (graph, tabulator->graphs.rows) {
+        if (!graph->opened) {
+            in_graphs += graph->whole ? (double)graph->kernel.duration.total : 0;
+        } else if (graph->whole) {
+            graph->untimed_ns = (double)graph->opened * mean_of(&graph->kernel.duration);
+            graph->kernel.estimated = true;
+        }
+    }
+    return (struct kp_untimed){llround(launched), llround(in_graphs), unknown};
+}
+
+static void sum_up(struct table *table)
+{
+    KP_EACH (row, table->rows) {
+        cast_votes(table, row);
+        row->kernel.call = kp_sum_up(&row->call);
+        row->kernel.to_start = kp_sum_up(&row->to_start);
+        row->kernel.queued = kp_sum_up(&row->queued);
+        row->kernel.duration = kp_sum_up(&row->duration);
+    }
 }
 
 static int compare_kernels(const void *left, const void *right)
 {
     const struct kp_kernel *a = left, *b = right;
-    if (a->duration.total != b->duration.total)
-        return KP_ORDER(b->duration.total, a->duration.total);
+    if (a->total_ns != b->total_ns)
+        return KP_ORDER(b->total_ns, a->total_ns);
     return a->count != b->count ? KP_ORDER(b->count, a->count) : strcmp(a->name, b->name);
 }
 
@@ -119,10 +286,10 @@ static void finish(struct table *table, kp_kernels *out, struct kp_pool *pool)
         } else {
             kernel->name = kernel->shape ? "(unnamed)" : kp_format(pool, "graph %zu", out->count);
         }
-        kernel->call = kp_spread_of(&row->call);
-        kernel->to_start = kp_spread_of(&row->to_start);
-        kernel->queued = kp_spread_of(&row->queued);
-        kernel->duration = kp_spread_of(&row->duration);
+        kernel->count_estimated = row->untimed_runs > 0;
+        kernel->count += (uint64_t)llround(row->untimed_runs);
+        kernel->total_ns = kernel->duration.total + llround(row->untimed_ns);
+        kernel->untraced_call_ns = KP_UNKNOWN;
     }
     KP_SORT(*out, compare_kernels);
     kp_pool_adopt(pool, out->items);
@@ -131,36 +298,18 @@ static void finish(struct table *table, kp_kernels *out, struct kp_pool *pool)
     kp_map_deinit(&table->votes);
 }
 
-void kp_tabulate_kernels(kp_kernels *kernels, kp_kernels *graphs,
-                         const struct kp_timeline *timeline, const struct kp_sites *sites,
-                         struct kp_pool *pool)
+struct kp_untimed kp_finish_tabulating(struct kp_tabulator *tabulator, kp_kernels *kernels,
+                                       kp_kernels *graphs, struct kp_pool *pool)
 {
-    KP_SCRATCH(scratch);
-    const bool *idle = kp_find_idle_starts(timeline, &scratch);
-    struct table kernel_table = {0}, graph_table = {0};
-
-    KP_EACH (operation, timeline->operations) {
-        if (operation->kind != KP_OPERATION_KERNEL)
-            continue;
-        struct tally *row = count_run(&kernel_table, &timeline->shapes.items[operation->shape]);
-        KP_PUSH(row->duration, operation->end - operation->start);
-        const struct kp_call *call =
-            operation->call == KP_NONE ? NULL : &timeline->calls.items[operation->call];
-        if (call && call->category == KP_LAUNCH) {
-            add_call(&kernel_table, row, call, sites->of_call[operation->call]);
-            add_latency(row, call, operation, idle[operation - timeline->operations.items]);
-        } else if (call && !row->site_votes) {
-            row->kernel.site = sites->of_call[operation->call];
-        }
-    }
-    KP_EACH (call, timeline->calls) {
-        uint32_t site = sites->of_call[call - timeline->calls.items];
-        if (kp_took_effect(call) && call->category == KP_GRAPH_LAUNCH)
-            add_graph_launch(&graph_table, timeline, call, site, idle);
-        else if (kp_is_untimed_launch(call))
-            add_call(&kernel_table, count_run(&kernel_table, &timeline->shapes.items[call->object]),
-                     call, site);
-    }
-    finish(&kernel_table, kernels, pool);
-    finish(&graph_table, graphs, pool);
+    add_up_shapes(tabulator);
+    sum_up(&tabulator->kernels);
+    sum_up(&tabulator->graphs);
+    struct kp_untimed untimed = estimate_untimed(tabulator);
+    finish(&tabulator->kernels, kernels, pool);
+    finish(&tabulator->graphs, graphs, pool);
+    free(tabulator->shapes);
+    free(tabulator->nodes.items);
+    kp_map_deinit(&tabulator->node_numbers);
+    free(tabulator);
+    return untimed;
 }

@@ -22,8 +22,9 @@ struct walk {
     const struct kp_graph *graph;
     const struct kp_schedule *schedule;
     const uint8_t *roles;
-    int64_t cursor;    /* everything later has been charged */
-    size_t steps_left; /* those that are not wholly later than the cursor */
+    int64_t cursor;              /* everything later has been charged */
+    const struct kp_step *steps; /* of the run being walked */
+    size_t steps_left;           /* those that are not wholly later than the cursor */
     uint32_t first_launch;
     int64_t long_wait_ns;
     bool behind_long_wait; /* the next blocking call on the path really waited for untimed work */
@@ -35,7 +36,7 @@ static int64_t retreat(struct walk *walk, int64_t time)
 {
     int64_t inside = 0;
     for (; walk->steps_left && time < walk->cursor; walk->steps_left--) {
-        const struct kp_step *step = &walk->schedule->steps[walk->steps_left - 1];
+        const struct kp_step *step = &walk->steps[walk->steps_left - 1];
         inside += KP_MAX(KP_MIN(walk->cursor, step->finish) - KP_MAX(time, step->start), 0);
         if (step->start < time)
             break;
@@ -203,19 +204,36 @@ static struct place back_from_finish(struct walk *walk, uint32_t index)
     return (struct place){FINISH, ahead};
 }
 
-/* The last thing to end among the calls before `end` and their operations. */
-static struct place last_to_end(const struct kp_schedule *schedule, uint32_t end, int64_t *time)
+/* The last thing to end among these calls and their operations. */
+static struct place last_to_end(const struct kp_schedule *schedule, uint32_t first, uint32_t end,
+                                int64_t *time)
 {
     const struct kp_graph *graph = schedule->graph;
     struct place last = {NOWHERE, 0};
     *time = 0;
-    for (uint32_t i = 0; i < end; i++)
+    for (uint32_t i = first; i < end; i++)
         if (schedule->exits[i] >= *time && !graph->calls[i].merged)
             *time = schedule->exits[i], last = (struct place){EXIT, i};
-    for (uint32_t i = 0; i < graph->timeline->operations.count; i++)
-        if (schedule->finishes[i] > *time && graph->operations[i].submitter < end)
-            *time = schedule->finishes[i], last = (struct place){FINISH, i};
+    for (uint32_t at = graph->order_starts[first]; at < graph->order_starts[end]; at++)
+        if (schedule->finishes[graph->order[at]] > *time)
+            *time = schedule->finishes[graph->order[at]],
+            last = (struct place){FINISH, graph->order[at]};
     return last;
+}
+
+static void walk_run(struct walk *walk, const struct kp_step *first, const struct kp_step *last)
+{
+    walk->steps = first;
+    walk->steps_left = (size_t)(last - first) + 1;
+    walk->cursor = last->finish;
+    int64_t time;
+    struct place place = last_to_end(walk->schedule, first->first, last->end, &time);
+    charge(walk, time, KP_ACCOUNT_PROGRAM);
+    while (walk->steps_left && place.moment != NOWHERE)
+        place = place.moment == EXIT     ? back_from_exit(walk, place.index)
+                : place.moment == SUBMIT ? back_from_submit(walk, place.index)
+                                         : back_from_finish(walk, place.index);
+    charge(walk, first->start, KP_ACCOUNT_PROGRAM);
 }
 
 /* Where the window skips stretches, a faster host can push work from those into it. That surplus
@@ -260,26 +278,20 @@ void kp_write_ledger(struct kp_ledger *ledger, const struct kp_schedule *untrace
         .critical_calls = KP_NEW(pool, struct kp_critical, timeline->calls.count),
         .critical_operations = KP_NEW(pool, struct kp_critical, timeline->operations.count),
     };
-    const struct kp_step *last = &untraced->steps[window->steps.count - 1];
     struct walk walk = {.ledger = ledger,
                         .graph = untraced->graph,
                         .schedule = untraced,
                         .roles = roles,
-                        .cursor = last->finish,
-                        .steps_left = window->steps.count,
                         .long_wait_ns = 3 * costs->ns[KP_COST_ROUND_TRIP]};
     while (walk.first_launch + 1 < timeline->calls.count &&
            timeline->calls.items[walk.first_launch].category != KP_LAUNCH)
         walk.first_launch++;
 
-    int64_t time;
-    struct place place = last_to_end(untraced, last->end, &time);
-    charge(&walk, time, KP_ACCOUNT_PROGRAM);
-    while (walk.steps_left && place.moment != NOWHERE)
-        place = place.moment == EXIT     ? back_from_exit(&walk, place.index)
-                : place.moment == SUBMIT ? back_from_submit(&walk, place.index)
-                                         : back_from_finish(&walk, place.index);
-    charge(&walk, untraced->steps[0].start, KP_ACCOUNT_PROGRAM);
+    for (size_t first = window->steps.count, last = first - 1; first--;)
+        if (untraced->steps[first].opens_run) {
+            walk_run(&walk, &untraced->steps[first], &untraced->steps[last]);
+            last = first - 1;
+        }
     settle_probe(ledger, window->duration);
     list_untraced_steps(ledger, untraced, window);
 }

@@ -120,8 +120,8 @@ static void measure(const struct sequence *sequence, struct anchor *anchor)
         KP_PUSH(lengths, anchor->at[i] - anchor->at[i - 1]);
         KP_PUSH(periods, time_at(sequence, anchor->at[i]) - time_at(sequence, anchor->at[i - 1]));
     }
-    anchor->length = kp_spread_of(&lengths).median;
-    anchor->period = kp_spread_of(&periods).median;
+    anchor->length = kp_median_of(&lengths);
+    anchor->period = kp_median_of(&periods);
 }
 
 /* A few long interruptions separate phases. Many are the loop's own rhythm, and stay in. */
@@ -366,6 +366,25 @@ static struct anchor find_anchor(const struct sequence *sequence, struct kp_pool
     return anchor;
 }
 
+/* In a run that is nearly all start-up, something always recurs: the uploads of a model's weights,
+ * or its layers. Steps launch kernels, and mostly those of the step before. */
+static bool is_incidental(const struct sequence *sequence, const struct anchor *anchor,
+                          int64_t run_ns, struct kp_pool *pool)
+{
+    if (anchor->period >= run_ns / 10 / (int64_t)anchor->count)
+        return false;
+    const uint32_t *launches = sequence->launches_before, *at = anchor->at;
+    uint32_t *next_step = KP_NEW(pool, uint32_t, sequence->tokens.count + 1);
+    size_t new_tokens = 0, last = anchor->count - 1;
+    for (uint32_t step = 0; step < last; step++)
+        for (uint32_t i = at[step]; i < at[step + 1]; i++) {
+            new_tokens += next_step[sequence->tokens.items[i].kernel_id] < step;
+            next_step[sequence->tokens.items[i].kernel_id] = step + 1;
+        }
+    return (launches[at[last]] == launches[at[0]] && launches[sequence->tokens.count]) ||
+           new_tokens * 3 > at[last] - at[1];
+}
+
 void kp_find_loop(struct kp_loop *loop, const struct kp_timeline *timeline, const uint8_t *roles,
                   const int64_t *done, uint32_t first, uint32_t end, struct kp_pool *pool)
 {
@@ -374,7 +393,9 @@ void kp_find_loop(struct kp_loop *loop, const struct kp_timeline *timeline, cons
     struct sequence sequence = {.timeline = timeline, .done = done};
     tokenize(&sequence, roles, first, end, &scratch);
     struct anchor anchor = find_anchor(&sequence, &scratch);
-    if (!anchor.count)
+    if (!anchor.count ||
+        is_incidental(&sequence, &anchor, done[end - 1] - timeline->calls.items[first].start,
+                      &scratch))
         return;
     cut_steps(loop, &sequence, &anchor);
     kp_pool_adopt(pool, loop->cuts.items);

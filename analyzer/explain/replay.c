@@ -1,7 +1,5 @@
 #include "analyzer/explain/replay.h"
 
-#include "analyzer/util/spread.h"
-
 /* For what is over before a replay from rest begins. Adding any delay leaves it in the past. */
 #define LONG_AGO (INT64_MIN / 2)
 
@@ -33,13 +31,16 @@ static int64_t entry_of(const struct kp_schedule *schedule, uint32_t index)
     return KP_MAX(ready + delays->gap, handed_over ? schedule->exits[node->previous] : LONG_AGO);
 }
 
-static int64_t finish_of(const struct kp_schedule *schedule, uint32_t index, int64_t submit)
+/* On the way up to a run, an operation may have queued behind work that has no times. */
+static int64_t finish_of(const struct kp_schedule *schedule, uint32_t index, int64_t submit,
+                         bool approaching)
 {
     const struct kp_operation_delays *delays = &schedule->plan->operations[index];
     int64_t ready = finish_of_all(schedule, schedule->graph->operations[index].ahead);
-    return delays->removed
-               ? ready
-               : KP_MAX(submit + delays->latency, ready + delays->gap) + delays->duration;
+    int64_t latency =
+        approaching ? KP_MIN(delays->latency, schedule->graph->usual_latency) : delays->latency;
+    return delays->removed ? ready
+                           : KP_MAX(submit + latency, ready + delays->gap) + delays->duration;
 }
 
 static int64_t exit_of(const struct kp_schedule *schedule, uint32_t index, int64_t submit)
@@ -53,79 +54,97 @@ static int64_t exit_of(const struct kp_schedule *schedule, uint32_t index, int64
     return KP_MAX(submit + delays->tail, awaited + delays->wake);
 }
 
-/* Returns, for each call, when it and everything before it had ended. */
-static const int64_t *run(const struct kp_schedule *schedule, uint32_t first, uint32_t end,
-                          bool from_rest, struct kp_pool *pool)
+/* Returns when these calls, their operations and whatever was `done` before had all ended. */
+static int64_t run(const struct kp_schedule *schedule, uint32_t first, uint32_t end, int64_t done,
+                   bool approaching)
 {
     const struct kp_graph *graph = schedule->graph;
-    const struct kp_timeline *timeline = graph->timeline;
-    int64_t *done = KP_NEW(pool, int64_t, end), latest = LONG_AGO;
-    size_t next = 0;
-    for (uint32_t index = 0; index < end; index++) {
-        bool replayed = index >= first;
-        schedule->entries[index] = replayed ? entry_of(schedule, index) : graph->calls[index].entry;
+    for (uint32_t index = first; index < end; index++) {
+        schedule->entries[index] = entry_of(schedule, index);
         int64_t submit = schedule->entries[index] + schedule->plan->calls[index].lead;
-        for (; next < timeline->operations.count &&
-               graph->operations[graph->order[next]].submitter == index;
-             next++) {
-            uint32_t operation = graph->order[next];
-            int64_t earlier = from_rest ? LONG_AGO : timeline->operations.items[operation].end;
-            schedule->finishes[operation] =
-                replayed ? finish_of(schedule, operation, submit) : earlier;
-            latest = KP_MAX(latest, schedule->finishes[operation]);
+        for (uint32_t at = graph->order_starts[index]; at < graph->order_starts[index + 1]; at++) {
+            int64_t finish = finish_of(schedule, graph->order[at], submit, approaching);
+            schedule->finishes[graph->order[at]] = finish;
+            done = KP_MAX(done, finish);
         }
-        int64_t earlier = from_rest ? LONG_AGO : timeline->calls.items[index].end;
-        schedule->exits[index] = replayed ? exit_of(schedule, index, submit) : earlier;
-        done[index] = latest = KP_MAX(latest, schedule->exits[index]);
+        schedule->exits[index] = exit_of(schedule, index, submit);
+        done = KP_MAX(done, schedule->exits[index]);
     }
     return done;
 }
 
-static struct kp_schedule replay(const struct kp_graph *graph, const struct kp_window *window,
-                                 const struct kp_plan *plan, bool from_rest, struct kp_pool *pool)
+/* Returns when everything before the run's first step had ended. Calls before `floor` are taken. */
+static int64_t approach(const struct kp_schedule *schedule, const struct kp_step *step,
+                        uint32_t floor)
 {
-    KP_SCRATCH(scratch);
-    const struct kp_step *opening = &window->steps.items[0];
-    uint32_t first =
-        opening->first - (from_rest ? KP_MIN(opening->first, opening->end - opening->first) : 0);
-    uint32_t end = window->steps.items[window->steps.count - 1].end;
-    struct kp_schedule schedule = {
-        .graph = graph,
-        .plan = plan,
-        .entries = KP_NEW(pool, int64_t, end),
-        .exits = KP_NEW(pool, int64_t, end),
-        .finishes = KP_NEW(pool, int64_t, graph->timeline->operations.count),
-        .steps = KP_NEW(pool, struct kp_step, window->steps.count),
-    };
-    const int64_t *done = run(&schedule, first, end, from_rest, &scratch);
+    const struct kp_call *calls = schedule->graph->timeline->calls.items;
+    uint32_t first = step->first;
+    while (schedule->from_rest && first > floor && step->first - first < step->end - step->first &&
+           !calls[first].resumes)
+        first--;
+    return first < step->first ? run(schedule, first, step->first, LONG_AGO, true)
+                               : step->start - step->skipped;
+}
 
-    kp_samples durations = {0};
-    for (size_t i = 0; i < window->steps.count; i++) {
-        struct kp_step *step = &schedule.steps[i];
-        *step = window->steps.items[i];
-        int64_t finish = done[step->end - 1];
-        if (step->first)
-            step->start = KP_MIN(done[step->first - 1] + step->skipped, finish);
-        step->finish = KP_MAX(finish + step->extra, step->start);
-        KP_PUSH(durations, kp_step_length(step));
+struct kp_schedule *kp_replay(struct kp_schedule *schedule, const struct kp_plan *plan)
+{
+    schedule->plan = plan;
+    schedule->duration = 0;
+    uint32_t next = 0;
+    int64_t done = LONG_AGO;
+    for (size_t i = 0; i < schedule->window->steps.count; i++) {
+        struct kp_step *step = &schedule->steps[i];
+        *step = schedule->window->steps.items[i];
+        int64_t before = step->opens_run ? approach(schedule, step, next)
+                                         : run(schedule, next, step->first, done, false);
+        done = run(schedule, step->first, next = step->end, before, false);
+        step->start = KP_MIN(before + step->skipped, done);
+        step->finish = KP_MAX(done + step->extra, step->start);
+        schedule->duration += kp_step_length(step);
     }
-    struct kp_spread spread = kp_spread_of(&durations);
-    schedule.duration = spread.total;
-    schedule.median_step =
-        window->includes_drain ? spread.total / (int64_t)spread.count : spread.median;
     return schedule;
 }
 
-struct kp_schedule kp_replay_in_place(const struct kp_graph *graph, const struct kp_window *window,
-                                      const struct kp_plan *plan, struct kp_pool *pool)
+int64_t kp_median_replayed_step(const struct kp_schedule *schedule)
 {
-    return replay(graph, window, plan, false, pool);
+    size_t count = schedule->window->steps.count;
+    return schedule->window->includes_drain
+               ? schedule->duration / (int64_t)count
+               : kp_median_length(&(kp_steps){schedule->steps, count, count});
 }
 
-struct kp_schedule kp_replay_from_rest(const struct kp_graph *graph, const struct kp_window *window,
-                                       const struct kp_plan *plan, struct kp_pool *pool)
+static struct kp_schedule new_schedule(const struct kp_graph *graph, const struct kp_window *window,
+                                       bool from_rest, struct kp_pool *pool)
 {
-    return replay(graph, window, plan, true, pool);
+    const struct kp_timeline *timeline = graph->timeline;
+    struct kp_schedule schedule = {
+        .graph = graph,
+        .window = window,
+        .from_rest = from_rest,
+        .entries = KP_NEW(pool, int64_t, timeline->calls.count),
+        .exits = KP_NEW(pool, int64_t, timeline->calls.count),
+        .finishes = KP_NEW(pool, int64_t, timeline->operations.count),
+        .steps = KP_NEW(pool, struct kp_step, window->steps.count),
+    };
+    for (size_t i = 0; i < timeline->calls.count; i++) {
+        schedule.entries[i] = graph->calls[i].entry;
+        schedule.exits[i] = from_rest ? LONG_AGO : timeline->calls.items[i].end;
+    }
+    for (size_t i = 0; i < timeline->operations.count; i++)
+        schedule.finishes[i] = from_rest ? LONG_AGO : timeline->operations.items[i].end;
+    return schedule;
+}
+
+struct kp_schedule kp_schedule_in_place(const struct kp_graph *graph,
+                                        const struct kp_window *window, struct kp_pool *pool)
+{
+    return new_schedule(graph, window, false, pool);
+}
+
+struct kp_schedule kp_schedule_from_rest(const struct kp_graph *graph,
+                                         const struct kp_window *window, struct kp_pool *pool)
+{
+    return new_schedule(graph, window, true, pool);
 }
 
 void kp_remove_call(struct kp_plan *plan, const struct kp_timeline *timeline, uint32_t index)

@@ -13,6 +13,7 @@ enum {
 struct chooser {
     struct kp_timeline *timeline;
     struct kp_ownership ownership;
+    enum kp_framework framework; /* of calls whose stacks name none */
 };
 
 /* Keeps the innermost frame of the most promising owner. */
@@ -25,6 +26,8 @@ static void choose_python(const struct chooser *chooser, uint32_t stack, struct 
         stack = frame->caller;
         const struct kp_position *position =
             frame->position_count ? &timeline->positions.items[frame->first_position] : NULL;
+        if (position && !position->file)
+            site->activity = position->function;
         if (!position || !position->file)
             continue;
         if (!site->framework)
@@ -101,46 +104,65 @@ static struct kp_site choose(const struct chooser *chooser, const struct kp_call
     }
     if (site.position.file)
         site.module = NULL;
+    else if (site.activity)
+        site = (struct kp_site){{.function = site.activity}, NULL, site.activity, site.framework};
+    if (!site.framework)
+        site.framework = chooser->framework;
     return site;
 }
 
 static uint64_t key_of(const struct kp_site *site)
 {
     const struct kp_position *position = &site->position;
-    return position->file ? kp_mix((uintptr_t)position->file, position->line)
+    return position->file ? kp_mix(kp_mix((uintptr_t)position->file, position->line),
+                                   (uintptr_t)site->activity)
                           : kp_mix((uintptr_t)site->module, (uintptr_t)position->function);
 }
 
-void kp_find_sites(struct kp_sites *sites, struct kp_timeline *timeline, struct kp_pool *pool)
+static uint32_t add_site(struct kp_sites *sites, struct kp_site site)
 {
-    struct chooser chooser = {.timeline = timeline};
-    kp_ownership_init(&chooser.ownership, timeline);
-    KP_SCRATCH_MAP(by_stacks);
-    KP_SCRATCH_MAP(by_position);
-    *sites = (struct kp_sites){.of_call = KP_NEW(pool, uint32_t, timeline->calls.count)};
-    kp_map_number(&by_position, key_of(KP_PUSH(sites->all, (struct kp_site){0})));
+    uint32_t number = kp_map_number(&sites->by_position, key_of(&site));
+    if (number > sites->all.count)
+        KP_PUSH(sites->all, site);
+    else if (!sites->all.items[number - 1].framework)
+        sites->all.items[number - 1].framework = site.framework;
+    return number;
+}
 
+void kp_find_sites(struct kp_sites *sites, struct kp_timeline *timeline)
+{
+    const char *framework = kp_property(timeline, "framework");
+    struct chooser chooser = {.timeline = timeline};
+    if (framework && strcmp(framework, "pytorch") == 0)
+        chooser.framework = KP_PYTORCH;
+    kp_ownership_init(&chooser.ownership, timeline);
+    add_site(sites, (struct kp_site){0});
+    sites->of_call =
+        kp_checked(reallocarray(sites->of_call, timeline->calls.count + 1, sizeof *sites->of_call));
     KP_EACH (call, timeline->calls) {
         uint64_t stacks = (uint64_t)call->python_stack << 32 | call->native_stack;
-        uint32_t number = kp_map_get(&by_stacks, stacks);
-        if (!number) {
-            struct kp_site site = choose(&chooser, call);
-            number = kp_map_number(&by_position, key_of(&site));
-            if (number > sites->all.count)
-                KP_PUSH(sites->all, site);
-            else if (!sites->all.items[number - 1].framework)
-                sites->all.items[number - 1].framework = site.framework;
-            kp_map_put(&by_stacks, stacks, number);
-        }
+        uint32_t number = kp_map_get(&sites->by_stacks, stacks);
+        if (!number)
+            kp_map_put(&sites->by_stacks, stacks, number = add_site(sites, choose(&chooser, call)));
         sites->of_call[call - timeline->calls.items] = number - 1;
     }
-    kp_pool_adopt(pool, sites->all.items);
+}
+
+void kp_sites_deinit(struct kp_sites *sites)
+{
+    free(sites->all.items);
+    free(sites->of_call);
+    kp_map_deinit(&sites->by_stacks);
+    kp_map_deinit(&sites->by_position);
 }
 
 const char *kp_site_label(struct kp_pool *pool, const struct kp_site *site)
 {
     if (site->position.file)
-        return kp_format(pool, "%s:%u", basename(site->position.file), site->position.line);
+        return kp_format(pool, site->activity ? "%s:%u (%s)" : "%s:%u",
+                         basename(site->position.file), site->position.line, site->activity);
+    if (site->activity)
+        return site->activity;
     if (site->module && site->position.function)
         return kp_format(pool, "%s in %s", site->position.function, basename(site->module));
     return site->module ? basename(site->module) : "unknown line";

@@ -4,6 +4,34 @@
 
 #include <string.h>
 
+/* Copies and memsets that were not timed are taken to last as long as the timed ones of the same
+ * direction and power of two in size. */
+enum {
+    TRANSFER_KINDS = 16,
+    TRANSFER_SIZES = 64
+};
+
+struct transfers {
+    uint64_t timed, untimed;
+    int64_t timed_ns;
+};
+
+struct kp_adder {
+    const struct kp_timeline *timeline;
+    const struct kp_sites *sites;
+    struct kp_totals totals;
+    KP_ARRAY(struct kp_site_totals) by_site;
+    struct kp_distribution *by_function, gaps;
+    int64_t *last_end; /* by thread */
+
+    struct transfers transfers[TRANSFER_KINDS][TRANSFER_SIZES];
+    int64_t operation_ns;
+    struct kp_stretch span;
+    bool undrained;    /* untimed work may still be running at the span's end */
+    kp_stretches open; /* busy stretches that a later part's operations may yet overlap */
+    struct kp_pool pool;
+};
+
 static void count_call(struct kp_call_counts *counts, const struct kp_call *call, uint8_t role,
                        int64_t gap)
 {
@@ -40,68 +68,174 @@ static int compare_functions(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
-static void add_up_calls(struct kp_totals *totals, const struct kp_timeline *timeline,
-                         const struct kp_sites *sites, const uint8_t *roles)
+struct kp_adder *kp_start_adding(const struct kp_timeline *timeline, const struct kp_sites *sites)
 {
-    KP_SCRATCH(scratch);
-    struct kp_call_counts *by_site = KP_NEW(&scratch, struct kp_call_counts, sites->all.count);
-    kp_samples *by_function = KP_NEW(&scratch, kp_samples, timeline->functions.count), gaps = {0};
-    int64_t *last_end = KP_NEW(&scratch, int64_t, timeline->threads.count);
-
-    for (size_t i = 0; i < timeline->calls.count; i++) {
-        const struct kp_call *call = &timeline->calls.items[i];
-        int64_t gap = 0;
-        if (last_end[call->thread])
-            gap = *KP_PUSH(gaps, KP_MAX(call->start - last_end[call->thread], 0));
-        last_end[call->thread] = call->end;
-        count_call(&totals->counts, call, roles[i], gap);
-        count_call(&by_site[sites->of_call[i]], call, roles[i], gap);
-        KP_PUSH(by_function[call->function], call->end - call->start);
-        totals->escaped_calls += !!(call->flags & KP_ESCAPED);
-        totals->launches_without_kernel += kp_is_untimed_launch(call);
-    }
-    totals->host_gaps = kp_spread_of(&gaps);
-    for (size_t i = 0; i < sites->all.count; i++)
-        if (activity(&by_site[i]))
-            KP_PUSH(totals->sites, (struct kp_site_totals){&sites->all.items[i], by_site[i]});
-    for (size_t i = 0; i < timeline->functions.count; i++)
-        if (by_function[i].count)
-            KP_PUSH(totals->functions, (struct kp_function_totals){
-                                           timeline->functions.items[i].name,
-                                           kp_spread_of(&by_function[i]),
-                                       });
+    struct kp_adder *adder = kp_checked(calloc(1, sizeof *adder));
+    adder->timeline = timeline;
+    adder->sites = sites;
+    adder->by_function = KP_NEW(&adder->pool, struct kp_distribution, timeline->functions.count);
+    adder->last_end = KP_NEW(&adder->pool, int64_t, timeline->threads.count);
+    adder->span.start = INT64_MAX;
+    return adder;
 }
 
-static void add_up_operations(struct kp_totals *totals, const struct kp_timeline *timeline)
+static void add_transfer(struct kp_adder *adder, const struct kp_call *call)
 {
-    int64_t busy_until = 0;
-    KP_EACH (operation, timeline->operations) {
+    unsigned kind =
+        (call->flags & (KP_FROM_HOST | KP_TO_HOST | KP_PINNED)) | (call->category == KP_MEMSET);
+    struct transfers *alike = &adder->transfers[kind][__builtin_clzll(call->bytes | 1)];
+    alike->untimed += kp_is_between_windows(call);
+    alike->timed += call->operation != KP_NONE;
+    KP_EACH_OPERATION (at, adder->timeline, call)
+        alike->timed_ns +=
+            adder->timeline->operations.items[at].end - adder->timeline->operations.items[at].start;
+}
+
+static void add_submission(struct kp_adder *adder, const struct kp_call *call,
+                           struct kp_site_totals *site)
+{
+    if (!site->submissions++)
+        site->submitting.start = call->start;
+    site->submitting.end = call->end;
+    if (call->category == KP_COPY || call->category == KP_MEMSET)
+        add_transfer(adder, call);
+    if (!kp_is_between_windows(call)) {
+        adder->totals.launches_without_kernel += kp_is_untimed_launch(call);
+    } else if (call->operation == KP_NONE) {
+        adder->totals.between_windows++;
+        adder->span.end = KP_MAX(adder->span.end, call->end);
+        adder->undrained = true;
+    }
+}
+
+static void add_calls(struct kp_adder *adder, const struct kp_part *part, const uint8_t *roles)
+{
+    const struct kp_timeline *timeline = adder->timeline;
+    (void)KP_AT(adder->by_site, adder->sites->all.count);
+    adder->totals.calls += part->end - part->first;
+    for (uint32_t i = part->first; i < part->end; i++) {
+        const struct kp_call *call = &timeline->calls.items[i];
+        struct kp_site_totals *site = &adder->by_site.items[adder->sites->of_call[i]];
+        if (call->resumes)
+            memset(adder->last_end, 0, timeline->threads.count * sizeof *adder->last_end);
+        int64_t *last_end = &adder->last_end[call->thread];
+        int64_t gap = *last_end ? KP_MAX(call->start - *last_end, 0) : 0;
+        if (*last_end)
+            kp_observe(&adder->gaps, gap);
+        *last_end = call->end;
+        count_call(&adder->totals.counts, call, roles[i], gap);
+        count_call(&site->counts, call, roles[i], gap);
+        kp_observe(&adder->by_function[call->function], call->end - call->start);
+        adder->totals.escaped_calls += !!(call->flags & KP_ESCAPED);
+        if (kp_submits(call)) {
+            add_submission(adder, call, site);
+        } else if (adder->undrained && kp_drains(call)) {
+            adder->span.end = KP_MAX(adder->span.end, call->end);
+            adder->undrained = false;
+        }
+    }
+}
+
+/* Takes stretches in the order of their starts. Those that end by the horizon are counted. */
+static void add_busy(struct kp_adder *adder, struct kp_stretch stretch, int64_t horizon)
+{
+    struct kp_stretch *last = adder->open.count ? &adder->open.items[adder->open.count - 1] : NULL;
+    if (last && stretch.start <= last->end) {
+        last->end = KP_MAX(last->end, stretch.end);
+    } else if (last && last->end <= horizon) {
+        adder->totals.busy_ns += last->end - last->start;
+        *last = stretch;
+    } else {
+        KP_PUSH(adder->open, stretch);
+    }
+}
+
+static void add_operations(struct kp_adder *adder, const struct kp_part *part)
+{
+    struct kp_totals *totals = &adder->totals;
+    kp_stretches earlier = adder->open;
+    adder->open = (kp_stretches){0};
+    size_t next = 0;
+    KP_EACH (operation, adder->timeline->operations) {
+        if (!kp_part_has(part, operation))
+            continue;
         totals->operations[operation->kind]++;
+        adder->operation_ns += operation->end - operation->start;
         if (operation->kind == KP_OPERATION_KERNEL) {
             totals->kernel_ns += operation->end - operation->start;
             totals->kernels_without_call += operation->call == KP_NONE;
         }
-        if (operation->end > busy_until) {
-            totals->busy_ns += operation->end - KP_MAX(operation->start, busy_until);
-            busy_until = operation->end;
-        }
+        adder->span = (struct kp_stretch){KP_MIN(adder->span.start, operation->start),
+                                          KP_MAX(adder->span.end, operation->end)};
+        while (next < earlier.count && earlier.items[next].start <= operation->start)
+            add_busy(adder, earlier.items[next++], part->horizon);
+        add_busy(adder, (struct kp_stretch){operation->start, operation->end}, part->horizon);
     }
-    if (timeline->operations.count)
-        totals->span_ns = busy_until - timeline->operations.items[0].start;
-    else if (!kp_has_device_times(timeline) || kp_has_gpu_work(timeline))
-        totals->kernel_ns = totals->busy_ns = totals->span_ns = KP_UNKNOWN;
+    while (next < earlier.count)
+        add_busy(adder, earlier.items[next++], part->horizon);
+    free(earlier.items);
 }
 
-void kp_add_up(struct kp_totals *totals, const struct kp_timeline *timeline,
-               const struct kp_sites *sites, const uint8_t *roles, struct kp_pool *pool)
+void kp_add_part(struct kp_adder *adder, const struct kp_part *part, const uint8_t *roles)
 {
-    *totals = (struct kp_totals){0};
-    add_up_calls(totals, timeline, sites, roles);
-    add_up_operations(totals, timeline);
+    add_calls(adder, part, roles);
+    add_operations(adder, part);
+}
+
+static void finish_device(struct kp_adder *adder, const struct kp_untimed *untimed)
+{
+    struct kp_totals *totals = &adder->totals;
+    const struct kp_timeline *timeline = adder->timeline;
+    if (adder->span.start == INT64_MAX) {
+        if (!kp_has_device_times(timeline) || kp_has_gpu_work(timeline))
+            totals->kernel_ns = totals->busy_ns = totals->span_ns = KP_UNKNOWN;
+        return;
+    }
+    KP_EACH (stretch, adder->open)
+        totals->busy_ns += stretch->end - stretch->start;
+    totals->span_ns = adder->span.end - adder->span.start;
+    totals->kernel_ns += untimed->launched_ns + untimed->in_graphs_ns;
+    totals->never_timed = untimed->unknown_launches;
+    totals->estimated = totals->between_windows || totals->operations[KP_OPERATION_GRAPH];
+
+    double untimed_ns = (double)untimed->launched_ns;
+    for (int kind = 0; kind < TRANSFER_KINDS; kind++)
+        for (int size = 0; size < TRANSFER_SIZES; size++) {
+            const struct transfers *alike = &adder->transfers[kind][size];
+            if (alike->timed)
+                untimed_ns +=
+                    (double)alike->timed_ns * (double)alike->untimed / (double)alike->timed;
+        }
+    /* The untimed work is taken to overlap as much as the timed work does. */
+    untimed_ns *= (double)totals->busy_ns / (double)KP_MAX(adder->operation_ns, 1);
+    totals->busy_ns += (int64_t)KP_MIN(untimed_ns, (double)(totals->span_ns - totals->busy_ns));
+}
+
+void kp_finish_adding(struct kp_adder *adder, struct kp_totals *totals,
+                      const struct kp_untimed *untimed, struct kp_pool *pool)
+{
+    finish_device(adder, untimed);
+    *totals = adder->totals;
+    totals->host_gaps = kp_sum_up(&adder->gaps);
+    KP_EACH (row, adder->by_site)
+        if (activity(&row->counts))
+            KP_PUSH(totals->sites, *row)->site =
+                &adder->sites->all.items[row - adder->by_site.items];
+    for (size_t i = 0; i < adder->timeline->functions.count; i++) {
+        struct kp_function_totals row = {adder->timeline->functions.items[i].name,
+                                         kp_sum_up(&adder->by_function[i])};
+        if (row.time.count)
+            KP_PUSH(totals->functions, row);
+    }
     KP_SORT(totals->sites, compare_sites);
     KP_SORT(totals->functions, compare_functions);
     kp_pool_adopt(pool, totals->sites.items);
     kp_pool_adopt(pool, totals->functions.items);
+
+    free(adder->by_site.items);
+    free(adder->open.items);
+    kp_pool_deinit(&adder->pool);
+    free(adder);
 }
 
 bool kp_has_gpu_work(const struct kp_timeline *timeline)

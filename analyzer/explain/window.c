@@ -25,18 +25,26 @@ static int64_t *find_done_times(const struct kp_timeline *timeline, struct kp_po
     return done;
 }
 
-static struct kp_step step_of(const struct builder *builder, uint32_t first, uint32_t end)
+static bool starts_afresh(const struct builder *builder, uint32_t call)
 {
-    int64_t start = first ? builder->done[first - 1] : builder->timeline->calls.items[0].start;
-    return (struct kp_step){first, end, start, builder->done[end - 1], 0, 0};
+    return !call || builder->timeline->calls.items[call].resumes;
 }
 
-static int64_t median_duration(const struct kp_window *window)
+static struct kp_step step_of(const struct builder *builder, uint32_t first, uint32_t end)
 {
-    kp_samples durations = {0};
-    KP_EACH (step, window->steps)
-        KP_PUSH(durations, kp_step_length(step));
-    return kp_spread_of(&durations).median;
+    int64_t start =
+        KP_MAX(first ? builder->done[first - 1] : 0,
+               starts_afresh(builder, first) ? builder->timeline->calls.items[first].start : 0);
+    return (struct kp_step){
+        .first = first, .end = end, .start = start, .finish = builder->done[end - 1]};
+}
+
+int64_t kp_median_length(const kp_steps *steps)
+{
+    kp_samples lengths = {0};
+    KP_EACH (step, *steps)
+        KP_PUSH(lengths, kp_step_length(step));
+    return kp_median_of(&lengths);
 }
 
 static bool any_call(const struct builder *builder, const struct kp_step *step,
@@ -53,41 +61,30 @@ static bool loads_code(const struct kp_call *call)
     return call->category == KP_LOAD;
 }
 
-static bool drains(const struct kp_call *call)
+static bool resumes(const struct kp_call *call)
 {
-    return kp_took_effect(call) && (kp_blocks(call) || kp_is_poll(call));
+    return call->resumes;
 }
 
 /* Warm-up ends with the last early step that pauses or loads code (unless most steps load code),
- * and the slow steps that follow it. */
-static void drop_warm_up(const struct builder *builder)
+ * and the slow steps that follow it. Steps that a profiler marked come after its own warm-up. */
+static void drop_warm_up(const struct builder *builder, bool marked)
 {
     struct kp_window *window = builder->window;
     const struct kp_step *steps = window->steps.items;
     size_t count = window->steps.count, loading = 0, dropped = 0;
-    int64_t median = median_duration(window);
+    int64_t median = kp_median_length(&window->steps);
     for (size_t i = 0; i < count; i++)
         loading += any_call(builder, &steps[i], loads_code);
     for (size_t i = 0; i < KP_MIN(KP_MAX(count / 10, 2), count); i++)
         if (kp_step_length(&steps[i]) / 10 > median ||
-            (loading * 2 <= count && any_call(builder, &steps[i], loads_code)))
+            (!marked && loading * 2 <= count && any_call(builder, &steps[i], loads_code)))
             dropped = i + 1;
-    while (dropped < count && kp_step_length(&steps[dropped]) > median + median / 4)
+    while (!marked && dropped < count && kp_step_length(&steps[dropped]) > median + median / 4)
         dropped++;
     dropped = KP_MIN(dropped, count / 2);
     window->steps.count -= dropped;
     memmove(window->steps.items, steps + dropped, window->steps.count * sizeof *steps);
-}
-
-/* Keeps the steps that have all their device times, if any has. */
-static void drop_untimed(const struct builder *builder)
-{
-    struct kp_window *window = builder->window;
-    size_t kept = 0;
-    KP_EACH (step, window->steps)
-        if (!any_call(builder, step, kp_is_untimed_launch))
-            window->steps.items[kept++] = *step;
-    window->steps.count = kept ? kept : window->steps.count;
 }
 
 /* Without device times, only a wait shows how far behind the device was. */
@@ -95,13 +92,13 @@ static void take_in_drain(const struct builder *builder)
 {
     struct kp_window *window = builder->window;
     struct kp_step *last = &window->steps.items[window->steps.count - 1];
-    bool waits = any_call(builder, last, drains) ||
-                 (window->steps.count > 1 && any_call(builder, last - 1, drains));
+    bool waits = any_call(builder, last, kp_drains) ||
+                 (window->steps.count > 1 && any_call(builder, last - 1, kp_drains));
     if (waits || !any_call(builder, last, kp_is_untimed_launch))
         return;
     const struct kp_timeline *timeline = builder->timeline;
     uint32_t at = last->end;
-    while (at < timeline->calls.count && !drains(&timeline->calls.items[at]))
+    while (at < timeline->calls.count && !kp_drains(&timeline->calls.items[at]))
         at++;
     window->unbounded = at == timeline->calls.count;
     window->includes_drain = !window->unbounded;
@@ -117,11 +114,14 @@ static void add_loop(const struct builder *builder, uint32_t first, uint32_t end
     struct kp_loop loop;
     kp_find_loop(&loop, builder->timeline, builder->roles, builder->done, first, end,
                  builder->scratch);
-    for (size_t i = 1; i < loop.cuts.count; i++)
-        if (loop.cuts.items[i - 1] < loop.cuts.items[i])
-            KP_PUSH(builder->window->steps,
-                    step_of(builder, loop.cuts.items[i - 1], loop.cuts.items[i]));
     struct kp_window *window = builder->window;
+    for (size_t i = 1; i < loop.cuts.count; i++) {
+        if (loop.cuts.items[i - 1] >= loop.cuts.items[i])
+            continue;
+        struct kp_step step = step_of(builder, loop.cuts.items[i - 1], loop.cuts.items[i]);
+        if (!any_call(builder, &step, resumes))
+            KP_PUSH(window->steps, step);
+    }
     if (!window->steps.count)
         return;
     /* The first cut is at the end of the first step. */
@@ -129,6 +129,22 @@ static void add_loop(const struct builder *builder, uint32_t first, uint32_t end
     window->loop_steps = loop.repetitions;
     window->loop_first = second->first - KP_MIN(second->first, second->end - second->first);
     window->loop_end = window->steps.items[window->steps.count - 1].end;
+    const struct kp_call *calls = builder->timeline->calls.items;
+    KP_PUSH(window->extent,
+            (struct kp_stretch){calls[second->first - 1].end, calls[window->loop_end - 1].end});
+}
+
+/* Adds the step, in as many pieces as the calls missing from it make. */
+static void add_pieces(const struct builder *builder, struct kp_step whole)
+{
+    struct kp_step *piece = KP_PUSH(builder->window->steps, whole);
+    for (uint32_t i = whole.first + 1; i < whole.end; i++)
+        if (builder->timeline->calls.items[i].resumes) {
+            piece->end = i;
+            piece->finish = KP_MAX(builder->done[i - 1], piece->start);
+            piece->extra = 0;
+            piece = KP_PUSH(builder->window->steps, step_of(builder, i, whole.end));
+        }
 }
 
 /* Ranges that nest in or overlap an earlier one of the same name are passed over. */
@@ -139,12 +155,17 @@ static void add_ranges(const struct builder *builder, const char *name)
     KP_EACH (range, builder->timeline->ranges) {
         if (strcmp(range->name, name) != 0 || range->start < covered)
             continue;
+        KP_PUSH(window->extent, (struct kp_stretch){range->start, range->end});
         uint32_t first = kp_first_call_from(builder->timeline, range->start);
         uint32_t end = kp_first_call_from(builder->timeline, range->end);
-        if (first == end)
+        if (first == end) {
+            window->extent.count -= !builder->timeline->survey; /* or its calls were not kept */
             continue;
+        }
         covered = range->end;
         struct kp_step step = step_of(builder, first, end);
+        if (!first)
+            step.start = range->start;
         step.skipped = KP_MAX(range->start - step.start, 0);
         step.extra = KP_MAX(range->end - step.finish, 0);
         step.start += step.skipped;
@@ -154,14 +175,103 @@ static void add_ranges(const struct builder *builder, const char *name)
 }
 
 /* A range that comes once marks a phase, in which a loop may yet be found. */
-static void look_inside_range(const struct builder *builder)
+static void look_inside(const struct builder *builder, struct kp_step phase)
 {
     struct kp_window *window = builder->window;
-    struct kp_step phase = window->steps.items[0];
-    window->steps.count = 0;
+    window->steps.count = window->extent.count = 0;
     add_loop(builder, phase.first, phase.end);
     if (!window->loop_steps)
-        KP_PUSH(window->steps, phase);
+        add_pieces(builder, phase);
+}
+
+/* A range may begin at the call with which recording resumes, but holds no break. */
+static void take_ranges_as_steps(const struct builder *builder)
+{
+    struct kp_window *window = builder->window;
+    size_t kept = 0;
+    KP_EACH (step, window->steps) {
+        const struct kp_call *calls = builder->timeline->calls.items;
+        bool cut_short = builder->timeline->survey &&
+                         (calls[step->first].resumes ||
+                          (step->end < builder->timeline->calls.count && calls[step->end].resumes));
+        if (!cut_short &&
+            !any_call(builder, &(struct kp_step){.first = step->first + 1, .end = step->end},
+                      resumes))
+            window->steps.items[kept++] = *step;
+    }
+    window->steps.count = kept ? kept : window->steps.count;
+    window->loop_steps = window->extent.count;
+}
+
+static int64_t paused_during(const struct kp_timeline *timeline, struct kp_stretch time)
+{
+    int64_t paused = 0;
+    for (size_t i = 1; i < timeline->switches.count; i++) {
+        const struct kp_span *change = &timeline->switches.items[i];
+        if (change[-1].kind == KP_LEVEL_PAUSED)
+            paused +=
+                KP_MAX(KP_MIN(change->end, time.end) - KP_MAX(change[-1].start, time.start), 0);
+    }
+    return paused;
+}
+
+static void measure_extent(struct kp_window *window, const struct kp_timeline *timeline)
+{
+    window->extent_ns = 0;
+    KP_EACH (stretch, window->extent)
+        window->extent_ns += stretch->end - stretch->start;
+    if (window->extent.count == 1)
+        window->extent_ns -= paused_during(timeline, window->extent.items[0]);
+}
+
+static void find_steady_steps(const struct builder *builder, bool marked, struct kp_pool *pool)
+{
+    struct kp_window *window = builder->window;
+    KP_EACH (step, window->steps)
+        KP_PUSH(window->all_steps, *step);
+    kp_pool_adopt(pool, window->all_steps.items);
+    drop_warm_up(builder, marked);
+    size_t dropped = window->all_steps.count - window->steps.count;
+    window->steady_steps = window->loop_end ? window->steps.count : window->loop_steps - dropped;
+    if (!dropped)
+        return;
+    int64_t warm = builder->timeline->calls.items[window->all_steps.items[dropped - 1].end - 1].end;
+    KP_EACH (stretch, window->extent)
+        stretch->start = KP_MIN(KP_MAX(stretch->start, warm), stretch->end);
+}
+
+/* Returns false if the chosen range is not there. */
+static bool find_steps(const struct builder *builder, const struct kp_window_choice *choice,
+                       struct kp_pool *pool)
+{
+    struct kp_window *window = builder->window;
+    const char *markers = choice->whole ? NULL : kp_property(builder->timeline, "step_range");
+    if (choice->range || markers)
+        add_ranges(builder, choice->range ? choice->range : markers);
+    if (choice->range && !window->steps.count)
+        return false;
+    bool marked = !choice->range && window->steps.count;
+    if (!window->steps.count) {
+        struct kp_step all = step_of(builder, 0, (uint32_t)builder->timeline->calls.count);
+        (choice->whole ? add_pieces : look_inside)(builder, all);
+    } else if (!choice->whole && !marked && window->extent.count == 1) {
+        look_inside(builder, window->steps.items[0]);
+    } else if (!choice->whole) {
+        take_ranges_as_steps(builder);
+    }
+    if (window->loop_steps)
+        find_steady_steps(builder, marked, pool);
+    return true;
+}
+
+static int64_t median_of_steady(const struct kp_window *window)
+{
+    kp_samples lengths = {0};
+    KP_EACH (step, window->steps)
+        KP_PUSH(lengths, kp_step_length(step));
+    KP_EACH (step, window->resting)
+        KP_PUSH(lengths, kp_step_length(step));
+    return kp_median_of(&lengths);
 }
 
 bool kp_find_window(struct kp_window *window, const struct kp_timeline *timeline,
@@ -170,41 +280,34 @@ bool kp_find_window(struct kp_window *window, const struct kp_timeline *timeline
 {
     KP_SCRATCH(scratch);
     *window = (struct kp_window){0};
-    uint32_t calls = (uint32_t)timeline->calls.count;
-    if (!calls)
+    if (!timeline->calls.count)
         return !choice->range;
     struct builder builder = {window, timeline, roles, find_done_times(timeline, &scratch),
                               &scratch};
+    bool found = find_steps(&builder, choice, pool);
+    kp_pool_adopt(pool, window->extent.items);
+    kp_pool_adopt(pool, window->steps.items);
+    if (!found)
+        return false;
 
-    if (choice->range) {
-        add_ranges(&builder, choice->range);
-        if (!window->steps.count)
-            return false;
-        if (!choice->whole && window->steps.count == 1)
-            look_inside_range(&builder);
-        else if (!choice->whole)
-            window->loop_steps = window->steps.count;
-    } else {
-        if (!choice->whole)
-            add_loop(&builder, 0, calls);
-        if (!window->loop_steps)
-            KP_PUSH(window->steps, step_of(&builder, 0, calls));
-    }
-    if (window->loop_steps) {
-        KP_EACH (step, window->steps)
-            KP_PUSH(window->all_steps, *step);
-        kp_pool_adopt(pool, window->all_steps.items);
-        drop_warm_up(&builder);
-        drop_untimed(&builder);
+    window->startup = KP_MAX(window->steps.items[0].start - timeline->calls.items[0].start, 0);
+    window->sampled = timeline->survey;
+    if (window->loop_steps)
+        kp_keep_timed_steps(window, timeline, pool);
+    uint32_t end = 0;
+    KP_EACH (step, window->steps) {
+        step->opens_run |=
+            !end ||
+            any_call(&builder, &(struct kp_step){.first = end, .end = step->first + 1}, resumes);
+        end = step->end;
     }
     take_in_drain(&builder);
-    kp_pool_adopt(pool, window->steps.items);
+    measure_extent(window, timeline);
 
     KP_EACH (step, window->steps)
         window->duration += kp_step_length(step);
     window->median_step = window->includes_drain
                               ? window->duration / (int64_t)KP_MAX(window->steps.count, 1)
-                              : median_duration(window);
-    window->startup = window->steps.items[0].start - timeline->calls.items[0].start;
+                              : median_of_steady(window);
     return true;
 }

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "analyzer/explain/sites.h"
+#include "analyzer/explain/totals.h"
 
 struct kp_window_choice {
     bool whole;
@@ -17,6 +17,7 @@ struct kp_step {
     uint32_t first, end; /* calls */
     int64_t start, finish;
     int64_t skipped, extra; /* a range may start later, and end later, than its calls imply */
+    bool opens_run;         /* the step before it is not in the window */
 };
 
 static inline int64_t kp_step_length(const struct kp_step *step)
@@ -26,15 +27,24 @@ static inline int64_t kp_step_length(const struct kp_step *step)
 
 typedef KP_ARRAY(struct kp_step) kp_steps;
 
+int64_t kp_median_length(const kp_steps *steps);
+
 struct kp_window {
-    kp_steps steps; /* in order; one, if there is no loop; none without calls */
+    kp_steps steps; /* in order; with no loop, one for each unbroken stretch; none without calls */
     kp_steps
         all_steps;     /* of the loop, as far as the timeline holds them: warm-up and untimed too */
+    kp_steps resting;  /* steady steps between the windows, if their length can be trusted */
     size_t loop_steps; /* warm-up included; 0 if there is no loop */
     uint32_t loop_first, loop_end; /* the calls of a detected loop, likewise */
     int64_t duration;              /* the sum over the steps */
-    int64_t median_step;
-    int64_t startup;     /* from the first call to the first step */
+    int64_t median_step;           /* over the steps and the resting ones */
+    int64_t startup;               /* from the first call to the first steady step */
+
+    bool sampled;        /* steady steps were passed over, for not being timed or not being kept */
+    size_t steady_steps; /* with those */
+    kp_stretches extent; /* when the host ran them */
+    int64_t extent_ns;   /* less pauses in recording */
+
     bool includes_drain; /* no step waits for the untimed device, so the last takes in the wait */
     bool unbounded;      /* likewise, but nothing ever waits: the device's work has no known end */
 };
@@ -43,6 +53,22 @@ struct kp_window {
 bool kp_find_window(struct kp_window *window, const struct kp_timeline *timeline,
                     const uint8_t *roles, const struct kp_window_choice *choice,
                     struct kp_pool *pool);
+
+/* An abridged timeline holds only some of the steps. Works out the rest from the whole trace's
+ * count of a line that only the loop runs. */
+void kp_extend_loop(struct kp_window *window, const struct kp_timeline *timeline,
+                    const struct kp_sites *sites, const struct kp_totals *totals);
+
+/* Narrows the window from the steady steps to those that have all their device times, if any has.
+ */
+void kp_keep_timed_steps(struct kp_window *window, const struct kp_timeline *timeline,
+                         struct kp_pool *pool);
+
+/* What a figure for the window is divided by to be "per step". */
+static inline size_t kp_steps_counted(const struct kp_window *window)
+{
+    return window->loop_steps ? window->steps.count : 1;
+}
 
 #define KP_EACH_CALL(index, window) \
     KP_EACH (step, (window)->steps) \

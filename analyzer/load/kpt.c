@@ -1,10 +1,12 @@
 #include "analyzer/load/kpt.h"
 
+#include "analyzer/load/survey.h"
 #include "trace/reader.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* Monotonic clocks count from boot. Bounding them keeps all arithmetic on times in range. */
 #define LATEST_TIME ((uint64_t)1 << 60)
@@ -14,6 +16,10 @@ struct loader {
     struct kp_timeline *timeline;
     KP_ARRAY(const char *) strings; /* by the file's ids */
     bool invalid, ended;
+    struct kp_survey *survey;    /* if the trace may turn out too long to hold */
+    bool (*next)(void *context); /* set on a second reading */
+    void *context;
+    uint32_t last_thread, last_thread_number; /* its id, and its index plus one */
 };
 
 /* An id that was never defined spoils the file, and meanwhile stands for "none". */
@@ -95,6 +101,10 @@ static void add_shape(struct loader *loader, const struct kp_shape_record *recor
 static void add_call(struct loader *loader, const struct kp_call_record *record)
 {
     struct kp_timeline *timeline = loader->timeline;
+    if (record->thread != loader->last_thread || !loader->last_thread_number) {
+        loader->last_thread = record->thread;
+        loader->last_thread_number = kp_thread_index(timeline, record->thread) + 1;
+    }
     uint32_t function = checked(loader, record->function, timeline->functions.count);
     enum kp_category category = timeline->functions.items[function].category;
     KP_PUSH(timeline->calls,
@@ -107,7 +117,7 @@ static void add_call(struct loader *loader, const struct kp_call_record *record)
                 .bytes = record->bytes,
                 .destination = record->destination,
                 .source = record->source,
-                .thread = kp_thread_index(timeline, record->thread),
+                .thread = loader->last_thread_number - 1,
                 .stream = checked(loader, record->stream, timeline->streams.count),
                 .correlation = record->correlation,
                 .python_stack = checked(loader, record->python_stack, timeline->frames.count),
@@ -160,6 +170,7 @@ static void add_record(struct loader *loader, enum kp_record_kind kind, const vo
     const struct kp_device_record *device = record;
     const struct kp_overhead_record *overhead = record;
     const struct kp_range_record *range = record;
+    const struct kp_switch_record *change = record;
 
     switch (kind) {
     case KP_RECORD_PROPERTY:
@@ -195,12 +206,6 @@ static void add_record(struct loader *loader, enum kp_record_kind kind, const vo
     case KP_RECORD_STREAM:
         KP_PUSH(timeline->streams, *(const struct kp_stream_record *)record);
         break;
-    case KP_RECORD_CALL:
-        add_call(loader, record);
-        break;
-    case KP_RECORD_OPERATION:
-        add_operation(loader, record);
-        break;
     case KP_RECORD_OVERHEAD:
         if (overhead->kind && overhead->kind < KP_OVERHEAD_KINDS &&
             overhead->start <= LATEST_TIME && overhead->duration <= LONGEST_DURATION)
@@ -212,22 +217,77 @@ static void add_record(struct loader *loader, enum kp_record_kind kind, const vo
         KP_PUSH(timeline->ranges, span_of(loader, range->start, range->duration, range->thread))
             ->name = string_or_empty(loader, range->name);
         break;
+    case KP_RECORD_SWITCH:
+        KP_PUSH(timeline->switches,
+                span_of(loader, change->start, change->duration, change->thread))
+            ->kind = KP_MIN(change->level, KP_LEVEL_NODES);
+        break;
     default:
         loader->ended |= kind == KP_RECORD_END;
     }
 }
 
-static bool visit(void *context, enum kp_record_kind kind, const void *records, size_t count)
+static bool is_batch(enum kp_record_kind kind)
 {
-    struct loader *loader = context;
-    const char *at = records, *end = at + count * kp_schemas[kind].record_size;
+    return kind == KP_RECORD_CALL || kind == KP_RECORD_OPERATION || kind == KP_RECORD_OVERHEAD;
+}
+
+static void add_records(struct loader *loader, enum kp_record_kind kind, const void *records,
+                        size_t count)
+{
+    size_t size = kp_schemas[kind].record_size;
+    const char *at = records, *end = at + count * size;
     if (kind == KP_RECORD_STRING)
         for (; at < end; at += strlen(at) + 1)
             KP_PUSH(loader->strings, kp_intern(loader->timeline, at));
+    else if (kind == KP_RECORD_CALL)
+        for (size_t i = 0; i < count; i++)
+            add_call(loader, (const struct kp_call_record *)records + i);
+    else if (kind == KP_RECORD_OPERATION)
+        for (size_t i = 0; i < count; i++)
+            add_operation(loader, (const struct kp_operation_record *)records + i);
     else
-        for (; at < end; at += kp_schemas[kind].record_size)
+        for (; at < end; at += size)
             add_record(loader, kind, at);
+}
+
+static bool visit(void *context, enum kp_record_kind kind, const void *records, size_t count)
+{
+    struct loader *loader = context;
+    struct kp_timeline *timeline = loader->timeline;
+    size_t calls = timeline->calls.count, operations = timeline->operations.count;
+    add_records(loader, kind, records, count);
+    if (loader->survey && is_batch(kind)) {
+        kp_survey_batch(loader->survey, timeline, calls, operations);
+        if (timeline->survey ||
+            timeline->calls.count + timeline->operations.count > timeline->record_limit) {
+            timeline->survey = loader->survey;
+            timeline->calls.count = timeline->operations.count = timeline->overheads.count = 0;
+            timeline->untimed_operations = 0;
+        }
+    }
     return !loader->invalid;
+}
+
+static bool visit_again(void *context, enum kp_record_kind kind, const void *records, size_t count)
+{
+    struct loader *loader = context;
+    if (!is_batch(kind))
+        return true;
+    size_t threads = loader->timeline->threads.count;
+    add_records(loader, kind, records, count);
+    return !loader->invalid && loader->timeline->threads.count == threads &&
+           loader->next(loader->context);
+}
+
+void kp_reread_kpt(struct kp_timeline *timeline, bool (*next)(void *context), void *context)
+{
+    FILE *file = fopen(timeline->path, "re");
+    if (!file)
+        return;
+    kp_read_trace(file, visit_again,
+                  &(struct loader){.timeline = timeline, .next = next, .context = context});
+    fclose(file);
 }
 
 static const char *refusal(struct kp_pool *pool, const struct kp_read_result *result, int error)
@@ -273,8 +333,14 @@ const char *kp_load_kpt(struct kp_timeline *timeline, struct kp_kpt_tail *tail)
         return strerror(errno);
     struct loader loader = {.timeline = timeline};
     KP_PUSH(loader.strings, NULL);
+    struct stat status;
+    /* A pipe cannot be read twice. */
+    if (timeline->record_limit && fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode))
+        loader.survey = KP_NEW(&timeline->pool, struct kp_survey, 1);
     struct kp_read_result result = kp_read_trace(file, visit, &loader);
     const char *problem = refusal(&timeline->pool, &result, errno);
+    if (loader.survey)
+        kp_finish_survey(loader.survey, &timeline->pool);
     fclose(file);
     free(loader.strings.items);
     if (problem)

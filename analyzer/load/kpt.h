@@ -13,6 +13,10 @@ struct kp_kpt_tail {
 /* Fills a freshly initialised timeline from its path. Returns NULL, or what is wrong. */
 const char *kp_load_kpt(struct kp_timeline *timeline, struct kp_kpt_tail *tail);
 
+/* For an abridged timeline: adds the file's calls, operations and overheads, and calls `next` after
+ * each batch that the survey saw, until that returns false. */
+void kp_reread_kpt(struct kp_timeline *timeline, bool (*next)(void *context), void *context);
+
 /* Appends the positions from index `first_position` on, which must be those of native frames.
  * Returns 0 or an errno value. */
 int kp_store_symbols(const struct kp_timeline *timeline, const struct kp_kpt_tail *tail,

@@ -1,7 +1,10 @@
 analyzer_sources += files(
+  'finish.c',
   'kpt.c',
   'kpt_symbols.c',
   'ownership.c',
+  'parts.c',
+  'survey.c',
   'symbols.c',
   'timeline.c',
 )

@@ -11,8 +11,9 @@ static const struct {
     [KP_TAICHI] = {{"-packages/taichi/"}, "_lib/core/taichi_python"},
     [KP_CUPY] = {{"-packages/cupy"}, "_core/core.cpython"},
     [KP_NUMBA] = {{"-packages/numba"}, "_dispatcher.cpython"},
-    [KP_PYTORCH] = {{"-packages/torch/", "/libtorch_", "/torchinductor_"}, "lib/libtorch_python"},
-    [KP_TRITON] = {{"-packages/triton/", "/__triton_launcher", "/.triton/"}, NULL},
+    [KP_PYTORCH] = {{"-packages/torch/", "/libtorch_", "/torchinductor_", "^torch/"},
+                    "lib/libtorch_python"},
+    [KP_TRITON] = {{"-packages/triton/", "/__triton_launcher", "/.triton/", "^triton/"}, NULL},
     [KP_JAX] = {{"-packages/jax/", "-packages/jaxlib/", "-packages/jax_"}, NULL},
     [KP_CUDA_JL] = {{"/libjulia", "/.julia/", "/lib/julia/"}, NULL},
 };
@@ -58,8 +59,18 @@ enum kp_owner kp_module_owner(const struct kp_ownership *ownership, const char *
 
 enum kp_owner kp_python_owner(const struct kp_ownership *ownership, const char *file)
 {
-    static const char *const support[] = {"^<frozen ", "-packages/numpy/", "-packages/cuda/",
-                                          "-packages/pycuda/", NULL};
+    /* The PyTorch profiler gives paths relative to sys.path. */
+    static const char *const support[] = {"^<frozen ",
+                                          "-packages/numpy/",
+                                          "-packages/cuda/",
+                                          "-packages/pycuda/",
+                                          "^numpy/",
+                                          "^contextlib.py",
+                                          "^functools.py",
+                                          "^threading.py",
+                                          "^runpy.py",
+                                          "^copy.py",
+                                          NULL};
     if (kp_framework_of(ownership, file) || kp_contains_any(file, support))
         return KP_OWNER_SYSTEM;
     if (strstr(file, "-packages/"))

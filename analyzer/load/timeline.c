@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-/* Clocks disagree by microseconds. An operation this far ahead of its call has a corrupt time. */
-enum {
-    IMPOSSIBLE_SKEW_NS = 1000 * 1000
-};
-
 /* The driver takes an asynchronous pageable upload this small without waiting. */
 enum {
     STAGING_BYTES = 65536
@@ -31,6 +26,7 @@ void kp_timeline_deinit(struct kp_timeline *timeline)
         timeline->properties.items, timeline->warnings.items,   timeline->positions.items,
         timeline->functions.items,  timeline->modules.items,    timeline->frames.items,
         timeline->shapes.items,     timeline->streams.items,    timeline->strings.items,
+        timeline->switches.items,
     };
     for (size_t i = 0; i < KP_COUNT(arrays); i++)
         free(arrays[i]);
@@ -126,70 +122,4 @@ uint32_t kp_last_call_before(struct kp_call_finder *finder, uint32_t thread, int
          finder->next++)
         finder->last[calls[finder->next].thread] = finder->next + 1;
     return finder->last[thread] - 1;
-}
-
-/* Until the join, `operation` holds the order of arrival, which keeps a thread's calls in order. */
-static int compare_calls(const void *left, const void *right)
-{
-    const struct kp_call *a = left, *b = right;
-    return a->start != b->start ? KP_ORDER(a->start, b->start)
-                                : KP_ORDER(a->operation, b->operation);
-}
-
-static int compare_operations(const void *left, const void *right)
-{
-    const struct kp_operation *a = left, *b = right;
-    return a->start != b->start ? KP_ORDER(a->start, b->start)
-                                : KP_ORDER(a->correlation, b->correlation);
-}
-
-static int compare_spans(const void *left, const void *right)
-{
-    const struct kp_span *a = left, *b = right;
-    return a->start != b->start ? KP_ORDER(a->start, b->start) : KP_ORDER(b->end, a->end);
-}
-
-static void find_calls(struct kp_timeline *timeline)
-{
-    KP_SCRATCH_MAP(by_correlation);
-    KP_EACH (call, timeline->calls) {
-        call->operation = KP_NONE;
-        if (call->correlation)
-            kp_map_put(&by_correlation, call->correlation,
-                       (uint32_t)(call - timeline->calls.items) + 1);
-    }
-    size_t kept = 0;
-    KP_EACH (operation, timeline->operations) {
-        operation->call = kp_map_get(&by_correlation, operation->correlation) - 1;
-        int64_t early = operation->call == KP_NONE
-                            ? 0
-                            : timeline->calls.items[operation->call].start - operation->start;
-        if (early > IMPOSSIBLE_SKEW_NS) {
-            timeline->untimed_operations++;
-            continue;
-        }
-        timeline->skew = KP_MAX(timeline->skew, early);
-        timeline->operations.items[kept++] = *operation;
-    }
-    timeline->operations.count = kept;
-}
-
-void kp_timeline_finish(struct kp_timeline *timeline)
-{
-    for (size_t i = 0; i < timeline->calls.count; i++)
-        timeline->calls.items[i].operation = (uint32_t)i;
-    KP_SORT(timeline->calls, compare_calls);
-    KP_SORT(timeline->operations, compare_operations);
-    KP_SORT(timeline->overheads, compare_spans);
-    KP_SORT(timeline->ranges, compare_spans);
-
-    find_calls(timeline);
-    for (size_t i = timeline->operations.count; i--;) {
-        struct kp_operation *operation = &timeline->operations.items[i];
-        operation->next = KP_NONE;
-        if (operation->call != KP_NONE) {
-            operation->next = timeline->calls.items[operation->call].operation;
-            timeline->calls.items[operation->call].operation = (uint32_t)i;
-        }
-    }
 }

@@ -3,6 +3,8 @@
  * Calls and operations are sorted by start and refer to each other by index. In the other tables
  * entry 0 is a blank that stands for "none". Strings are interned, so equal text is one pointer,
  * and NULL is unknown. Times are nanoseconds.
+ *
+ * A trace with more calls and operations than `record_limit` is abridged: see parts.h.
  */
 #pragma once
 
@@ -25,6 +27,9 @@ struct kp_call {
     uint16_t function, flags;
     uint8_t category;
     bool failed; /* for a poll: the work was not done yet */
+    /* The rest is set by kp_timeline_finish. */
+    uint8_t level; /* enum kp_level: how much of its work was to be timed */
+    bool resumes;  /* calls before it are missing: recording was paused, or they were left out */
 };
 
 struct kp_operation {
@@ -37,13 +42,20 @@ struct kp_operation {
     uint16_t kind, flags;
 };
 
-/* A stretch of one thread's time: an overhead of some kind, or a range that the program named. */
+/* A stretch of one thread's time: an overhead of some kind, a range that the program named, or a
+ * switch to the level in `kind`. */
 struct kp_span {
     int64_t start, end;
     uint32_t thread;
     uint32_t kind;
     const char *name;
 };
+
+struct kp_stretch {
+    int64_t start, end;
+};
+
+typedef KP_ARRAY(struct kp_stretch) kp_stretches;
 
 struct kp_function {
     const char *name;
@@ -93,10 +105,14 @@ struct kp_timeline {
     uint64_t dropped;
     uint64_t untimed_operations; /* left out, because their times were missing or impossible */
     int64_t skew;                /* the most that an operation seemed to start before its call */
+    bool windowed;               /* the device was timed in windows, and graphs whole */
+
+    size_t record_limit;            /* 0 for none; set before loading */
+    const struct kp_survey *survey; /* of a trace that is abridged, else NULL */
 
     KP_ARRAY(struct kp_call) calls;
     KP_ARRAY(struct kp_operation) operations;
-    KP_ARRAY(struct kp_span) overheads, ranges;
+    KP_ARRAY(struct kp_span) overheads, ranges, switches;
     KP_ARRAY(uint32_t) threads; /* the system's ids */
     KP_ARRAY(struct kp_device) devices;
     KP_ARRAY(struct kp_property) properties;
@@ -122,7 +138,7 @@ uint32_t kp_thread_index(struct kp_timeline *timeline, uint32_t system_id);
 void kp_add_warning(struct kp_timeline *timeline, const char *kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* A loader's last step: sorts, and joins operations to their calls. */
+/* A loader's last step: sorts, and joins operations to their calls. It may be repeated. */
 void kp_timeline_finish(struct kp_timeline *timeline);
 
 /* The last value stored under this key, or NULL. */
@@ -187,6 +203,20 @@ static inline bool kp_is_untimed_launch(const struct kp_call *call)
     return call->category == KP_LAUNCH && kp_took_effect(call) && call->operation == KP_NONE;
 }
 
+/* A copy or memset that was to be timed and has no operation moved nothing on the device. */
+static inline bool kp_is_untimed_work(const struct kp_call *call)
+{
+    return call->operation == KP_NONE && kp_submits(call) &&
+           (call->level < KP_LEVEL_TIMED || call->category == KP_LAUNCH ||
+            call->category == KP_GRAPH_LAUNCH);
+}
+
+/* Whether CUPTI rested during the call, between two windows. */
+static inline bool kp_is_between_windows(const struct kp_call *call)
+{
+    return call->level == KP_LEVEL_GRAPHS;
+}
+
 /* Whether the call waits for all work in its context, not only for its stream's. */
 static inline bool kp_waits_for_context(const struct kp_call *call)
 {
@@ -196,6 +226,18 @@ static inline bool kp_waits_for_context(const struct kp_call *call)
 
 /* Whether the call, by its nature, does not return until earlier work is done. */
 bool kp_blocks(const struct kp_call *call);
+
+/* Whether the call's return shows that earlier work is done. */
+static inline bool kp_drains(const struct kp_call *call)
+{
+    return kp_took_effect(call) && (kp_is_poll(call) || kp_blocks(call));
+}
+
+/* Equal for calls to one function from one place in the code. */
+static inline uint64_t kp_stack_key(const struct kp_call *call)
+{
+    return kp_mix((uint64_t)call->python_stack << 32 | call->native_stack, call->function);
+}
 
 /* The launch's kernel symbol, or "" if it has none or the call is no launch. */
 static inline const char *kp_launched_name(const struct kp_timeline *timeline,

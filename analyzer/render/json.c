@@ -32,6 +32,7 @@ static void put_site_members(yajl_gen json, const struct kp_site *site)
     put_count(json, "line", site->position.line, site->position.line);
     kp_json_string(json, "function", site->position.function);
     kp_json_string(json, "module", site->module);
+    kp_json_string(json, "operator", site->activity);
 }
 
 static void put_site(yajl_gen json, const struct kp_analysis *analysis, uint32_t site)
@@ -61,6 +62,7 @@ static void put_identity(yajl_gen json, const struct kp_analysis *analysis)
     kp_json_string(json, "mode", kp_property(timeline, "mode"));
     kp_json_bool(json, "complete", timeline->complete);
     put_count(json, "dropped", timeline->dropped, true);
+    kp_json_bool(json, "abridged", timeline->survey);
     kp_json_string(json, "trace", timeline->path);
     kp_json_string(json, "tool", timeline->tool ? timeline->tool : "kprobe");
     kp_json_string(json, "host", kp_property(timeline, "host"));
@@ -90,6 +92,8 @@ static void put_totals(yajl_gen json, const struct kp_totals *totals)
     put_count(json, "kernels", totals->operations[KP_OPERATION_KERNEL], timed);
     put_count(json, "copies", totals->operations[KP_OPERATION_COPY], timed);
     put_count(json, "memsets", totals->operations[KP_OPERATION_MEMSET], timed);
+    put_count(json, "whole_graphs", totals->operations[KP_OPERATION_GRAPH], timed);
+    put_count(json, "between_windows", totals->between_windows, true);
     put_count(json, "kernels_without_call", totals->kernels_without_call, timed);
     yajl_gen_map_close(json);
 
@@ -97,6 +101,7 @@ static void put_totals(yajl_gen json, const struct kp_totals *totals)
     kp_json_integer(json, "kernel_ns", totals->kernel_ns);
     kp_json_integer(json, "busy_ns", totals->busy_ns);
     kp_json_integer(json, "span_ns", totals->span_ns);
+    kp_json_bool(json, "estimated", totals->estimated);
     yajl_gen_map_close(json);
     put_spread(json, "between_calls", &totals->host_gaps);
 }
@@ -121,7 +126,8 @@ static void put_kernels(yajl_gen json, const char *key, const struct kp_analysis
         kp_json_open(json, NULL);
         kp_json_string(json, "name", kernel->name);
         put_count(json, "count", kernel->count, true);
-        kp_json_integer(json, "total_ns", kernel->duration.total);
+        kp_json_integer(json, "total_ns", kernel->total_ns);
+        kp_json_bool(json, "estimated", kernel->estimated);
         kp_json_integer(json, "median_ns", kernel->duration.median);
         if (kernel->shape) {
             put_extent(json, "grid", kernel->shape->grid);
@@ -134,6 +140,7 @@ static void put_kernels(yajl_gen json, const char *key, const struct kp_analysis
         }
         put_spread(json, "duration", &kernel->duration);
         put_spread(json, "call", &kernel->call);
+        kp_json_integer(json, "untraced_call_ns", kernel->untraced_call_ns);
         put_spread(json, "to_start", &kernel->to_start);
         put_spread(json, "queued", &kernel->queued);
         put_site(json, analysis, kernel->site);
@@ -186,6 +193,7 @@ static void put_ledger(yajl_gen json, const struct kp_explanation *explanation)
     const struct kp_window *window = &explanation->window;
     kp_json_string(json, "verdict", kp_verdict_names[explanation->verdict]);
     kp_json_integer(json, "window_ns", window->duration);
+    kp_json_bool(json, "window_sampled", window->sampled);
     put_count(json, "window_steps", window->steps.count, true);
     kp_json_integer(json, "window_busy_ns", explanation->busy_ns);
     kp_json_integer(json, "replayed_ns", explanation->replayed_ns);

@@ -3,6 +3,7 @@
 #include "analyzer/util/text.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     COMMAND_COLUMNS = 44
@@ -12,7 +13,11 @@ const char *kp_describe_process(struct kp_pool *pool, const struct kp_analysis *
 {
     const struct kp_timeline *timeline = analysis->timeline;
     const char *command = analysis->command ? analysis->brief_command : timeline->path;
+    if (timeline->tool && !analysis->command)
+        command = basename(command);
     const char *text = kp_clip(pool, kp_printable(pool, command), COMMAND_COLUMNS);
+    if (timeline->tool)
+        text = kp_format(pool, "%s · %s", text, timeline->tool);
     if (timeline->devices.count)
         text = kp_format(pool, "%s · %s", text, timeline->devices.items[0].name);
     if (timeline->devices.count > 1)
@@ -26,7 +31,8 @@ const char *kp_describe_window(struct kp_pool *pool, const struct kp_explanation
     if (!window->steps.count)
         return "";
     if (!window->loop_steps)
-        return kp_format(pool, "%s, taken whole", kp_duration(pool, window->duration));
+        return kp_format(pool, "%s, %s", kp_duration(pool, window->duration),
+                         window->sampled ? "in excerpts" : "taken whole");
     const char *untraced = explanation->untraced_step_ns == KP_UNKNOWN
                                ? ""
                                : kp_format(pool, " (%s without kprobe)",
@@ -47,14 +53,16 @@ const char *kp_describe_verdict(struct kp_pool *pool, const struct kp_explanatio
             "initialisation and first uses take %.0f%% of the time, and no step repeats; "
             "to see steady speed, run the work five times or more",
             100 * shares->startup);
+    const char *remedy =
+        explanation->foreign ? "record all of the device's work" : "record in full mode";
     if (window->unbounded)
-        return "the device was not timed and the program never waits for it; record in full mode";
+        return kp_format(pool, "the device was not timed and the program never waits for it; %s",
+                         remedy);
     if (explanation->busy_ns == KP_UNKNOWN)
-        return kp_format(
-            pool,
-            "the host works %.0f%% of %s and is blocked for %.0f%%; record in full mode "
-            "to see the GPU's side and what a fix would gain",
-            100 * shares->host, unit, 100 * shares->unattributed);
+        return kp_format(pool,
+                         "the host works %.0f%% of %s and is blocked for %.0f%%; %s "
+                         "to see the GPU's side and what a fix would gain",
+                         100 * shares->host, unit, 100 * shares->unattributed, remedy);
 
     int64_t untraced = KP_MAX(window->duration - explanation->ledger.ns[KP_ACCOUNT_PROBE], 1);
     const char *text =
@@ -70,6 +78,45 @@ const char *kp_describe_verdict(struct kp_pool *pool, const struct kp_explanatio
     return kp_format(pool, "%s; the same %s launched natively would take %s", text,
                      shares->copy >= 0.1 ? "kernels and copies" : "kernels",
                      kp_duration(pool, explanation->native_step_ns));
+}
+
+const char *kp_describe_sampling(struct kp_pool *pool, const struct kp_analysis *analysis)
+{
+    const struct kp_window *window = &analysis->explanation.window;
+    const struct kp_timeline *timeline = analysis->timeline;
+    if (!window->sampled)
+        return "";
+    const char *excerpts =
+        kp_format(pool, "excerpts (%s of %s)", kp_number(pool, timeline->calls.count),
+                  kp_quantity(pool, analysis->totals.calls, "call"));
+    if (!window->loop_steps)
+        return kp_format(pool, "The ledger and the gains are from %s. --whole reads it all.",
+                         excerpts);
+    const char *steps =
+        kp_quantity(pool, window->steps.count, timeline->windowed ? "timed step" : "step");
+    return timeline->survey
+               ? kp_format(
+                     pool,
+                     "Times per step, their number and the gains are estimated from %s in %s. "
+                     "Stalls and recompiles were looked for everywhere.",
+                     steps, excerpts)
+               : kp_format(pool,
+                           "The ledger and the gains are from %s. Stalls and recompiles were "
+                           "looked for in all.",
+                           steps);
+}
+
+const char *kp_describe_estimate(struct kp_pool *pool, const struct kp_totals *totals)
+{
+    if (!totals->estimated)
+        return "";
+    const char *text = totals->between_windows
+                           ? kp_format(pool, "estimated for %s between the timed windows",
+                                       kp_quantity(pool, totals->between_windows, "operation"))
+                           : "kernels inside graphs are estimated from the replays opened up";
+    return totals->never_timed ? kp_format(pool, "%s, but for %s of kernels never timed", text,
+                                           kp_quantity(pool, totals->never_timed, "launch"))
+                               : text;
 }
 
 const char *kp_times(struct kp_pool *pool, double speedup)
@@ -113,4 +160,10 @@ const char *kp_describe_shape(struct kp_pool *pool, const struct kp_kernel *kern
         return "-";
     return kp_format(pool, "%s%s × %s", kernel->shape_count > 1 ? "~" : "",
                      extent(pool, kernel->shape->grid), extent(pool, kernel->shape->block));
+}
+
+const char *kp_describe_count(struct kp_pool *pool, const struct kp_kernel *kernel)
+{
+    return kp_format(pool, "%s%s", kernel->count_estimated ? "~" : "",
+                     kp_number(pool, kernel->count));
 }

@@ -12,6 +12,12 @@ const char *kp_describe_window(struct kp_pool *pool, const struct kp_explanation
 /* What follows the verdict's name. There must be a window. */
 const char *kp_describe_verdict(struct kp_pool *pool, const struct kp_explanation *explanation);
 
+/* Sentences on what the explanation rests on, if that is a sample of the run; else "". */
+const char *kp_describe_sampling(struct kp_pool *pool, const struct kp_analysis *analysis);
+
+/* A clause on how the device's totals were estimated, or "" if they are exact. */
+const char *kp_describe_estimate(struct kp_pool *pool, const struct kp_totals *totals);
+
 /* "1.25x", "12x" */
 const char *kp_times(struct kp_pool *pool, double speedup);
 
@@ -27,3 +33,6 @@ const char *kp_describe_site(struct kp_pool *pool, const struct kp_site *site);
 
 /* "1024 × 128", with a ~ if the kernel has several shapes, or "-". */
 const char *kp_describe_shape(struct kp_pool *pool, const struct kp_kernel *kernel);
+
+/* "1,000", with a ~ if it is estimated. */
+const char *kp_describe_count(struct kp_pool *pool, const struct kp_kernel *kernel);

@@ -48,6 +48,24 @@ static const char *percentiles(struct kp_pool *pool, const struct kp_spread *spr
                      kp_duration(pool, spread->p90), kp_duration(pool, spread->p99));
 }
 
+static const char *describe_device(struct kp_pool *pool, const struct kp_totals *totals)
+{
+    const uint64_t *timed = totals->operations;
+    const char *operations =
+        kp_format(pool, "%s, %s, %s", kp_quantity(pool, timed[KP_OPERATION_KERNEL], "kernel"),
+                  kp_quantity(pool, timed[KP_OPERATION_COPY], "copy"),
+                  kp_quantity(pool, timed[KP_OPERATION_MEMSET], "memset"));
+    if (timed[KP_OPERATION_GRAPH])
+        operations = kp_format(pool, "%s, %s", operations,
+                               kp_quantity(pool, timed[KP_OPERATION_GRAPH], "whole graph"));
+    const char *busy = kp_format(pool, "busy %s%.1f%% of %s", totals->between_windows ? "~" : "",
+                                 100.0 * (double)totals->busy_ns / (double)totals->span_ns,
+                                 kp_duration(pool, totals->span_ns));
+    return totals->estimated ? kp_format(pool, "%s (%s); timed: %s", busy,
+                                         kp_describe_estimate(pool, totals), operations)
+                             : kp_format(pool, "%s: %s", busy, operations);
+}
+
 static void print_totals(const struct page *page)
 {
     const struct kp_totals *totals = &page->analysis->totals;
@@ -64,17 +82,8 @@ static void print_totals(const struct page *page)
                                  kp_quantity(pool, counts->scalar_reads, "scalar read"),
                                  kp_quantity(pool, counts->scalar_writes, "scalar write"),
                                  kp_quantity(pool, counts->syncs, "sync")));
-    if (totals->span_ns > 0)
-        kp_print_paragraph(
-            page->out, "  GPU    ",
-            kp_format(pool, "busy %.1f%% of %s: %s, %s, %s",
-                      100.0 * (double)totals->busy_ns / (double)totals->span_ns,
-                      kp_duration(pool, totals->span_ns),
-                      kp_quantity(pool, totals->operations[KP_OPERATION_KERNEL], "kernel"),
-                      kp_quantity(pool, totals->operations[KP_OPERATION_COPY], "copy"),
-                      kp_quantity(pool, totals->operations[KP_OPERATION_MEMSET], "memset")));
-    else
-        kp_print_paragraph(page->out, "  GPU    ", "not timed");
+    kp_print_paragraph(page->out, "  GPU    ",
+                       totals->span_ns > 0 ? describe_device(pool, totals) : "not timed");
     if (totals->host_gaps.count)
         kp_print_paragraph(
             page->out, "  host   ",
@@ -122,7 +131,7 @@ static void add_kernel_rows(struct kp_table *table, const kp_kernels *kernels)
     for (size_t i = 0; i < KP_MIN(kernels->count, KERNEL_ROWS); i++) {
         const struct kp_kernel *kernel = &kernels->items[i];
         kp_table_row(
-            table, kp_number(pool, kernel->count), kp_duration(pool, kernel->call.median),
+            table, kp_describe_count(pool, kernel), kp_duration(pool, kp_usual_call(kernel)),
             kp_duration(pool, kernel->to_start.median), kp_duration(pool, kernel->duration.median),
             kp_duration(pool, kernel->duration.p90), kp_duration(pool, kernel->duration.p99),
             kp_describe_shape(pool, kernel), kernel->name);

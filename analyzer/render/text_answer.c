@@ -37,7 +37,7 @@ static void print_ledger(FILE *out, struct kp_pool *pool, const struct kp_explan
 {
     const struct kp_window *window = &explanation->window;
     const int64_t *ns = explanation->ledger.ns;
-    int64_t steps = window->loop_steps ? (int64_t)window->steps.count : 1;
+    int64_t steps = (int64_t)kp_steps_counted(window);
     struct kp_table table = {.pool = pool, .alignment = "lrrll"};
     bool shown[KP_ACCOUNT_COUNT] = {0};
     for (;;) {
@@ -102,5 +102,8 @@ void kp_print_answer(FILE *out, const struct kp_analysis *analysis)
         return;
     print_verdict(out, &scratch, &analysis->explanation);
     print_ledger(out, &scratch, &analysis->explanation);
+    const char *sampling = kp_describe_sampling(&scratch, analysis);
+    if (*sampling)
+        kp_print_paragraph(out, "  ", sampling);
     print_findings(out, &scratch, analysis);
 }

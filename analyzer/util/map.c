@@ -2,6 +2,8 @@
 
 #include "analyzer/util/memory.h"
 
+#include <string.h>
+
 static size_t find_slot(const struct kp_map *map, uint64_t key)
 {
     /* Runs of consecutive keys, such as correlation ids, stay together in the cache. */
@@ -57,7 +59,13 @@ void kp_map_deinit(struct kp_map *map)
 
 uint64_t kp_mix_text(uint64_t key, const char *text)
 {
-    for (; *text; text++)
-        key = kp_mix(key, (unsigned char)*text);
-    return key;
+    size_t size = strlen(text);
+    uint64_t word;
+    for (; size >= sizeof word; size -= sizeof word, text += sizeof word) {
+        memcpy(&word, text, sizeof word);
+        key = kp_mix(key, word);
+    }
+    for (word = 0; size--;)
+        word = word << 8 | (unsigned char)text[size];
+    return kp_mix(key, word);
 }

@@ -1,6 +1,7 @@
 #include "analyzer/util/memory.h"
 
 #include <stdio.h>
+#include <string.h>
 
 void *kp_checked(void *allocation)
 {
@@ -17,14 +18,36 @@ void *kp_grow(void *items, size_t *capacity, size_t item_size)
     return kp_checked(reallocarray(items, *capacity, item_size));
 }
 
-void kp_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+typedef int comparison(const void *, const void *);
+
+/* Merges two neighbouring sorted runs. Only the items that are out of place move. */
+static void merge(char *left, char *right, const char *end, size_t size, comparison *compare,
+                  char *spare)
 {
-    const char *at = items;
-    for (size_t i = 1; i < count; i++, at += size)
-        if (compare(at, at + size) > 0) {
-            qsort(items, count, size, compare);
-            return;
+    char *to = right - size;
+    while (to > left && compare(to - size, right) > 0)
+        to -= size;
+    const char *spare_end = mempcpy(spare, to, (size_t)(right - to));
+    for (; spare < spare_end; to += size) {
+        char **from = right < end && compare(spare, right) > 0 ? &right : &spare;
+        memcpy(to, *from, size);
+        *from += size;
+    }
+}
+
+void kp_sort(void *items, size_t count, size_t size, comparison *compare)
+{
+    char *base = items, *spare = NULL;
+    for (size_t run = 1; run < count; run *= 2)
+        for (size_t middle = run; middle < count; middle += 2 * run) {
+            char *right = base + middle * size;
+            if (compare(right - size, right) <= 0)
+                continue;
+            spare = spare ? spare : kp_checked(reallocarray(NULL, count, size));
+            merge(right - run * size, right, base + KP_MIN(middle + run, count) * size, size,
+                  compare, spare);
         }
+    free(spare);
 }
 
 void *kp_pool_adopt(struct kp_pool *pool, void *allocation)

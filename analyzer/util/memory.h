@@ -28,12 +28,20 @@ void *kp_checked(void *allocation) __attribute__((returns_nonnull));
 #define KP_EACH(item, array)                                 \
     for (__typeof__(*(array).items) *(item) = (array).items; \
          (item) && (item) < (array).items + (array).count; (item)++)
+/* The item at `index`, after growing the array with zeroed items if it is too short. */
+#define KP_AT(array, index)                                  \
+    ({                                                       \
+        size_t wanted = (index);                             \
+        while ((array).count <= wanted)                      \
+            KP_PUSH(array, (__typeof__(*(array).items)){0}); \
+        &(array).items[wanted];                              \
+    })
 #define KP_SORT(array, compare) \
     kp_sort((array).items, (array).count, sizeof(*(array).items), compare)
 
 void *kp_grow(void *items, size_t *capacity, size_t item_size) __attribute__((returns_nonnull));
 
-/* As qsort, but quick when the items are already in order, as a trace's mostly are. */
+/* As qsort, but stable, and quick when the items are nearly in order, as a trace's are. */
 void kp_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 
 /* Owns allocations until it is released. Zeroed, it is empty. */

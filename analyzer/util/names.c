@@ -30,10 +30,22 @@ static char *drop_qualifier(char *start, char *out, const char *rest)
     return word < out && !generic ? word : stpcpy(out, "::");
 }
 
+/* Other profilers give "void name<T>(parameters)". Returns what demangling its symbol would. */
+static char *name_in_signature(const char *signature)
+{
+    const char *end = signature + strlen(signature);
+    if (end == signature || end[-1] != ')' || kp_has_suffix(signature, "operator()"))
+        return NULL;
+    for (int depth = 0; end > signature && (depth += (end[-1] == ')') - (end[-1] == '('));)
+        end--;
+    const char *start = signature + (kp_has_prefix(signature, "void ") ? 5 : 0);
+    return end - 1 > start && end[-2] != ' ' ? strndup(start, end - 1 - start) : NULL;
+}
+
 const char *kp_short_name(struct kp_pool *pool, const char *symbol)
 {
     static const char anonymous[] = "(anonymous namespace)::", numba_locals[] = "::_3clocals_3e";
-    char *name = demangle(symbol, 0);
+    char *name = demangle(symbol, 0) ?: name_in_signature(symbol);
     if (!name)
         return symbol;
 

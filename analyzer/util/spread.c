@@ -29,9 +29,14 @@ static int64_t select_rank(int64_t *items, size_t count, size_t rank)
     return items[rank];
 }
 
+static size_t rank_of(size_t count, size_t percent)
+{
+    return (count * percent + 99) / 100 - 1;
+}
+
 static int64_t percentile(kp_samples *samples, size_t percent)
 {
-    return select_rank(samples->items, samples->count, (samples->count * percent + 99) / 100 - 1);
+    return select_rank(samples->items, samples->count, rank_of(samples->count, percent));
 }
 
 struct kp_spread kp_spread_of(kp_samples *samples)
@@ -46,5 +51,86 @@ struct kp_spread kp_spread_of(kp_samples *samples)
     }
     free(samples->items);
     *samples = (kp_samples){0};
+    return spread;
+}
+
+int64_t kp_median_of(kp_samples *samples)
+{
+    int64_t median = samples->count ? percentile(samples, 50) : KP_UNKNOWN;
+    free(samples->items);
+    *samples = (kp_samples){0};
+    return median;
+}
+
+/* Each doubling of magnitude is an octave of equal buckets. The negative octaves come first. */
+enum {
+    BUCKET_BITS = 9,
+    BUCKETS = 1 << BUCKET_BITS,
+    OCTAVES = 64 - BUCKET_BITS,
+};
+
+struct bucket {
+    size_t count;
+    int64_t example;
+};
+
+struct kp_histogram {
+    size_t count;
+    uint64_t total;
+    struct bucket *octaves[2 * OCTAVES];
+};
+
+static void count_in(struct kp_histogram *histogram, int64_t sample)
+{
+    uint64_t magnitude = (uint64_t)(sample < 0 ? ~sample : sample);
+    int octave = 64 - __builtin_clzll(magnitude | (BUCKETS - 1)) - BUCKET_BITS;
+    size_t slot = (magnitude >> (octave ? octave - 1 : 0)) % BUCKETS;
+    struct bucket **buckets = &histogram->octaves[OCTAVES + (sample < 0 ? ~octave : octave)];
+    if (!*buckets)
+        *buckets = kp_checked(calloc(BUCKETS, sizeof **buckets));
+    struct bucket *bucket = &(*buckets)[sample < 0 ? BUCKETS - 1 - slot : slot];
+    *bucket = (struct bucket){bucket->count + 1, sample};
+    histogram->count++;
+    histogram->total += (uint64_t)sample;
+}
+
+void kp_observe(struct kp_distribution *distribution, int64_t sample)
+{
+    if (distribution->histogram) {
+        count_in(distribution->histogram, sample);
+        return;
+    }
+    KP_PUSH(distribution->samples, sample);
+    if (distribution->samples.count <= KP_EXACT_SAMPLES)
+        return;
+    struct kp_histogram *histogram = kp_checked(calloc(1, sizeof *histogram));
+    KP_EACH (earlier, distribution->samples)
+        count_in(histogram, *earlier);
+    free(distribution->samples.items);
+    *distribution = (struct kp_distribution){.histogram = histogram};
+}
+
+static int64_t rough_percentile(const struct kp_histogram *histogram, size_t percent)
+{
+    size_t rank = rank_of(histogram->count, percent), seen = 0;
+    for (size_t octave = 0; octave < KP_COUNT(histogram->octaves); octave++)
+        for (size_t slot = 0; histogram->octaves[octave] && slot < BUCKETS; slot++)
+            if ((seen += histogram->octaves[octave][slot].count) > rank)
+                return histogram->octaves[octave][slot].example;
+    return KP_UNKNOWN;
+}
+
+struct kp_spread kp_sum_up(struct kp_distribution *distribution)
+{
+    struct kp_histogram *histogram = distribution->histogram;
+    if (!histogram)
+        return kp_spread_of(&distribution->samples);
+    struct kp_spread spread = {histogram->count, (int64_t)histogram->total,
+                               rough_percentile(histogram, 50), rough_percentile(histogram, 90),
+                               rough_percentile(histogram, 99)};
+    for (size_t octave = 0; octave < KP_COUNT(histogram->octaves); octave++)
+        free(histogram->octaves[octave]);
+    free(histogram);
+    distribution->histogram = NULL;
     return spread;
 }

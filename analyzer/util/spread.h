@@ -18,3 +18,22 @@ struct kp_spread {
 
 /* Consumes the samples, leaving the array empty. */
 struct kp_spread kp_spread_of(kp_samples *samples);
+
+/* Consumes the samples likewise. */
+int64_t kp_median_of(kp_samples *samples);
+
+/* Any number of samples in bounded memory. Past KP_EXACT_SAMPLES, count and total stay exact and a
+ * percentile is a sample within 0.2% of the true one. Zeroed, it is empty. */
+struct kp_distribution {
+    kp_samples samples;
+    struct kp_histogram *histogram;
+};
+
+enum {
+    KP_EXACT_SAMPLES = 1 << 14
+};
+
+void kp_observe(struct kp_distribution *distribution, int64_t sample);
+
+/* Leaves the distribution empty. */
+struct kp_spread kp_sum_up(struct kp_distribution *distribution);

@@ -38,7 +38,12 @@ def test_durations_latencies_and_gaps(tmp_path):
     assert percentiles(kernel["queued"]) == (LATENCY,) * 3
     assert percentiles(process["between_calls"]) == (500, 7000, 7000)
     idle = 99 * (CALL_COST + 7000 + LAUNCH_COST + LATENCY)
-    assert process["gpu"] == {"kernel_ns": total, "busy_ns": total, "span_ns": total + idle}
+    assert process["gpu"] == {
+        "estimated": False,
+        "kernel_ns": total,
+        "busy_ns": total,
+        "span_ns": total + idle,
+    }
 
 
 def test_time_to_start_counts_only_on_an_idle_stream(tmp_path):

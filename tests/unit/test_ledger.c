@@ -209,7 +209,8 @@ TEST(the_measured_plan_gives_back_every_moment)
         kp_find_costs(&costs, &timeline);
         kp_find_window(&window, &timeline, roles, &(struct kp_window_choice){.whole = true}, &pool);
         kp_build_graph(&graph, &timeline, roles, &costs, &pool);
-        struct kp_schedule schedule = kp_replay_in_place(&graph, &window, &graph.measured, &pool);
+        struct kp_schedule schedule = kp_schedule_in_place(&graph, &window, &pool);
+        kp_replay(&schedule, &graph.measured);
         for (size_t i = 0; i < timeline.calls.count; i++)
             assert_int_equal(schedule.exits[i], timeline.calls.items[i].end);
         for (size_t i = 0; i < timeline.operations.count; i++)

@@ -26,6 +26,8 @@ TEST(short_names_keep_what_tells_kernels_apart)
     KP_SCRATCH(pool);
     assert_string_equal(kp_short_name(&pool, "_Z4axpyfPKfPf"), "axpy");
     assert_string_equal(kp_short_name(&pool, templated), "fill<4, Functor<float>>");
+    assert_string_equal(kp_short_name(&pool, kp_demangle(&pool, templated)),
+                        "fill<4, Functor<float>>");
     assert_string_equal(kp_short_name(&pool, "_ZN12_GLOBAL__N_14scanEv"), "scan");
     assert_string_equal(kp_short_name(&pool, "_ZN8__main__4stepB2v1Ev"), "step");
     assert_string_equal(kp_short_name(&pool, "_ZN5outer6reduce6kernelEv"), "reduce::kernel");

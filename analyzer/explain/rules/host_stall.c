@@ -22,14 +22,28 @@ static void fix(struct kp_inquiry *inquiry, uint32_t call)
         kp_gap_inside(inquiry, call) - kp_overheads_at(inquiry, call).usual;
 }
 
+/* The innermost range that holds no call and covers most of the gap between two, or NULL. */
+static const char *range_in_gap(const struct kp_timeline *timeline, uint32_t before, uint32_t after)
+{
+    const struct kp_call *next = &timeline->calls.items[after];
+    int64_t start = timeline->calls.items[before].end;
+    const char *name = NULL;
+    KP_EACH (range, timeline->ranges)
+        if (range->thread == next->thread && range->start >= start && range->end <= next->start &&
+            (range->end - range->start) * 2 > next->start - start)
+            name = range->name;
+    return name;
+}
+
 static void say_how_long(struct kp_inquiry *inquiry, struct kp_finding *finding)
 {
     int64_t total = 0, count = 0;
-    uint32_t example = 0;
+    uint32_t example = 0, stalled = 0;
     KP_EACH (suspect, inquiry->suspects)
         if (suspect->site == finding->site) {
             total += kp_gap_inside(inquiry, suspect->call);
             count++;
+            stalled = suspect->call;
             example = inquiry->evidence.graph->calls[suspect->call].after;
         }
     struct kp_pool *pool = inquiry->pool;
@@ -39,9 +53,10 @@ static void say_how_long(struct kp_inquiry *inquiry, struct kp_finding *finding)
             ? kp_format(pool, " since %s",
                         kp_site_label(pool, &inquiry->evidence.sites->all.items[before]))
             : "";
-    finding->summary =
-        kp_format(pool, "%s On average that is %s with no GPU call%s.", finding->summary,
-                  kp_duration(pool, total / KP_MAX(count, 1)), since);
+    const char *range = range_in_gap(inquiry->evidence.timeline, example, stalled);
+    finding->summary = kp_format(pool, "%s On average that is %s with no GPU call%s%s.",
+                                 finding->summary, kp_duration(pool, total / KP_MAX(count, 1)),
+                                 since, range ? kp_format(pool, ", mostly in '%s'", range) : "");
 }
 
 static void find(struct kp_inquiry *inquiry)
@@ -68,6 +83,7 @@ static void find(struct kp_inquiry *inquiry)
     kp_reset_plan(inquiry);
     for (size_t i = first; i < inquiry->findings->count; i++)
         say_how_long(inquiry, &inquiry->findings->items[i]);
+    kp_judge_rare_events(inquiry, false, &wording);
 }
 
 const struct kp_rule kp_host_stall_rule = {"host-stall", 0, KP_SPECIFIC, find};

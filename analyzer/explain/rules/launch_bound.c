@@ -54,10 +54,10 @@ static void find(struct kp_inquiry *inquiry)
     if (evidence->untraced ? !kp_host_is_behind(inquiry) : evidence->verdict != KP_HOST_BOUND)
         return;
     uint32_t stack = kp_call_at(inquiry, evidence->window->steps.items[0].end - 1)->python_stack;
-    if (find_frames_under(evidence->timeline, "/transformers/generation/", &scratch)[stack])
+    if (find_frames_under(evidence->timeline, "transformers/generation/", &scratch)[stack])
         kp_judge_capture(
             inquiry, &generation,
-            find_frames_under(evidence->timeline, "/torch/nn/modules/module.py", &scratch));
+            find_frames_under(evidence->timeline, "torch/nn/modules/module.py", &scratch));
     else
         kp_judge_capture(inquiry, &wording, NULL);
 }

@@ -67,6 +67,7 @@ static void find(struct kp_inquiry *inquiry)
         }
     }
     kp_judge_lines(inquiry, fix);
+    kp_judge_rare_events(inquiry, true, &wording);
 }
 
 const struct kp_rule kp_recompile_rule = {"recompile", KP_SPECIFIC | KP_BLOCKS_CAPTURE, 0, find};

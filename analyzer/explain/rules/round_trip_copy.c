@@ -18,11 +18,12 @@ static const struct kp_wording wording = {
         },
 };
 
+/* Other profilers record no addresses, and equal sizes prove nothing. */
 static bool is_transfer(const struct kp_inquiry *inquiry, uint32_t index, unsigned direction)
 {
     const struct kp_call *call = kp_call_at(inquiry, index);
     return call->category == KP_COPY && kp_took_effect(call) && !inquiry->evidence.roles[index] &&
-           (call->flags & (KP_FROM_HOST | KP_TO_HOST)) == direction;
+           (call->flags & (KP_FROM_HOST | KP_TO_HOST)) == direction && call->source;
 }
 
 /* The staging, clearing and waiting that the same statement does around a copy go with it. */

@@ -34,9 +34,9 @@ void kp_reset_plan(struct kp_inquiry *inquiry)
     kp_copy_plan(&inquiry->plan, &inquiry->evidence.graph->untraced, inquiry->evidence.timeline);
 }
 
-static bool in_each_step(const struct kp_window *window, size_t count)
+static bool in_each_step(const struct kp_window *window, size_t count, size_t steps)
 {
-    return window->loop_steps && count * 10 >= window->steps.count * 9;
+    return window->loop_steps && count * 10 >= steps * 9;
 }
 
 /* The gain over the steps of ordinary length alone. */
@@ -46,7 +46,7 @@ static double ordinary_gain(const struct kp_evidence *evidence, const struct kp_
     int64_t before = 0, after = 0;
     for (size_t i = 0; i < window->steps.count; i++)
         if (kp_step_length(&window->steps.items[i]) / OUTLIER_FACTOR <= window->median_step) {
-            before += kp_step_length(&evidence->untraced->steps[i]);
+            before += evidence->untraced->steps[i];
             after += kp_step_length(&fixed->steps[i]);
         }
     return after ? (double)before / (double)after : INFINITY;
@@ -57,27 +57,24 @@ double kp_predict(const struct kp_inquiry *inquiry, size_t count)
     const struct kp_evidence *evidence = &inquiry->evidence;
     if (!evidence->untraced)
         return NAN;
-    KP_SCRATCH(scratch);
-    struct kp_schedule fixed =
-        kp_replay_from_rest(evidence->graph, evidence->window, &inquiry->plan, &scratch);
+    struct kp_schedule *fixed = kp_replay(inquiry->schedule, &inquiry->plan);
     /* When the fix leaves next to nothing of the step, the ratio is one of noise. */
-    if (fixed.duration < SHORTEST_STEP_NS * (int64_t)evidence->window->steps.count)
+    if (fixed->duration < SHORTEST_STEP_NS * (int64_t)evidence->window->steps.count)
         return NAN;
-    double gain = (double)evidence->untraced->duration / (double)fixed.duration;
+    double gain = (double)evidence->untraced->duration / (double)fixed->duration;
     /* A pause that happened to fall inside a removed call is not the fix's to claim. */
-    if (in_each_step(evidence->window, count))
-        gain = fmin(gain, ordinary_gain(evidence, &fixed));
+    if (in_each_step(evidence->window, count, evidence->window->steps.count))
+        gain = fmin(gain, ordinary_gain(evidence, fixed));
     return fmax(gain, 1);
 }
 
-static const char *summarize(const struct kp_inquiry *inquiry, uint32_t site, size_t count,
-                             const struct kp_wording *wording)
+const char *kp_summarize(const struct kp_inquiry *inquiry, uint32_t site, size_t count,
+                         size_t steps, const struct kp_wording *wording)
 {
     const struct kp_window *window = inquiry->evidence.window;
     struct kp_pool *pool = inquiry->pool;
-    size_t steps = window->steps.count;
     const char *label = kp_site_label(pool, &inquiry->evidence.sites->all.items[site]);
-    bool each_step = in_each_step(window, count);
+    bool each_step = in_each_step(window, count, steps);
     const char *things =
         kp_quantity(pool, each_step ? (count + steps / 2) / steps : count, wording->noun);
     const char *when = each_step ? " per step"
@@ -93,15 +90,16 @@ struct kp_finding *kp_add_finding(struct kp_inquiry *inquiry, uint32_t site, siz
 {
     if (speedup < mentionable && !(inquiry->rule->traits & KP_ALWAYS_TOLD))
         return NULL;
+    size_t steps = kp_steps_counted(inquiry->evidence.window);
     const char *advice = wording->advice[inquiry->evidence.sites->all.items[site].framework];
     return KP_PUSH(*inquiry->findings,
                    (struct kp_finding){
                        .rule = inquiry->rule,
                        .site = site,
-                       .count = (double)count / (double)inquiry->evidence.window->steps.count,
+                       .count = (double)count / (double)steps,
                        .speedup = speedup,
                        .together = NAN,
-                       .summary = summarize(inquiry, site, count, wording),
+                       .summary = kp_summarize(inquiry, site, count, steps, wording),
                        .advice = advice ? advice : wording->general,
                    });
 }

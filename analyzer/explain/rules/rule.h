@@ -44,6 +44,7 @@ struct kp_inquiry {
     const struct kp_rule *rule;
     KP_ARRAY(struct kp_suspect) suspects;
     struct kp_plan plan;
+    struct kp_schedule *schedule;
     /* For each call, the median gap between its stack and the one before it. It tells what the code
      * there does from a hiccup. */
     const int64_t *usual_gaps;
@@ -89,6 +90,13 @@ double kp_predict(const struct kp_inquiry *inquiry, size_t count);
  * to mention. */
 struct kp_finding *kp_add_finding(struct kp_inquiry *inquiry, uint32_t site, size_t count,
                                   double speedup, const struct kp_wording *wording);
+
+/* "LINE verb N nouns per step.", or "... in N steps." */
+const char *kp_summarize(const struct kp_inquiry *inquiry, uint32_t site, size_t count,
+                         size_t steps, const struct kp_wording *wording);
+
+/* Adds what a sampled window misses: the loop's loads, or else its stalls. */
+void kp_judge_rare_events(struct kp_inquiry *inquiry, bool loads, const struct kp_wording *wording);
 
 /* The usual fix: the call is gone, and so is the framework's work that leads up to it. */
 void kp_remove_statement(struct kp_inquiry *inquiry, uint32_t call);

@@ -1,0 +1,161 @@
+/* Findings from the interruptions of the whole loop, for when the window is a sample of it. The
+ * steps around them were not timed or not kept, so they are judged without a replay: each costs its
+ * length, less the usual gap at that place or the work that the device usually has queued there. */
+#include "analyzer/explain/rules/rule.h"
+
+#include "analyzer/util/text.h"
+
+#include <math.h>
+
+/* A line with this many in the window is fairly judged by the replay. */
+enum {
+    FAIR_SAMPLE = 5
+};
+
+struct place {
+    kp_samples gaps, backlogs;
+    int64_t gap, backlog;
+};
+
+/* Place 0 stands for those that the window never reaches. */
+struct places {
+    struct kp_map numbers;
+    KP_ARRAY(struct place) all;
+};
+
+struct line {
+    size_t count, in_window;
+    int64_t length, lost;
+};
+
+static void measure_places(struct places *places, const struct kp_inquiry *inquiry)
+{
+    const struct kp_evidence *evidence = &inquiry->evidence;
+    KP_EACH (event, evidence->interruptions->all)
+        kp_map_number(&places->numbers, event->stack_key);
+    (void)KP_AT(places->all, places->numbers.count);
+    KP_EACH (step, evidence->window->steps) {
+        int64_t queued_until = step->start;
+        for (uint32_t index = step->first; index < step->end; index++) {
+            const struct kp_call *call = kp_call_at(inquiry, index);
+            int64_t gap = evidence->graph->measured.calls[index].gap;
+            int64_t backlog = KP_MAX(queued_until - (call->start - gap), 0);
+            uint32_t number = kp_map_get(&places->numbers, kp_stack_key(call));
+            if (number) {
+                KP_PUSH(places->all.items[number].gaps, gap);
+                KP_PUSH(places->all.items[number].backlogs, backlog);
+            }
+            if (index == step->first)
+                KP_PUSH(places->all.items[0].backlogs, backlog);
+            KP_EACH_OPERATION (at, evidence->timeline, call)
+                queued_until = KP_MAX(queued_until, evidence->timeline->operations.items[at].end);
+        }
+    }
+    KP_EACH (place, places->all) {
+        place->gap = place->gaps.count ? kp_median_of(&place->gaps) : 0;
+        place->backlog =
+            place->backlogs.count ? kp_median_of(&place->backlogs) : places->all.items[0].backlog;
+    }
+}
+
+/* Each of these cursors moves on through things in order of time. */
+struct cursors {
+    size_t stretch, step, overhead;
+};
+
+static bool is_in_loop(const struct kp_window *window, struct cursors *at, int64_t time)
+{
+    while (at->stretch < window->extent.count && window->extent.items[at->stretch].end < time)
+        at->stretch++;
+    return at->stretch < window->extent.count && window->extent.items[at->stretch].start < time;
+}
+
+static bool is_in_window(const struct kp_inquiry *inquiry, struct cursors *at, int64_t time)
+{
+    const kp_steps *steps = &inquiry->evidence.window->steps;
+    while (at->step < steps->count &&
+           kp_call_at(inquiry, steps->items[at->step].end - 1)->end < time)
+        at->step++;
+    return at->step < steps->count &&
+           kp_call_at(inquiry, steps->items[at->step].first)->start <= time;
+}
+
+static int64_t probe_inside(const struct kp_timeline *timeline, struct cursors *at,
+                            struct kp_stretch time)
+{
+    int64_t probe = 0;
+    for (; at->overhead < timeline->overheads.count &&
+           timeline->overheads.items[at->overhead].start < time.end;
+         at->overhead++) {
+        const struct kp_span *overhead = &timeline->overheads.items[at->overhead];
+        if (overhead->kind == KP_OVERHEAD_PROBE && overhead->start >= time.start)
+            probe += overhead->end - overhead->start;
+    }
+    return probe;
+}
+
+static void add_up_lines(struct line *lines, const struct kp_inquiry *inquiry, bool loads)
+{
+    const struct kp_evidence *evidence = &inquiry->evidence;
+    struct places places = {0};
+    measure_places(&places, inquiry);
+    struct cursors at = {0};
+    KP_EACH (event, evidence->interruptions->all) {
+        if (event->loads != loads || !is_in_loop(evidence->window, &at, event->time.end))
+            continue;
+        const struct place *place =
+            &places.all.items[kp_map_get(&places.numbers, event->stack_key)];
+        int64_t length = event->time.end - event->time.start -
+                         probe_inside(evidence->timeline, &at, event->time);
+        if (!loads && length < 2 * place->gap + KP_SHORTEST_SILENCE_NS)
+            continue;
+        struct line *line = &lines[event->site];
+        line->count++;
+        line->in_window += is_in_window(inquiry, &at, event->time.end);
+        line->length += length;
+        line->lost += KP_MAX(length - KP_MAX(loads ? 0 : place->gap, place->backlog), 0);
+    }
+    free(places.all.items);
+    kp_map_deinit(&places.numbers);
+}
+
+/* What happens in each step is no rare event, and its finding stands. */
+static void withdraw_finding(struct kp_inquiry *inquiry, uint32_t site)
+{
+    kp_findings *findings = inquiry->findings;
+    size_t kept = 0;
+    KP_EACH (finding, *findings)
+        if (finding->rule != inquiry->rule || finding->site != site || finding->count >= 0.9)
+            findings->items[kept++] = *finding;
+    findings->count = kept;
+}
+
+void kp_judge_rare_events(struct kp_inquiry *inquiry, bool loads, const struct kp_wording *wording)
+{
+    KP_SCRATCH(scratch);
+    const struct kp_evidence *evidence = &inquiry->evidence;
+    const struct kp_window *window = evidence->window;
+    if (!window->sampled || !window->loop_steps)
+        return;
+    struct line *lines = KP_NEW(&scratch, struct line, evidence->sites->all.count);
+    add_up_lines(lines, inquiry, loads);
+
+    for (uint32_t site = 0; site < evidence->sites->all.count; site++) {
+        const struct line *line = &lines[site];
+        if (!line->count || line->in_window >= FAIR_SAMPLE)
+            continue;
+        withdraw_finding(inquiry, site);
+        int64_t rest = KP_MAX(window->extent_ns - line->lost,
+                              window->median_step * (int64_t)window->steady_steps / 2);
+        double speedup =
+            evidence->untraced && rest > 0 ? 1 + (double)line->lost / (double)rest : NAN;
+        struct kp_finding *finding = kp_add_finding(inquiry, site, line->count, speedup, wording);
+        if (!finding)
+            continue;
+        finding->count = (double)line->count / (double)window->steady_steps;
+        finding->summary =
+            kp_format(inquiry->pool, "%s On average that takes %s.",
+                      kp_summarize(inquiry, site, line->count, window->steady_steps, wording),
+                      kp_duration(&scratch, line->length / (int64_t)line->count));
+    }
+}

@@ -1,0 +1,170 @@
+/* For a window that is a sample of the loop: which steps it takes, and how many it stands for. */
+#include "analyzer/explain/window.h"
+
+#include "analyzer/explain/interruptions.h"
+
+#include <math.h>
+
+enum {
+    OUTLIER_FACTOR = 10,
+    FEWEST_OUTLIERS = 5, /* that a sample can weigh fairly */
+    SHALLOW_QUEUE_NS = 50000,
+};
+
+/* From the least to the most fit for the window. */
+enum timing {
+    DISTURBED, /* by a switch, or by a graph that was opened up */
+    RESTING,   /* CUPTI did, throughout */
+    TRAILING,  /* timed, but untimed work may still have been running when it began */
+    TIMED,
+};
+
+struct grader {
+    const struct kp_timeline *timeline;
+    uint32_t next;
+    int64_t clear_at; /* by when all untimed work had ended; INT64_MAX while nothing shows that */
+};
+
+static void pass_call(struct grader *grader)
+{
+    const struct kp_call *call = &grader->timeline->calls.items[grader->next++];
+    if (call->resumes || kp_is_untimed_work(call))
+        grader->clear_at = INT64_MAX;
+    if (kp_drains(call))
+        grader->clear_at = KP_MIN(grader->clear_at, call->end);
+    else if (call->operation != KP_NONE && grader->clear_at == INT64_MAX)
+        grader->clear_at =
+            KP_MAX(grader->timeline->operations.items[call->operation].start, call->end);
+}
+
+static enum timing grade(struct grader *grader, const struct kp_step *step)
+{
+    const struct kp_timeline *timeline = grader->timeline;
+    const struct kp_call *calls = timeline->calls.items;
+    while (grader->next < step->first)
+        pass_call(grader);
+    bool timed = true, resting = true;
+    for (uint32_t i = step->first; i < step->end; i++) {
+        if (timeline->windowed && calls[i].level == KP_LEVEL_NODES)
+            return DISTURBED;
+        timed &= !kp_is_untimed_work(&calls[i]);
+        resting &= kp_is_between_windows(&calls[i]);
+    }
+    if (timed)
+        return grader->clear_at <= calls[step->first].start ? TIMED : TRAILING;
+    return resting ? RESTING : DISTURBED;
+}
+
+/* An untimed step ends when the host is through with it. That is its true length only if the
+ * device is never more than a step behind. */
+static bool host_keeps_pace(const struct kp_window *window, const struct kp_timeline *timeline)
+{
+    kp_samples backlogs = {0};
+    KP_EACH (step, window->steps)
+        KP_PUSH(backlogs, step->finish - step->extra - timeline->calls.items[step->end - 1].end);
+    return kp_median_of(&backlogs) <= KP_MAX(kp_median_length(&window->steps), SHALLOW_QUEUE_NS);
+}
+
+static void keep_steps(struct kp_window *window, const uint8_t *grades, enum timing least)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < window->steps.count; i++)
+        if (grades[i] >= least) {
+            window->steps.items[i].opens_run |= i && grades[i - 1] < least;
+            window->steps.items[kept++] = window->steps.items[i];
+        }
+    window->steps.count = kept;
+}
+
+/* A stall that a sample happens to catch would weigh far more in it than in the loop. */
+static void drop_rare_outliers(struct kp_window *window)
+{
+    KP_SCRATCH(scratch);
+    uint8_t *grades = KP_NEW(&scratch, uint8_t, window->steps.count);
+    int64_t median = kp_median_length(&window->steps);
+    size_t outliers = 0;
+    for (size_t i = 0; i < window->steps.count; i++) {
+        int64_t length = kp_step_length(&window->steps.items[i]);
+        bool outlier =
+            length / OUTLIER_FACTOR > median && length - median >= KP_SHORTEST_SILENCE_NS;
+        grades[i] = outlier ? DISTURBED : TIMED;
+        outliers += outlier;
+    }
+    if (outliers < FEWEST_OUTLIERS)
+        keep_steps(window, grades, TIMED);
+}
+
+void kp_keep_timed_steps(struct kp_window *window, const struct kp_timeline *timeline,
+                         struct kp_pool *pool)
+{
+    KP_SCRATCH(scratch);
+    uint8_t *grades = KP_NEW(&scratch, uint8_t, window->steps.count);
+    struct grader grader = {timeline, 0, 0};
+    enum timing best = DISTURBED;
+    for (size_t i = 0; i < window->steps.count; i++) {
+        grades[i] = (uint8_t)grade(&grader, &window->steps.items[i]);
+        best = KP_MAX(best, grades[i]);
+        if (grades[i] == RESTING)
+            KP_PUSH(window->resting, window->steps.items[i]);
+    }
+    kp_pool_adopt(pool, window->resting.items);
+    if (best >= TRAILING) {
+        window->sampled |= window->resting.count;
+        keep_steps(window, grades, best);
+    }
+    if (window->sampled)
+        drop_rare_outliers(window);
+    if (best < TRAILING || !host_keeps_pace(window, timeline))
+        window->resting.count = 0;
+}
+
+/* How often a line submits work among the calls kept: inside whole steps, and around the loop. */
+struct line {
+    uint64_t all, in_steps, before_loop, after_loop;
+};
+
+void kp_extend_loop(struct kp_window *window, const struct kp_timeline *timeline,
+                    const struct kp_sites *sites, const struct kp_totals *totals)
+{
+    KP_SCRATCH(scratch);
+    if (!timeline->survey || !window->loop_end)
+        return;
+    const struct kp_call *calls = timeline->calls.items;
+    struct line *lines = KP_NEW(&scratch, struct line, sites->all.count);
+    bool begins_unseen = false;
+    for (uint32_t i = 0; i < timeline->calls.count; i++) {
+        lines[sites->of_call[i]].all += kp_submits(&calls[i]);
+        lines[sites->of_call[i]].before_loop += kp_submits(&calls[i]) && i < window->loop_first;
+        lines[sites->of_call[i]].after_loop += kp_submits(&calls[i]) && i >= window->loop_end;
+        begins_unseen |= calls[i].resumes && i <= window->all_steps.items[0].first;
+    }
+    KP_EACH (step, window->all_steps)
+        for (uint32_t i = step->first; i < step->end; i++)
+            lines[sites->of_call[i]].in_steps += kp_submits(&calls[i]);
+
+    /* Of the lines that every step runs, the one that is least used anywhere else. */
+    const struct kp_site_totals *marker = NULL;
+    const struct line *line = NULL;
+    KP_EACH (row, totals->sites) {
+        const struct line *own = &lines[row->site - sites->all.items];
+        if (own->in_steps >= window->all_steps.count &&
+            (!line || own->all * line->in_steps < line->all * own->in_steps))
+            marker = row, line = own;
+    }
+    if (!marker)
+        return;
+    double per_step = (double)line->in_steps / (double)window->all_steps.count;
+    double in_loop = (double)(marker->submissions - line->before_loop - line->after_loop);
+    /* A line that the rest of the program shares counts unseen work that is not the loop's. */
+    if (line->in_steps * 2 < line->all)
+        in_loop = (double)marker->submissions * (double)line->in_steps / (double)line->all;
+    window->loop_steps = KP_MAX((size_t)llround(in_loop / per_step), window->all_steps.count + 1);
+    window->steady_steps += window->loop_steps - 1 - window->all_steps.count;
+    if (begins_unseen && !line->before_loop) {
+        struct kp_stretch *extent = &window->extent.items[0];
+        int64_t start = KP_MIN(marker->submitting.start + 2 * window->median_step, extent->start);
+        window->extent_ns += extent->start - start;
+        extent->start = start;
+        window->startup = start - calls[0].start;
+    }
+}

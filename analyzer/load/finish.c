@@ -1,0 +1,147 @@
+/* Puts a loader's records in order, joins operations to their calls, and leaves out the device
+ * times that cannot be right. */
+#include "analyzer/load/timeline.h"
+
+enum {
+    /* Clocks disagree by microseconds. An operation this far ahead of its call is corrupt. */
+    IMPOSSIBLE_SKEW_NS = 1000 * 1000,
+    /* So is one that outlasts by this much the synchronise that waited for it. */
+    IMPOSSIBLE_OVERRUN_NS = 50 * 1000,
+};
+
+static int compare_calls(const void *left, const void *right)
+{
+    const struct kp_call *a = left, *b = right;
+    return KP_ORDER(a->start, b->start);
+}
+
+static int compare_operations(const void *left, const void *right)
+{
+    const struct kp_operation *a = left, *b = right;
+    return a->start != b->start ? KP_ORDER(a->start, b->start)
+                                : KP_ORDER(a->correlation, b->correlation);
+}
+
+static int compare_spans(const void *left, const void *right)
+{
+    const struct kp_span *a = left, *b = right;
+    return a->start != b->start ? KP_ORDER(a->start, b->start) : KP_ORDER(b->end, a->end);
+}
+
+/* A call that overlaps another thread's switch gets the lower of the two levels. */
+static void assign_levels(struct kp_timeline *timeline)
+{
+    const struct kp_span *switches = timeline->switches.items;
+    uint32_t level = kp_has_device_times(timeline) ? KP_LEVEL_NODES : KP_LEVEL_CALLS;
+    size_t next = 0;
+    KP_EACH (call, timeline->calls) {
+        for (; next < timeline->switches.count && switches[next].end <= call->start; next++) {
+            call->resumes |= level == KP_LEVEL_PAUSED && call != timeline->calls.items;
+            level = switches[next].kind;
+        }
+        bool overlaps = next < timeline->switches.count && switches[next].start < call->end &&
+                        switches[next].thread != call->thread;
+        call->level = (uint8_t)(overlaps ? KP_MIN(level, switches[next].kind) : level);
+    }
+    KP_EACH (change, timeline->switches)
+        timeline->windowed |= change->kind == KP_LEVEL_GRAPHS || change->kind == KP_LEVEL_TIMED;
+}
+
+/* Correlation ids mostly count up, and consecutive ones get consecutive chains. */
+static size_t chain_of(uint32_t correlation, size_t chains)
+{
+    return (correlation + kp_mix(0, correlation >> 12)) & (chains - 1);
+}
+
+/* Meanwhile, each call's `operation` is the next call in its chain. */
+static void find_calls(struct kp_timeline *timeline)
+{
+    KP_SCRATCH(scratch);
+    struct kp_call *calls = timeline->calls.items;
+    size_t chains = 1;
+    while (chains < timeline->calls.count)
+        chains *= 2;
+    uint32_t *heads = KP_NEW(&scratch, uint32_t, chains);
+    for (uint32_t i = 0; i < timeline->calls.count; i++)
+        if (calls[i].correlation) {
+            uint32_t *head = &heads[chain_of(calls[i].correlation, chains)];
+            calls[i].operation = *head - 1;
+            *head = i + 1;
+        }
+    KP_EACH (operation, timeline->operations) {
+        uint32_t at = heads[chain_of(operation->correlation, chains)] - 1;
+        while (at != KP_NONE && calls[at].correlation != operation->correlation)
+            at = calls[at].operation;
+        operation->call = at;
+    }
+}
+
+/* For each call, by when a later synchronise shows its work to have ended; 0 if none does. */
+static const int64_t *find_deadlines(const struct kp_timeline *timeline, struct kp_pool *pool)
+{
+    int64_t *deadlines = KP_NEW(pool, int64_t, timeline->calls.count);
+    const struct kp_stream_record *streams = timeline->streams.items;
+    const struct kp_call **of_stream =
+        KP_NEW(pool, const struct kp_call *, timeline->streams.count);
+    const struct kp_call *of_device = NULL;
+    for (size_t i = timeline->calls.count; i--;) {
+        const struct kp_call *call = &timeline->calls.items[i], *sync = of_stream[call->stream];
+        if (of_device && streams[of_device->stream].context == streams[call->stream].context &&
+            (!sync || of_device->end < sync->end))
+            sync = of_device;
+        if (sync && sync->start >= call->end)
+            deadlines[i] = sync->end + IMPOSSIBLE_OVERRUN_NS;
+        if (call->category == KP_SYNC_STREAM && kp_took_effect(call))
+            of_stream[call->stream] = call;
+        else if (call->category == KP_SYNC_DEVICE && kp_took_effect(call))
+            of_device = call;
+    }
+    return deadlines;
+}
+
+static void keep_possible_operations(struct kp_timeline *timeline)
+{
+    KP_SCRATCH(scratch);
+    /* Switching the timing on and off can spoil the records near the switch. */
+    const int64_t *deadlines = timeline->windowed ? find_deadlines(timeline, &scratch) : NULL;
+    struct kp_operation *kept = timeline->operations.items;
+    KP_EACH (operation, timeline->operations) {
+        if (operation->call != KP_NONE) {
+            const struct kp_call *call = &timeline->calls.items[operation->call];
+            int64_t early = call->start - operation->start;
+            int64_t deadline = deadlines ? deadlines[operation->call] : 0;
+            if (kp_is_between_windows(call) && operation->kind != KP_OPERATION_GRAPH)
+                continue;
+            if (early > IMPOSSIBLE_SKEW_NS || (deadline && operation->end > deadline)) {
+                timeline->untimed_operations++;
+                continue;
+            }
+            timeline->skew = KP_MAX(timeline->skew, early);
+        }
+        *kept++ = *operation;
+    }
+    timeline->operations.count = (size_t)(kept - timeline->operations.items);
+}
+
+void kp_timeline_finish(struct kp_timeline *timeline)
+{
+    KP_SORT(timeline->calls, compare_calls);
+    KP_SORT(timeline->operations, compare_operations);
+    KP_SORT(timeline->overheads, compare_spans);
+    KP_SORT(timeline->ranges, compare_spans);
+    KP_SORT(timeline->switches, compare_spans);
+    assign_levels(timeline);
+    find_calls(timeline);
+    keep_possible_operations(timeline);
+
+    KP_EACH (call, timeline->calls)
+        call->operation = KP_NONE;
+    for (size_t i = timeline->operations.count; i--;) {
+        struct kp_operation *operation = &timeline->operations.items[i];
+        operation->next = KP_NONE;
+        if (operation->call != KP_NONE) {
+            operation->next = timeline->calls.items[operation->call].operation;
+            timeline->calls.items[operation->call].operation = (uint32_t)i;
+        }
+    }
+}

@@ -1,0 +1,31 @@
+/* Goes over a trace in parts, so that totals need no more memory for a long run than a short one.
+ *
+ * A timeline within its record limit is a single part. An abridged one holds no calls after
+ * loading. Its file is read again, each call and operation passes through the timeline in exactly
+ * one part, and in the end the timeline is left with excerpts for the explanation to work on.
+ */
+#pragma once
+
+#include "analyzer/load/timeline.h"
+
+enum {
+    KP_USUAL_RECORD_LIMIT = 1000000
+};
+
+struct kp_part {
+    uint32_t first, end;     /* the timeline's calls; those around them are only context */
+    uint32_t last_unmatched; /* the highest correlation of its operations that have no call */
+    int64_t horizon;         /* no operation of a later part starts before this */
+};
+
+static inline bool kp_part_has(const struct kp_part *part, const struct kp_operation *operation)
+{
+    return operation->call == KP_NONE ? operation->correlation <= part->last_unmatched
+                                      : operation->call < part->end;
+}
+
+typedef void kp_part_visitor(void *context, const struct kp_part *part);
+
+/* Excerpts are taken from the ranges named `range`, if that is not NULL. */
+void kp_visit_parts(struct kp_timeline *timeline, const char *range, kp_part_visitor *visit,
+                    void *context);
