@@ -2,10 +2,6 @@
 
 #include "analyzer/render/json_writer.h"
 
-enum {
-    SCHEMA = 1
-};
-
 static void put_count(yajl_gen json, const char *key, uint64_t count, bool known)
 {
     kp_json_integer(json, key, known ? (int64_t)count : KP_UNKNOWN);
@@ -106,18 +102,6 @@ static void put_totals(yajl_gen json, const struct kp_totals *totals)
     put_spread(json, "between_calls", &totals->host_gaps);
 }
 
-static void put_extent(yajl_gen json, const char *key, const uint32_t *sizes)
-{
-    if (!sizes[0]) {
-        kp_json_null(json, key);
-        return;
-    }
-    kp_json_open_array(json, key);
-    for (int axis = 0; axis < 3; axis++)
-        put_count(json, NULL, sizes[axis], true);
-    yajl_gen_array_close(json);
-}
-
 static void put_kernels(yajl_gen json, const char *key, const struct kp_analysis *analysis,
                         const kp_kernels *kernels)
 {
@@ -130,8 +114,8 @@ static void put_kernels(yajl_gen json, const char *key, const struct kp_analysis
         kp_json_bool(json, "estimated", kernel->estimated);
         kp_json_integer(json, "median_ns", kernel->duration.median);
         if (kernel->shape) {
-            put_extent(json, "grid", kernel->shape->grid);
-            put_extent(json, "block", kernel->shape->block);
+            kp_json_extent(json, "grid", kernel->shape->grid);
+            kp_json_extent(json, "block", kernel->shape->block);
             put_count(json, "shared_bytes", kernel->shape->shared_bytes, true);
             put_count(json, "shapes", kernel->shape_count, true);
             put_count(json, "registers", kernel->registers, kernel->registers);
@@ -233,23 +217,11 @@ static void put_costs(yajl_gen json, const struct kp_costs *costs)
     yajl_gen_map_close(json);
 }
 
-static void put_warnings(yajl_gen json, const struct kp_timeline *timeline)
-{
-    kp_json_open_array(json, "warnings");
-    KP_EACH (warning, timeline->warnings) {
-        kp_json_open(json, NULL);
-        kp_json_string(json, "kind", warning->kind);
-        kp_json_string(json, "message", warning->message);
-        yajl_gen_map_close(json);
-    }
-    yajl_gen_array_close(json);
-}
-
 static void *begin(FILE *out)
 {
     yajl_gen json = kp_json_create(out);
     kp_json_open(json, NULL);
-    kp_json_integer(json, "schema", SCHEMA);
+    kp_json_integer(json, "schema", KP_JSON_SCHEMA);
     kp_json_open_array(json, "processes");
     return json;
 }
@@ -266,7 +238,7 @@ static void add(void *json, const struct kp_analysis *analysis)
     put_kernels(json, "graphs", analysis, &analysis->graphs);
     put_sites_and_calls(json, &analysis->totals);
     put_costs(json, &analysis->explanation.costs);
-    put_warnings(json, analysis->timeline);
+    kp_json_warnings(json, analysis->timeline->warnings.items, analysis->timeline->warnings.count);
     yajl_gen_map_close(json);
 }
 

@@ -73,3 +73,27 @@ void kp_json_real(yajl_gen json, const char *key, double value)
     else
         kp_json_null(json, key);
 }
+
+void kp_json_extent(yajl_gen json, const char *key, const uint32_t *sizes)
+{
+    if (!sizes || !sizes[0]) {
+        kp_json_null(json, key);
+        return;
+    }
+    kp_json_open_array(json, key);
+    for (int axis = 0; axis < 3; axis++)
+        kp_json_integer(json, NULL, sizes[axis]);
+    yajl_gen_array_close(json);
+}
+
+void kp_json_warnings(yajl_gen json, const struct kp_warning *warnings, size_t count)
+{
+    kp_json_open_array(json, "warnings");
+    for (size_t i = 0; i < count; i++) {
+        kp_json_open(json, NULL);
+        kp_json_string(json, "kind", warnings[i].kind);
+        kp_json_string(json, "message", warnings[i].message);
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_array_close(json);
+}

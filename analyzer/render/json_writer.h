@@ -1,10 +1,12 @@
 /* A thin layer over yajl's generator. `key` is NULL inside an array. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "analyzer/load/timeline.h"
+
 #include <stdio.h>
 #include <yajl_gen.h>
+
+#define KP_JSON_SCHEMA 1
 
 yajl_gen kp_json_create(FILE *out);
 
@@ -17,3 +19,7 @@ void kp_json_bool(yajl_gen json, const char *key, bool value);
 void kp_json_integer(yajl_gen json, const char *key, int64_t value);
 void kp_json_string(yajl_gen json, const char *key, const char *value);
 void kp_json_real(yajl_gen json, const char *key, double value);
+
+/* A grid or a block; null if `sizes` is NULL or unknown. */
+void kp_json_extent(yajl_gen json, const char *key, const uint32_t *sizes);
+void kp_json_warnings(yajl_gen json, const struct kp_warning *warnings, size_t count);

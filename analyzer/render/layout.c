@@ -2,9 +2,11 @@
 
 #include "analyzer/util/text.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
+    BAR_COLUMNS = 24,
     GUTTER = 2,
     NARROWEST_LAST_COLUMN = 12
 };
@@ -66,4 +68,14 @@ void kp_print_paragraph(FILE *out, const char *lead, const char *text)
         at += (at > indent) + width;
     }
     fputc('\n', out);
+}
+
+const char *kp_bar(struct kp_pool *pool, double share)
+{
+    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+    long length = KP_MAX(lround(share * BAR_COLUMNS * 8), 1);
+    const char *text = eighths[length % 8];
+    for (; length >= 8; length -= 8)
+        text = kp_format(pool, "█%s", text);
+    return text;
 }

@@ -24,3 +24,6 @@ void kp_table_print(struct kp_table *table, FILE *out);
 
 /* Wraps `text` after `lead`, indenting later lines to match. */
 void kp_print_paragraph(FILE *out, const char *lead, const char *text);
+
+/* A share from 0 to 1, in block characters. */
+const char *kp_bar(struct kp_pool *pool, double share);

@@ -8,7 +8,6 @@
 #include <math.h>
 
 enum {
-    BAR_COLUMNS = 24,
     FINDING_ROWS = 5,
     NEGLIGIBLE_ROWS = 4
 };
@@ -20,16 +19,6 @@ static void print_verdict(FILE *out, struct kp_pool *pool, const struct kp_expla
         *at = (char)toupper(*at);
     fputc('\n', out);
     kp_print_paragraph(out, lead, kp_describe_verdict(pool, explanation));
-}
-
-static const char *bar(struct kp_pool *pool, double share)
-{
-    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-    long length = KP_MAX(lround(share * BAR_COLUMNS * 8), 1);
-    const char *text = eighths[length % 8];
-    for (; length >= 8; length -= 8)
-        text = kp_format(pool, "█%s", text);
-    return text;
 }
 
 /* Accounts under half a percent are left to the JSON report. */
@@ -51,7 +40,7 @@ static void print_ledger(FILE *out, struct kp_pool *pool, const struct kp_explan
         shown[largest] = true;
         kp_table_row(&table, kp_account_descriptions[largest].name,
                      kp_duration(pool, ns[largest] / steps), kp_format(pool, "%.0f%%", 100 * share),
-                     bar(pool, share), kp_account_descriptions[largest].meaning);
+                     kp_bar(pool, share), kp_account_descriptions[largest].meaning);
     }
     fputc('\n', out);
     kp_table_print(&table, out);

@@ -69,6 +69,7 @@ def test_overlapping_kernels_are_busy_once(tmp_path):
     """
     busy = 100_000 + LAUNCH_COST
     gpu = record_script(tmp_path, body).report()["gpu"]
+    assert gpu.pop("estimated") is False
     assert gpu == {"kernel_ns": 200_000, "busy_ns": busy, "span_ns": busy}
 
 
