@@ -266,7 +266,7 @@ static void sweep(struct kp_builder *builder, const entries *calls, const entrie
         const struct context *context = &open[depth];
         uint32_t *stack = &builder->timeline->calls.items[call->index].python_stack;
         *stack = *stack ? *stack : context->frame;
-        if (context->activity)
+        if (context->activity && (context->rank != IN_RANGE || !*stack))
             *stack = number_frame(builder, *stack, 0, context->activity - 1);
     }
 }
