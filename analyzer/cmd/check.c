@@ -1,9 +1,176 @@
 #include "analyzer/cmd/command.h"
+#include "analyzer/cmd/open.h"
+#include "analyzer/cmd/output.h"
+#include "analyzer/cmd/progress.h"
+#include "analyzer/explain/step_counts.h"
+#include "analyzer/render/layout.h"
+#include "analyzer/render/phrases.h"
+#include "analyzer/util/text.h"
+
+#include <string.h>
+#include <unistd.h>
+
+struct budget {
+    const struct kp_counter *counter;
+    uint64_t limit;
+};
+
+struct check {
+    KP_ARRAY(struct budget) budgets;
+    struct kp_open_options open;
+    FILE *out;
+    size_t processes;
+    bool broken;
+    struct kp_pool pool;
+};
+
+static int add_budget(struct check *check, const char *text)
+{
+    size_t size = strcspn(text, "=");
+    const char *number = text + size + (text[size] == '='), *keys = "";
+    size_t digits = strspn(number, "0123456789");
+    if (!digits || digits > 18 || number[digits])
+        return kp_fail("--max takes KEY=N with a whole number, such as launches=120, not '%s'",
+                       text);
+    for (const struct kp_counter *counter = kp_counters; counter->name; counter++) {
+        if (strlen(counter->name) == size && strncmp(counter->name, text, size) == 0) {
+            KP_PUSH(check->budgets, (struct budget){counter, strtoull(number, NULL, 10)});
+            return KP_EXIT_DONE;
+        }
+        keys = kp_format(&check->pool, "%s%s%s", keys, *keys ? ", " : "", counter->name);
+    }
+    return kp_fail("unknown count '%.*s'; use one of %s", (int)size, text, keys);
+}
+
+/* The median step is immune to the odd one that logs or saves. A budget of 0 means never. */
+static bool breaks(const struct kp_step_count *count, uint64_t limit)
+{
+    return (limit ? count->median : count->most) > limit;
+}
+
+static void add_row(struct kp_table *table, const struct kp_analysis *analysis,
+                    const struct budget *budget, const struct kp_step_count *count)
+{
+    struct kp_pool *pool = table->pool;
+    const char *line = "";
+    if (count->site)
+        line =
+            kp_format(pool, "%.0f%% at %s", 100 * (double)count->site_total / (double)count->total,
+                      kp_site_label(pool, &analysis->sites.all.items[count->site]));
+    kp_table_row(table, breaks(count, budget->limit) ? "OVER" : "ok", budget->counter->name,
+                 kp_number(pool, budget->limit), kp_number(pool, count->median),
+                 kp_number(pool, count->most), line);
+}
+
+static void print_heading(const struct check *check, const struct kp_analysis *analysis,
+                          struct kp_pool *pool)
+{
+    static const char *const causes_of_low_counts[] = {"dropped", "incomplete", "merged-processes",
+                                                       NULL};
+    size_t steps = analysis->explanation.window.loop_steps;
+    fputs(check->processes > 1 ? "\n" : "", check->out);
+    kp_print_paragraph(
+        check->out, "",
+        kp_format(pool, "%s · %s", kp_describe_process(pool, analysis),
+                  steps ? kp_quantity(pool, steps, "step") : "taken whole, as one step"));
+    KP_EACH (warning, analysis->timeline->warnings)
+        if (kp_contains_any(warning->kind, causes_of_low_counts))
+            kp_print_paragraph(check->out, "Warning: ", warning->message);
+    fputc('\n', check->out);
+}
+
+static int check_trace(struct check *check, const char *path)
+{
+    KP_SCRATCH(scratch);
+    KP_CLEANUP(kp_close_trace) struct kp_trace trace;
+    int status = kp_open_trace(&trace, path, &check->open);
+    if (status != KP_EXIT_DONE || !trace.analysis.explanation.window.steps.count)
+        return status;
+    check->processes++;
+    print_heading(check, &trace.analysis, &scratch);
+    struct kp_table table = {.pool = &scratch, .alignment = "llrrrl"};
+    kp_table_row(&table, "", "per step", "budget", "median", "most", "");
+    KP_EACH (budget, check->budgets) {
+        struct kp_step_count count = kp_count_per_step(&trace.analysis, budget->counter);
+        if (!count.steps)
+            status = kp_fail("%s: counting %s needs a step with all its device times, graph nodes "
+                             "included; record with --mode full, or limit launches instead",
+                             path, budget->counter->name);
+        check->broken |= breaks(&count, budget->limit);
+        add_row(&table, &trace.analysis, budget, &count);
+    }
+    kp_table_print(&table, check->out);
+    return status;
+}
+
+static int check_traces(struct check *check, char **operands)
+{
+    kp_paths paths;
+    struct kp_output output;
+    if (kp_collect_operands(&paths, operands, NULL, &check->pool) != KP_EXIT_DONE ||
+        kp_begin_output(&output, NULL) != KP_EXIT_DONE)
+        return KP_EXIT_BAD_INPUT;
+    check->out = output.stream;
+    kp_begin_progress(paths.items, paths.count);
+    int status = KP_EXIT_DONE;
+    for (size_t i = 0; i < paths.count && status == KP_EXIT_DONE; i++)
+        status = check_trace(check, paths.items[i]);
+    /* A program that fell back to the CPU would keep every budget. */
+    if (status == KP_EXIT_DONE && !check->processes)
+        status = kp_fail("%s: no call puts work on a GPU, so there is nothing to check", *operands);
+    return kp_finish_output(&output,
+                            status == KP_EXIT_DONE && check->broken ? KP_EXIT_FAILED : status);
+}
 
 static int run(int argc, char **argv)
 {
-    (void)argc;
-    return kp_fail("%s is not built yet", argv[0]);
+    struct check check = {0};
+    int status = KP_EXIT_DONE;
+    for (int option;
+         status == KP_EXIT_DONE && (option = kp_read_option(&kp_check_command, argc, argv));) {
+        if (option == 'W')
+            check.open.window.whole = true;
+        else if (option == 'R')
+            check.open.window.range = optarg;
+        else
+            status = add_budget(&check, optarg);
+    }
+    /* `--max a=1 b=2` names two budgets. */
+    char **operands = argv + optind, **last = operands;
+    for (char **word = operands; *word && status == KP_EXIT_DONE; word++)
+        if (strchr(*word, '=') && !strchr(*word, '/') && access(*word, F_OK) != 0)
+            status = add_budget(&check, *word);
+        else
+            *last++ = *word;
+    *last = NULL;
+    if (status == KP_EXIT_DONE && (!*operands || !check.budgets.count))
+        status = kp_fail("check needs %s; see kprobe check --help",
+                         *operands ? "a budget, as --max KEY=N" : "a trace");
+    if (status == KP_EXIT_DONE)
+        status = check_traces(&check, operands);
+    free(check.budgets.items);
+    kp_pool_deinit(&check.pool);
+    return status;
 }
 
-const struct kp_command kp_check_command = {"check", "hold a trace to budgets per step", "", run};
+const struct kp_command kp_check_command = {
+    .name = "check",
+    .summary = "hold a trace to budgets per step",
+    .usage = "TRACE... --max KEY=N... [--whole] [--range NAME]",
+    .description =
+        "Exits with 1 if the median step of any process has more than N of something. A budget of "
+        "0 "
+        "allows none in any step after warm-up. A run with no loop counts as one step.\n"
+        "A KEY is launches, graph_launches, syncs, scalar_reads, scalar_writes, allocations or "
+        "module_loads; or, with device times, kernels, copies or memsets.",
+    .operands = "TRACE",
+    .options =
+        (const struct kp_option[]){
+            {"max", 'M', "KEY=N", "a budget; give as many as you like"},
+            {"whole", 'W', NULL, "count over the whole run"},
+            {"range", 'R', "NAME", "take the ranges of this name as the steps"},
+            {0},
+        },
+    .examples = "kprobe check traces/ --max launches=120 --max scalar_reads=0",
+    .run = run,
+};

@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum {
     LISTED_RANGES = 10
@@ -64,6 +65,26 @@ int kp_collect_traces(kp_paths *paths, const char *argument, struct kp_pool *poo
                  : kp_fail("%s: the directory holds no .kpt file, nor a .json, .json.gz or .sqlite "
                            "trace",
                            argument);
+}
+
+static bool is_same_file(const char *path, const char *other)
+{
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+int kp_collect_operands(kp_paths *paths, char **operands, const char *output, struct kp_pool *pool)
+{
+    *paths = (kp_paths){0};
+    int status = KP_EXIT_DONE;
+    while (*operands && status == KP_EXIT_DONE)
+        status = kp_collect_traces(paths, *operands++, pool);
+    kp_pool_adopt(pool, paths->items);
+    KP_EACH (path, *paths)
+        if (status == KP_EXIT_DONE && output && is_same_file(kp_file_of(*path, pool), output))
+            status = kp_fail("%s is a trace; -o will not overwrite it", output);
+    return status;
 }
 
 /* Appending to the trace of a process that outlived its parent would race with its own writes. */

@@ -1,4 +1,4 @@
-/* From the paths on a command line to explained traces. Both functions say what went wrong, and
+/* From the paths on a command line to explained traces. The functions say what went wrong, and
  * return an exit status. */
 #pragma once
 
@@ -8,6 +8,10 @@ typedef KP_ARRAY(const char *) kp_paths;
 
 /* Adds a file, or the traces in a directory. An export of several processes adds one for each. */
 int kp_collect_traces(kp_paths *paths, const char *argument, struct kp_pool *pool);
+
+/* Collects a command's operands, which end with NULL, into a list that the pool owns. It refuses
+ * one that is also `output`, the value of -o or NULL. */
+int kp_collect_operands(kp_paths *paths, char **operands, const char *output, struct kp_pool *pool);
 
 struct kp_open_options {
     struct kp_window_choice window;

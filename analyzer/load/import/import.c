@@ -68,6 +68,11 @@ bool kp_is_foreign(const char *path)
     return source_of(path, &scratch).format != UNKNOWN;
 }
 
+const char *kp_file_of(const char *path, struct kp_pool *pool)
+{
+    return source_of(path, pool).file;
+}
+
 kp_process_ids kp_foreign_processes(const char *path, struct kp_pool *pool)
 {
     return format_of(path) == SQLITE ? kp_nsight_processes(path, pool) : (kp_process_ids){0};

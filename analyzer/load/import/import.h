@@ -11,6 +11,9 @@ typedef KP_ARRAY(uint32_t) kp_process_ids;
 /* Whether the path is for kp_import rather than for kp_load_kpt. */
 bool kp_is_foreign(const char *path);
 
+/* The path without its "#PID", if it has one. */
+const char *kp_file_of(const char *path, struct kp_pool *pool);
+
 /* The processes that used a GPU, in order, if the file is an export that can be read. */
 kp_process_ids kp_foreign_processes(const char *path, struct kp_pool *pool);
 

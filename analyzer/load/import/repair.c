@@ -4,6 +4,8 @@
 
 #include "analyzer/util/text.h"
 
+#include <inttypes.h>
+
 /* Six and a half days either side of the middle record. */
 #define REACH ((int64_t)1 << 49)
 
@@ -71,6 +73,9 @@ static void move_origin(struct kp_builder *builder)
                        kp_quantity(&timeline->pool, calls - timeline->calls.count, "call"));
 
     builder->origin = earliest - FIRST_TIME;
+    if (earliest >= 0)
+        kp_import_property(builder, "clock_origin",
+                           kp_format(&timeline->pool, "%" PRId64, builder->origin));
     SHIFT(timeline->calls, -builder->origin)
     SHIFT(timeline->operations, -builder->origin)
     SHIFT(timeline->overheads, -builder->origin)

@@ -1,2 +1,9 @@
 analyzer_sources += files(
+  '../../explain/step_counts.c',
+  'chrome.c',
+  'critical_path.c',
+  'perfetto.c',
+  'slices.c',
+  'sql.c',
+  'terms.c',
 )
