@@ -1,0 +1,80 @@
+#include "tests/fuzz/harness.h"
+
+#include "analyzer/explain/step_counts.h"
+#include "analyzer/load/import/import.h"
+#include "analyzer/load/kpt.h"
+#include "analyzer/render/export/export.h"
+#include "analyzer/util/files.h"
+
+#include <assert.h>
+#include <locale.h>
+#include <unistd.h>
+
+static const struct kp_format *const formats[] = {
+    &kp_text_format, &kp_json_format, &kp_perfetto_format, &kp_chrome_format, &kp_sqlite_format,
+};
+
+static char trace_path[4096];
+static int trace_file;
+static FILE *sink;
+
+static void remove_trace(void)
+{
+    unlink(trace_path);
+}
+
+static void set_up(void)
+{
+    setlocale(LC_CTYPE, "C.UTF-8");
+    snprintf(trace_path, sizeof trace_path, "%s/kprobe-fuzz-XXXXXX", kp_temporary_directory());
+    trace_file = mkstemp(trace_path);
+    sink = fopen("/dev/null", "we");
+    if (trace_file < 0 || !sink || atexit(remove_trace) != 0)
+        abort();
+}
+
+static void check_ledger(const struct kp_explanation *explanation)
+{
+    int64_t total = 0;
+    for (int account = 0; account < KP_ACCOUNT_COUNT; account++) {
+        assert(explanation->ledger.ns[account] >= 0);
+        total += explanation->ledger.ns[account];
+    }
+    assert(total == explanation->window.duration);
+}
+
+static void explain(struct kp_timeline *timeline, size_t variant)
+{
+    struct kp_window_choice choice = {.whole = variant % 4 == 1};
+    if (variant % 4 == 2 && timeline->ranges.count)
+        choice.range = timeline->ranges.items[0].name;
+    KP_CLEANUP(kp_analysis_deinit) struct kp_analysis analysis;
+    if (!kp_analyze(&analysis, timeline, &choice))
+        return;
+    check_ledger(&analysis.explanation);
+    for (const struct kp_counter *counter = kp_counters; counter->name; counter++)
+        kp_count_per_step(&analysis, counter);
+    for (size_t i = 0; i < KP_COUNT(formats); i++) {
+        void *state = formats[i]->begin(sink);
+        formats[i]->add(state, &analysis);
+        formats[i]->end(state);
+    }
+}
+
+void fuzz_file(const uint8_t *data, size_t size)
+{
+    if (!sink)
+        set_up();
+    if (pwrite(trace_file, data, size, 0) != (ssize_t)size || ftruncate(trace_file, (off_t)size))
+        abort();
+    KP_SCRATCH(scratch);
+    kp_process_ids processes = kp_foreign_processes(trace_path, &scratch);
+    const char *path = processes.count > 1
+                           ? kp_format(&scratch, "%s#%u", trace_path, *processes.items)
+                           : trace_path;
+    KP_CLEANUP(kp_timeline_deinit) struct kp_timeline timeline;
+    kp_timeline_init(&timeline, path);
+    if (!(kp_is_foreign(path) ? kp_import(&timeline)
+                              : kp_load_kpt(&timeline, &(struct kp_kpt_tail){0})))
+        explain(&timeline, size);
+}

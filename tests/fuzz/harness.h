@@ -1,0 +1,11 @@
+/* What the fuzz targets share. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* Takes the bytes as a trace file of any format: loads it, analyses it and renders it in every way.
+ * Aborts if a ledger does not add up. */
+void fuzz_file(const uint8_t *data, size_t size);
