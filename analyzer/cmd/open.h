@@ -15,6 +15,7 @@ int kp_collect_operands(kp_paths *paths, char **operands, const char *output, st
 
 struct kp_open_options {
     struct kp_window_choice window;
+    bool abridge;       /* keep only excerpts of a long recording, unless all of it is the window */
     bool store_symbols; /* in the traces of processes that have ended */
 };
 

@@ -35,7 +35,7 @@ static bool shows_operations(const struct kp_timeline *timeline, const struct kp
     for (uint32_t i = step->first; i < step->end; i++) {
         const struct kp_call *call = &timeline->calls.items[i];
         if (call->operation == KP_NONE
-                ? kp_is_untimed_launch(call)
+                ? kp_is_untimed_work(call)
                 : timeline->operations.items[call->operation].kind == KP_OPERATION_GRAPH)
             return false;
     }
@@ -70,7 +70,6 @@ struct kp_step_count kp_count_per_step(const struct kp_analysis *analysis,
         result.most = KP_MAX(result.most, result.total - before);
     }
     result.steps = counts.count;
-    int64_t median = kp_spread_of(&counts).median;
-    result.median = result.steps ? (uint64_t)median : 0;
+    result.median = result.steps ? (uint64_t)kp_median_of(&counts) : 0;
     return result;
 }

@@ -51,16 +51,16 @@ static uint32_t add_function(struct kp_builder *builder, const char *versioned)
 }
 
 struct kp_call *kp_import_call(struct kp_builder *builder, const char *name,
-                               struct kp_stretch stretch, uint32_t correlation)
+                               struct kp_occasion occasion, uint32_t correlation)
 {
     uint64_t key = kp_mix_text(0, name);
     uint32_t function = kp_map_get(&builder->function_of_name, key);
     if (!function)
         kp_map_put(&builder->function_of_name, key, function = add_function(builder, name));
     struct kp_call call = {
-        .start = stretch.start,
-        .end = KP_MAX(stretch.end, stretch.start),
-        .thread = kp_thread_index(builder->timeline, stretch.thread),
+        .start = occasion.start,
+        .end = KP_MAX(occasion.end, occasion.start),
+        .thread = kp_thread_index(builder->timeline, occasion.thread),
         .correlation = correlation,
         .function = (uint16_t)function,
         .flags = builder->apis.items[function - 1].flags,
@@ -93,32 +93,32 @@ uint32_t kp_import_stream(struct kp_builder *builder, uint32_t device, uint32_t 
     return number;
 }
 
-static struct kp_span span_of(struct kp_builder *builder, struct kp_stretch stretch)
+static struct kp_span span_of(struct kp_builder *builder, struct kp_occasion occasion)
 {
-    return (struct kp_span){.start = stretch.start,
-                            .end = stretch.end,
-                            .thread = kp_thread_index(builder->timeline, stretch.thread)};
+    return (struct kp_span){.start = occasion.start,
+                            .end = occasion.end,
+                            .thread = kp_thread_index(builder->timeline, occasion.thread)};
 }
 
-void kp_import_overhead(struct kp_builder *builder, const char *name, struct kp_stretch stretch)
+void kp_import_overhead(struct kp_builder *builder, const char *name, struct kp_occasion occasion)
 {
     uint32_t kind = strcasestr(name, "Command Buffer Full") ? KP_OVERHEAD_QUEUE_FULL
                     : strcasestr(name, "Loading")           ? KP_OVERHEAD_LAZY_LOAD
                     : strcasestr(name, "Compiler")          ? KP_OVERHEAD_JIT
                                                             : 0;
     if (kind)
-        KP_PUSH(builder->timeline->overheads, span_of(builder, stretch))->kind = kind;
+        KP_PUSH(builder->timeline->overheads, span_of(builder, occasion))->kind = kind;
 }
 
-void kp_import_range(struct kp_builder *builder, const char *name, struct kp_stretch stretch)
+void kp_import_range(struct kp_builder *builder, const char *name, struct kp_occasion occasion)
 {
     struct kp_timeline *timeline = builder->timeline;
     bool is_step = kp_has_prefix(name, step_marker) && name[sizeof step_marker - 1] == '#';
     if (!is_step)
-        kp_add_scope(builder, KP_SCOPE_RANGE, name, &stretch);
+        kp_add_scope(builder, KP_SCOPE_RANGE, name, &occasion);
     else if (!kp_property(timeline, "step_range"))
         kp_import_property(builder, "step_range", step_marker);
-    KP_PUSH(timeline->ranges, span_of(builder, stretch))->name =
+    KP_PUSH(timeline->ranges, span_of(builder, occasion))->name =
         kp_intern(timeline, is_step ? step_marker : name);
 }
 

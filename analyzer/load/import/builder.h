@@ -17,7 +17,7 @@ enum {
 #define KP_FARTHEST_TIME ((int64_t)1 << 62)
 
 /* A stretch of one thread's time, on the profiler's clock. */
-struct kp_stretch {
+struct kp_occasion {
     int64_t start, end;
     uint32_t thread; /* the system's id, or KP_NONE */
 };
@@ -46,15 +46,15 @@ void kp_refuse(struct kp_builder *builder, const char *format, ...)
 /* Ignores NULL. */
 void kp_import_property(struct kp_builder *builder, const char *key, const char *value);
 struct kp_call *kp_import_call(struct kp_builder *builder, const char *name,
-                               struct kp_stretch stretch, uint32_t correlation);
+                               struct kp_occasion occasion, uint32_t correlation);
 uint32_t kp_import_shape(struct kp_builder *builder, struct kp_shape shape);
 uint32_t kp_import_stream(struct kp_builder *builder, uint32_t device, uint32_t queue);
 
 /* `name` is CUPTI's for that kind of overhead. Kinds that the model has no use for are left out. */
-void kp_import_overhead(struct kp_builder *builder, const char *name, struct kp_stretch stretch);
+void kp_import_overhead(struct kp_builder *builder, const char *name, struct kp_occasion occasion);
 
 /* A range that the program named. "ProfilerStep#N" marks a step. */
-void kp_import_range(struct kp_builder *builder, const char *name, struct kp_stretch stretch);
+void kp_import_range(struct kp_builder *builder, const char *name, struct kp_occasion occasion);
 
 /* Unless it refuses, this leaves the timeline finished. */
 void kp_finish_import(struct kp_builder *builder);

@@ -95,10 +95,10 @@ static int64_t time_in(const struct importer *importer, int column)
     return KP_MAX(KP_MIN(integer(importer, column), KP_FARTHEST_TIME - 1), 1 - KP_FARTHEST_TIME);
 }
 
-static struct kp_stretch stretch_of(const struct importer *importer)
+static struct kp_occasion occasion_of(const struct importer *importer)
 {
-    return (struct kp_stretch){time_in(importer, START), time_in(importer, END),
-                               count(importer, OWNER) & ID_MASK};
+    return (struct kp_occasion){time_in(importer, START), time_in(importer, END),
+                                count(importer, OWNER) & ID_MASK};
 }
 
 static struct kp_operation *add_operation(struct importer *importer, enum kp_operation_kind kind)
@@ -226,7 +226,7 @@ static void read_calls(struct importer *importer)
               HOST_COLUMNS "correlationId? nameId returnValue? callchainId?", "") {
         const char *name = string(importer, NAME);
         struct kp_call *call = kp_import_call(importer->builder, name ? name : "",
-                                              stretch_of(importer), count(importer, CORRELATION));
+                                              occasion_of(importer), count(importer, CORRELATION));
         call->failed = integer(importer, RESULT) != 0;
         if (!is_null(importer, CHAIN))
             call->native_stack =
@@ -234,7 +234,7 @@ static void read_calls(struct importer *importer)
     }
     EACH_ROW (importer, ACTIVITY(OVERHEAD), HOST_COLUMNS "nameId?", "") {
         const char *name = string(importer, HOST_REST);
-        kp_import_overhead(importer->builder, name ? name : "", stretch_of(importer));
+        kp_import_overhead(importer->builder, name ? name : "", occasion_of(importer));
     }
 }
 
@@ -260,14 +260,14 @@ static void read_ranges(struct importer *importer)
         const char *name = text(importer, HOST_REST);
         if (!name && !is_null(importer, HOST_REST + 1))
             name = kp_export_string(&importer->export, integer(importer, HOST_REST + 1));
-        struct kp_stretch stretch = stretch_of(importer);
+        struct kp_occasion occasion = occasion_of(importer);
         if (name && (strstr(name, ", op_id = ") || strstr(name, ", seq = "))) {
             KP_SCRATCH(scratch);
             name = kp_format(&scratch, "%.*s", (int)strcspn(name, ","), name);
-            kp_add_scope(importer->builder, KP_SCOPE_OPERATOR, name, &stretch);
+            kp_add_scope(importer->builder, KP_SCOPE_OPERATOR, name, &occasion);
             has_operators = true;
         } else if (name) {
-            kp_import_range(importer->builder, name, stretch);
+            kp_import_range(importer->builder, name, occasion);
         }
     }
     if (has_operators)

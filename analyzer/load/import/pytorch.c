@@ -10,7 +10,7 @@
 struct importer {
     struct kp_builder *builder;
     const char *const *fields;
-    struct kp_stretch stretch;
+    struct kp_occasion occasion;
     const char *name;
 
     bool is_pytorch, has_python_calls, mixes_processes;
@@ -74,8 +74,8 @@ static struct kp_operation *add_operation(struct importer *importer, enum kp_ope
 {
     return KP_PUSH(importer->builder->timeline->operations,
                    (struct kp_operation){
-                       .start = importer->stretch.start,
-                       .end = importer->stretch.end,
+                       .start = importer->occasion.start,
+                       .end = importer->occasion.end,
                        .bytes = count_of(importer, KP_FIELD_BYTES),
                        .correlation = (uint32_t)count_of(importer, KP_FIELD_CORRELATION),
                        .device = device_of(importer),
@@ -123,7 +123,7 @@ static void add_call(struct importer *importer)
         importer->pid = kp_intern(importer->builder->timeline, pid);
     else if (pid)
         importer->mixes_processes |= strcmp(pid, importer->pid) != 0;
-    kp_import_call(importer->builder, importer->name, importer->stretch,
+    kp_import_call(importer->builder, importer->name, importer->occasion,
                    (uint32_t)count_of(importer, KP_FIELD_CORRELATION));
 }
 
@@ -145,18 +145,18 @@ static void add_wait_note(struct importer *importer)
 
 static void add_range(struct importer *importer)
 {
-    kp_import_range(importer->builder, importer->name, importer->stretch);
+    kp_import_range(importer->builder, importer->name, importer->occasion);
 }
 
 static void add_operator(struct importer *importer)
 {
     const char *stack = importer->fields[KP_FIELD_CALL_STACK];
     if (stack && *stack)
-        kp_add_scope(importer->builder, KP_SCOPE_STACK, stack, &importer->stretch);
+        kp_add_scope(importer->builder, KP_SCOPE_STACK, stack, &importer->occasion);
     if (kp_has_prefix(importer->name, "ProfilerStep#"))
         add_range(importer);
     else
-        kp_add_scope(importer->builder, KP_SCOPE_OPERATOR, importer->name, &importer->stretch);
+        kp_add_scope(importer->builder, KP_SCOPE_OPERATOR, importer->name, &importer->occasion);
 }
 
 /* The old dialect has one category for operators, autograd's nodes and the program's ranges. */
@@ -175,18 +175,18 @@ static void add_python_call(struct importer *importer)
     if (!strstr(importer->name, "): "))
         return;
     importer->has_python_calls = true;
-    kp_add_scope(importer->builder, KP_SCOPE_FUNCTION, importer->name, &importer->stretch);
+    kp_add_scope(importer->builder, KP_SCOPE_FUNCTION, importer->name, &importer->occasion);
 }
 
 static void add_overhead(struct importer *importer)
 {
-    importer->stretch.thread = KP_NONE;
-    kp_import_overhead(importer->builder, importer->name, importer->stretch);
+    importer->occasion.thread = KP_NONE;
+    kp_import_overhead(importer->builder, importer->name, importer->occasion);
 }
 
 static void note_end(struct importer *importer)
 {
-    importer->end_of_trace = KP_MAX(importer->end_of_trace, importer->stretch.end);
+    importer->end_of_trace = KP_MAX(importer->end_of_trace, importer->occasion.end);
 }
 
 static const struct {
@@ -233,7 +233,7 @@ static void add_event(struct importer *importer)
         }
     }
     int64_t end = KP_MAX(KP_MIN(times[0] + times[1], KP_FARTHEST_TIME), -KP_FARTHEST_TIME);
-    importer->stretch = (struct kp_stretch){times[0], end, parse_id(fields[KP_FIELD_TID])};
+    importer->occasion = (struct kp_occasion){times[0], end, parse_id(fields[KP_FIELD_TID])};
     importer->name = fields[KP_FIELD_NAME] ? fields[KP_FIELD_NAME] : "";
     importer->is_pytorch = true;
     categories[row].add(importer);

@@ -133,14 +133,14 @@ static void spill(struct kp_builder *builder)
 }
 
 void kp_add_scope(struct kp_builder *builder, enum kp_scope_kind kind, const char *name,
-                  const struct kp_stretch *stretch)
+                  const struct kp_occasion *occasion)
 {
     struct kp_scopes *scopes = &builder->scopes;
     uint32_t number = kp_map_number(&scopes->label_numbers, kp_mix_text(kp_mix(0, kind), name));
     if (number > scopes->labels.count)
         KP_PUSH(scopes->labels, (struct kp_scope_label){kind, parse_label(builder, kind, name)});
     KP_PUSH(scopes->recent,
-            (struct kp_scope){stretch->start, stretch->end, stretch->thread, number - 1});
+            (struct kp_scope){occasion->start, occasion->end, occasion->thread, number - 1});
     if (scopes->recent.count == SCOPES_IN_MEMORY)
         spill(builder);
 }

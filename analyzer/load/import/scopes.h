@@ -38,12 +38,12 @@ struct kp_scopes {
 };
 
 struct kp_builder;
-struct kp_stretch;
+struct kp_occasion;
 
 void kp_scopes_deinit(struct kp_scopes *scopes);
 
 void kp_add_scope(struct kp_builder *builder, enum kp_scope_kind kind, const char *name,
-                  const struct kp_stretch *stretch);
+                  const struct kp_occasion *occasion);
 
 /* A frame at this position under `caller`. `module` is 0 for Python. */
 uint32_t kp_import_frame(struct kp_builder *builder, uint32_t caller, uint32_t module,
