@@ -17,8 +17,7 @@ bool kp_is_capture_open(void)
 
 /* What the arguments say, besides what goes straight into the record. */
 struct details {
-    uint64_t stream, context, kernel;
-    uint32_t sizes[KP_LAUNCH_SIZES];
+    uint64_t stream, context;
     uint32_t traits;
     bool has_stream;
 };
@@ -61,7 +60,6 @@ static void read_rare_argument(char role, const uint64_t *argument, struct kp_ca
 {
     const CUDA_MEMCPY2D *flat = (const void *)*argument;
     const CUDA_MEMCPY3D *deep = (const void *)*argument;
-    const CUDA_LAUNCH_PARAMS *list = (const void *)*argument;
     switch (role) {
     case '2':
         READ_COPY(flat, 1);
@@ -71,12 +69,6 @@ static void read_rare_argument(char role, const uint64_t *argument, struct kp_ca
         break;
     case 'B':
         read_batch(argument, record);
-        break;
-    case 'L':
-        details->kernel = (uint64_t)list->function;
-        details->stream = (uint64_t)list->hStream;
-        memcpy(details->sizes, (const char *)list + offsetof(CUDA_LAUNCH_PARAMS, gridDimX),
-               sizeof details->sizes);
         break;
     case 'Z':
         kp_note_kernel_name(record->object, (const char *)*argument);
@@ -104,19 +96,6 @@ static void read_arguments(const char *role, const uint64_t *argument,
             break;
         case 'K':
             details->context = *argument;
-            break;
-        case 'F':
-            details->kernel = *argument;
-            break;
-        case 'g':
-            for (int i = 0; i < KP_LAUNCH_SIZES; i++)
-                details->sizes[i] = (uint32_t)argument[i];
-            role += KP_LAUNCH_SIZES - 1;
-            argument += KP_LAUNCH_SIZES - 1;
-            break;
-        case 'C':
-            details->stream = (uint64_t)((const CUlaunchConfig *)*argument)->hStream;
-            memcpy(details->sizes, (const void *)*argument, sizeof details->sizes);
             break;
         case 'O':
             record->object = *argument;
@@ -170,8 +149,8 @@ static uint32_t locate_side(uint64_t address, enum kp_flag host_flag, uint32_t t
 /* Whether a call with no stream argument works on, or waits for, the default stream. */
 static bool implies_stream(enum kp_category category)
 {
-    return category == KP_LAUNCH || category == KP_COPY || category == KP_MEMSET ||
-           category == KP_SYNC_DEVICE || category == KP_FREE;
+    return category == KP_COPY || category == KP_MEMSET || category == KP_SYNC_DEVICE ||
+           category == KP_FREE;
 }
 
 static inline void describe_stream(struct kp_thread *thread, enum kp_category category,
@@ -197,9 +176,6 @@ static __attribute__((noinline)) void describe_by_signature(struct kp_thread *th
     struct details details = {.traits = row->traits};
     read_arguments(row->signature, call->arguments, record, &details);
     switch (row->category) {
-    case KP_LAUNCH:
-        record->object = kp_shape_id(&thread->ids, details.kernel, details.sizes);
-        break;
     case KP_COPY:
         details.traits |= locate_side(record->source, KP_FROM_HOST, details.traits) |
                           locate_side(record->destination, KP_TO_HOST, details.traits);
@@ -226,18 +202,32 @@ static __attribute__((noinline)) void describe_by_signature(struct kp_thread *th
         describe_stream(thread, row->category, &details, record);
 }
 
-/* Most calls are launches of the form "Fg,,,,,,S", which is worth reading without the loop. */
-static void describe_plain_launch(struct kp_thread *thread, const uint64_t *argument,
-                                  uint32_t traits, struct kp_call_record *record)
+/* A launch has one of four forms, told apart by how its signature begins. */
+static void describe_launch(struct kp_thread *thread, const struct kp_driver_call *row,
+                            const uint64_t *argument, struct kp_call_record *record)
 {
-    struct details details = {
-        .sizes = {(uint32_t)argument[1], (uint32_t)argument[2], (uint32_t)argument[3],
-                  (uint32_t)argument[4], (uint32_t)argument[5], (uint32_t)argument[6],
-                  (uint32_t)argument[7]},
-        .stream = argument[8],
-        .traits = traits,
-    };
-    record->object = kp_shape_id(&thread->ids, argument[0], details.sizes);
+    struct details details = {.traits = row->traits};
+    uint64_t kernel = argument[0];
+    uint32_t sizes[KP_LAUNCH_SIZES] = {0};
+    if (row->signature[1] == 'g') {
+#pragma GCC unroll 7
+        for (int i = 0; i < KP_LAUNCH_SIZES; i++)
+            sizes[i] = (uint32_t)argument[1 + i];
+        details.stream = argument[1 + KP_LAUNCH_SIZES];
+    } else if (row->signature[0] == 'C') {
+        const CUlaunchConfig *config = (const void *)argument[0];
+        kernel = argument[1];
+        memcpy(sizes, config, sizeof sizes);
+        details.stream = (uint64_t)config->hStream;
+    } else if (row->signature[0] == 'L') {
+        const CUDA_LAUNCH_PARAMS *list = (const void *)argument[0];
+        kernel = (uint64_t)list->function;
+        memcpy(sizes, (const char *)list + offsetof(CUDA_LAUNCH_PARAMS, gridDimX), sizeof sizes);
+        details.stream = (uint64_t)list->hStream;
+    } else if (strchr(row->signature, 'S')) {
+        details.stream = argument[strlen(row->signature) - 1];
+    }
+    record->object = kp_shape_id(&thread->ids, kernel, sizes);
     describe_stream(thread, KP_LAUNCH, &details, record);
 }
 
@@ -252,8 +242,8 @@ void kp_describe_call(struct kp_thread *thread, const struct kp_observed_call *c
         open_captures--;
     if (call->result != CUDA_SUCCESS && call->result != CUDA_ERROR_NOT_READY)
         return;
-    if (row->category == KP_LAUNCH && row->signature[1] == 'g')
-        describe_plain_launch(thread, call->arguments, row->traits, record);
+    if (row->category == KP_LAUNCH)
+        describe_launch(thread, row, call->arguments, record);
     else
         describe_by_signature(thread, call, record);
 }

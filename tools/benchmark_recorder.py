@@ -13,25 +13,29 @@ TARGET_NS = 100
 ROUNDS, TURN = 300, 20_000
 LONG_RUN, SAMPLES = 10_000_000, 10
 FLAT_BYTES = 1 << 20  # a leak of one byte per launch would be nine times this
+THREADS, THREADS_BYTES = 8, 64 << 20
 BUILD = Path(sys.argv[1]).resolve()
+
+
+def environment(traces: str) -> dict[str, str]:
+    """With no directory for traces, the program runs bare."""
+    recording = {
+        "LD_PRELOAD": str(BUILD / "preload/libkprobe.so"),
+        "KPROBE_MODE": "host",
+        "KPROBE_OUTPUT": traces,
+        "KPROBE_QUIET": "1",
+    }
+    driver = {"LD_LIBRARY_PATH": str(BUILD / "tests/standin")}
+    return os.environ | driver | (recording if traces else {})
 
 
 class Contestant:
     """A resident process that launches when it is its turn. All share one core."""
 
     def __init__(self, traces: str = "") -> None:
-        self.traces, self.launches = traces, 0
-        environment = {**os.environ, "LD_LIBRARY_PATH": str(BUILD / "tests/standin")}
-        if traces:
-            environment.update(
-                LD_PRELOAD=str(BUILD / "preload/libkprobe.so"),
-                KPROBE_MODE="host",
-                KPROBE_OUTPUT=traces,
-                KPROBE_QUIET="1",
-            )
         self.process = subprocess.Popen(
             [BUILD / "tests/programs/turns", str(max(os.sched_getaffinity(0)))],
-            env=environment,
+            env=environment(traces),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -42,7 +46,6 @@ class Contestant:
         assert self.process.stdin and self.process.stdout
         print(launches, file=self.process.stdin, flush=True)
         elapsed, resident = map(int, self.process.stdout.readline().split())
-        self.launches += launches
         return elapsed / launches, resident
 
     def finish(self) -> None:
@@ -50,17 +53,14 @@ class Contestant:
         if self.process.returncode:
             sys.exit("a contestant failed")
 
-    def check_trace(self) -> bool:
-        """A recorder that drops calls would look fast, so every launch must be in the trace."""
-        command = [str(BUILD / "analyzer/kprobe"), "report", "--format", "json", self.traces]
-        (process,) = json.loads(subprocess.check_output(command))["processes"]
-        recorded = process["counts"]["launches"]
-        size = Path(process["trace"]).stat().st_size
-        print(
-            f"  recorded {recorded:,} of {self.launches:,} launches, "
-            f"{process['dropped']:,} dropped, {size / recorded:.1f} bytes each"
-        )
-        return bool(recorded == self.launches and not process["dropped"])
+
+def check_trace(traces: str, launches: int) -> bool:
+    """A recorder that drops calls would look fast, so every launch must be in the trace."""
+    command = [str(BUILD / "analyzer/kprobe"), "report", "--format", "json", traces]
+    (process,) = json.loads(subprocess.check_output(command))["processes"]
+    recorded, dropped = process["counts"]["launches"], process["dropped"]
+    print(f"  recorded {recorded:,} of {launches:,} launches, {dropped:,} dropped")
+    return bool(recorded == launches and not dropped)
 
 
 def describe(samples: list[float]) -> str:
@@ -82,7 +82,7 @@ def measure_time(traces: str) -> bool:
     print(f"  bare               {describe(times[0])}")
     print(f"  a second bare adds {describe(noise)}")
     print(f"  host mode adds     {describe(added)}; the target is {TARGET_NS}")
-    return contestants[2].check_trace() and statistics.median(added) <= TARGET_NS
+    return check_trace(traces, ROUNDS * TURN) and statistics.median(added) <= TARGET_NS
 
 
 def measure_memory(traces: str) -> bool:
@@ -91,14 +91,21 @@ def measure_memory(traces: str) -> bool:
     contestant.finish()
     print(f"Resident MiB after each {LONG_RUN // SAMPLES:,} launches")
     print("  " + " ".join(f"{size / (1 << 20):.1f}" for size in resident))
-    return contestant.check_trace() and max(resident) - resident[0] <= FLAT_BYTES
+    return check_trace(traces, LONG_RUN) and max(resident) - resident[0] <= FLAT_BYTES
+
+
+def measure_threads(traces: str) -> bool:
+    command = [BUILD / "tests/programs/threads", "1", str(THREADS), str(LONG_RUN // 2 // THREADS)]
+    peak = os.wait4(subprocess.Popen(command, env=environment(traces)).pid, 0)[2].ru_maxrss << 10
+    print(f"{THREADS} threads flat out: at most {peak / (1 << 20):.1f} MiB resident")
+    return check_trace(traces, LONG_RUN // 2) and peak < THREADS_BYTES
 
 
 def main() -> int:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     print(f"{model[1] if model else 'unknown CPU'}, {len(os.sched_getaffinity(0))} cores")
     met = True
-    for measure in (measure_time, measure_memory):
+    for measure in (measure_time, measure_memory, measure_threads):
         with tempfile.TemporaryDirectory() as traces:
             met &= measure(traces)
     print("Targets met" if met else "TARGET MISSED")

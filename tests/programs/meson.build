@@ -5,6 +5,7 @@ executable('routes', 'routes.c', kwargs: program_defaults)
 executable('linked', 'linked.c', kwargs: linked_defaults)
 shared_module('plugin', 'linked.c', kwargs: linked_defaults)
 shared_module('lookups', 'lookups.c', kwargs: linked_defaults)
+shared_module('unknown-python', 'unknown_python.c')
 executable('ranges', 'ranges.c', kwargs: linked_defaults)
 executable('stress', 'stress.c', kwargs: linked_defaults)
 executable(

@@ -55,6 +55,43 @@ def test_second_profiler_is_pointed_to_host_mode(tmp_path, mode, answers):
     assert ("second-profiler" in warning_kinds(recording.report())) == (mode == "auto")
 
 
+def test_cupti_gets_a_buffer_when_memory_is_short(tmp_path):
+    preload = f"{LIBRARY} {STANDIN}/liblow-memory.so"
+    recording = record([PROGRAMS / "threads", 1, 1, 500], tmp_path, LD_PRELOAD=preload)
+    assert recording.report()["counts"]["kernels"] == 500
+
+
+def test_exit_does_not_hang_with_cupti(tmp_path):
+    recording = record([PROGRAMS / "linked"], tmp_path, faults="cupti-hangs")
+    assert recording.stdout == "done\n"
+    assert "flush-timeout" in warning_kinds(recording.report())
+
+
+def test_correlation_ids_that_wrap(tmp_path):
+    """The one launch whose id is 0 cannot be joined, and its kernel is kept all the same."""
+    counts = record([PROGRAMS / "linked"], tmp_path, faults="ids-wrap").report()["counts"]
+    assert (counts["kernels"], counts["kernels_without_call"]) == (25, 1)
+
+
+def test_crash_handler_that_calls_exit(tmp_path):
+    body = """
+        libc = ctypes.CDLL(None)
+        libc.signal(11, libc.exit)
+        init()
+        launch(kernel("k"))
+        sync()
+        status("cuLaunch", 8)  # crashes inside the driver, and so inside the shim
+    """
+    assert record_script(tmp_path, body, status=11).report()["counts"]["kernels"] == 1
+
+
+def test_unknown_interpreter_gets_no_python_lines(tmp_path):
+    preload = f"{LIBRARY} {PROGRAMS}/libunknown-python.so"
+    recording = record([PROGRAMS / "linked"], tmp_path, LD_PRELOAD=preload)
+    assert "Python 3.99.0" in recording.stderr
+    assert "no-python-lines" in warning_kinds(recording.report())
+
+
 def test_full_disk_keeps_what_fitted(tmp_path):
     command = [PROGRAMS / "stress", 200_000, 0]
     recording = record(command, tmp_path, "host", STANDIN_DISK_BYTES=1_500_000, **BAD_DISK)

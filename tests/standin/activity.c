@@ -143,6 +143,8 @@ static bool hand_over_buffer(bool forced)
     uint8_t *buffer;
     size_t size, max_records, count = 0;
     request(&buffer, &size, &max_records);
+    if (!buffer)
+        abort(); /* as CUPTI may, before 12.9 */
     struct record *records = (struct record *)buffer;
     size_t room = size / sizeof *records;
 
@@ -164,6 +166,8 @@ static bool hand_over_buffer(bool forced)
 CUptiResult cuptiActivityFlushAll(uint32_t flags)
 {
     FAIL_IF_ASKED;
+    while (flags && standin_fault("cupti-hangs"))
+        pause();
     while (request && hand_over_buffer(flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED))
         continue;
     return CUPTI_SUCCESS;
@@ -194,12 +198,17 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc on_r
     FAIL_IF_ASKED;
     request = on_request;
     complete = on_complete;
+    /* A kind from a later release. */
+    enabled[KIND_LIMIT - 1] = true;
+    add(&(struct record){.any.kind = (CUpti_ActivityKind)(KIND_LIMIT - 1)});
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc clock)
 {
     FAIL_IF_ASKED;
+    if (has_clock)
+        abort(); /* a second clock would corrupt the records */
     has_clock = clock != NULL;
     return CUPTI_SUCCESS;
 }

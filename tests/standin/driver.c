@@ -257,11 +257,14 @@ static CUresult perform(struct request *request)
 }
 
 static atomic_bool initialized;
+static _Atomic uint32_t last_correlation;
 
 static void initialize(void)
 {
     if (standin_fault("no-device"))
         return;
+    if (standin_fault("ids-wrap"))
+        last_correlation = UINT32_MAX - 10;
     const char *path = getenv("CUDA_INJECTION64_PATH");
     void *tool = path ? dlopen(path, RTLD_NOW) : NULL;
     int (*start)(void) = tool ? (int (*)(void))dlsym(tool, "InitializeInjection") : NULL;
@@ -273,7 +276,6 @@ static void initialize(void)
 int standin_enter(unsigned id, const uint64_t *arguments)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    static _Atomic uint32_t last_correlation;
     struct request request = {.row = &kp_calls[id], .arguments = arguments, .operation.bytes = 1};
     if (!initialized && is_named(&request, "cuInit")) {
         int error = errno;

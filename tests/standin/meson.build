@@ -5,6 +5,7 @@ standin_clock = shared_library(
 )
 
 shared_library('bad-disk', 'disk.c', include_directories: root, gnu_symbol_visibility: 'hidden')
+shared_library('low-memory', 'memory.c', include_directories: root, gnu_symbol_visibility: 'hidden')
 
 # Like the real driver, it binds to its own functions and not to a preload's.
 standin_driver = shared_library(
