@@ -1,6 +1,7 @@
 #include "cupti/callbacks.h"
 
 #include "cupti/activity.h"
+#include "preload/native_stack.h"
 #include "preload/recorder.h"
 #include "preload/session.h"
 
@@ -87,7 +88,7 @@ void kp_callback(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id
 {
     (void)context;
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id < CALLBACK_ID_LIMIT && rows_by_callback[id])
-        on_driver_call(rows_by_callback[id] - 1U, data, __builtin_dwarf_cfa());
+        on_driver_call(rows_by_callback[id] - 1U, data, KP_RETURN_SLOT());
     else if (domain == CUPTI_CB_DOMAIN_RESOURCE && kp_session_state == KP_RECORDING)
         kp_activity_flush(0);
 }

@@ -3,6 +3,7 @@
 #include "opencl/intercept.h"
 #include "opencl/loader.h"
 #include "preload/call_macros.h"
+#include "preload/native_stack.h"
 
 #define KP_PARAMETERS_12 KP_PARAMETERS_11, uint64_t a11
 #define KP_PARAMETERS_13 KP_PARAMETERS_12, uint64_t a12
@@ -15,7 +16,7 @@
     {                                                                             \
         uint64_t arguments[KP_CL_MAX_ARGUMENTS] = {KP_ARGUMENTS_##count};         \
         return kp_cl_intercept(KP_CALL_##name, target(KP_CALL_##name), arguments, \
-                               __builtin_dwarf_cfa());                            \
+                               KP_RETURN_SLOT());                                 \
     }
 
 #define CALL(name, count, ...)                      \

@@ -3,6 +3,13 @@
 #include <dlfcn.h>
 #include <errno.h>
 
+/* The version of dlsym that every glibc for the architecture has. */
+#ifdef __x86_64__
+#define FIRST_GLIBC "GLIBC_2.2.5"
+#else
+#define FIRST_GLIBC "GLIBC_2.17"
+#endif
+
 kp_entry *_Atomic kp_driver_entries[KP_MAX_CALLS];
 kp_entry *_Atomic kp_next_entries[KP_MAX_CALLS];
 
@@ -14,7 +21,7 @@ KP_UNSANITIZED kp_dlsym_function *kp_real_dlsym(void)
     static kp_dlsym_function *_Atomic real;
     kp_dlsym_function *function = atomic_load_explicit(&real, memory_order_relaxed);
     if (!function) {
-        function = (kp_dlsym_function *)dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
+        function = (kp_dlsym_function *)dlvsym(RTLD_NEXT, "dlsym", FIRST_GLIBC);
         atomic_store_explicit(&real, function, memory_order_relaxed);
     }
     return function;

@@ -1,5 +1,9 @@
-if host_machine.cpu_family() != 'x86_64'
-  error('libkprobe.so supports x86-64 only')
+machine_sources = {
+  'x86_64': files('call_clock_x86_64.c', 'dlsym_x86_64.S'),
+  'aarch64': files('dlsym_aarch64.S'),
+}
+if host_machine.cpu_family() not in machine_sources
+  error('libkprobe.so supports x86-64 and aarch64 only')
 endif
 
 call_table = files('calls.c')
@@ -7,10 +11,10 @@ libkprobe = shared_library(
   'kprobe',
   call_table,
   cupti_sources,
+  machine_sources[host_machine.cpu_family()],
   opencl_sources,
   'deepbind.c',
   'describe.c',
-  'dlsym_x86_64.S',
   'driver.c',
   'driver_queries.c',
   'handles.c',

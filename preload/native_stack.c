@@ -26,20 +26,57 @@ enum {
 struct unwinding {
     const uintptr_t *innermost;
     struct known_stack *stack;
+    const uintptr_t *frame_record; /* of the function that was called from the next frame */
 };
+
+#ifdef __x86_64__
+
+static const uintptr_t *slot_into(struct _Unwind_Context *frame, struct unwinding *unwinding)
+{
+    (void)unwinding;
+    return (const uintptr_t *)_Unwind_GetCFA(frame) - 1;
+}
+
+static uintptr_t unsigned_address(uintptr_t address)
+{
+    return address;
+}
+
+#else
+
+/* A function saves the link register beside the frame pointer, anywhere in its frame. One that
+ * keeps no frame pointer ends the stack. */
+static const uintptr_t *slot_into(struct _Unwind_Context *frame, struct unwinding *unwinding)
+{
+    enum {
+        FRAME_POINTER = 29
+    };
+    const uintptr_t *record = unwinding->frame_record;
+    unwinding->frame_record = (const uintptr_t *)_Unwind_GetGR(frame, FRAME_POINTER);
+    return record && (uintptr_t)record < _Unwind_GetCFA(frame) - sizeof *record ? record + 1 : NULL;
+}
+
+/* Pointer authentication keeps a signature in the top bits. */
+static uintptr_t unsigned_address(uintptr_t address)
+{
+    return address << 16 >> 16;
+}
+
+#endif
 
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *context)
 {
     struct unwinding *unwinding = context;
     struct known_stack *stack = unwinding->stack;
-    const uintptr_t *slot = (const uintptr_t *)_Unwind_GetCFA(frame) - 1;
+    const uintptr_t *slot = slot_into(frame, unwinding);
     if (slot <= unwinding->innermost && stack->depth == 1)
         return _URC_NO_REASON;
     /* Signal frames and switched stacks keep their return address elsewhere. */
     uintptr_t address = _Unwind_GetIP(frame);
-    if (!address || slot <= stack->frames[stack->depth - 1].slot || *slot != address)
+    if (!address || slot <= stack->frames[stack->depth - 1].slot ||
+        unsigned_address(*slot) != address)
         return _URC_END_OF_STACK;
-    stack->frames[stack->depth++] = (struct return_slot){slot, address};
+    stack->frames[stack->depth++] = (struct return_slot){slot, *slot};
     return stack->depth < KP_NATIVE_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
@@ -47,13 +84,13 @@ static uint32_t define_frames(const struct known_stack *stack)
 {
     uint32_t id = 0;
     for (uint64_t i = stack->depth; i--;) {
-        uintptr_t bias;
-        uint32_t module = kp_module_id((const char *)stack->frames[i].address - 1, &bias);
+        uintptr_t bias, address = unsigned_address(stack->frames[i].address);
+        uint32_t module = kp_module_id((const char *)address - 1, &bias);
         if (module)
             id = kp_journal_define(KP_RECORD_FRAME, &(struct kp_frame_record){
                                                         .caller = id,
                                                         .module = module,
-                                                        .address = stack->frames[i].address - bias,
+                                                        .address = address - bias,
                                                     });
     }
     return id;
@@ -70,7 +107,7 @@ learn_stack_slow(struct kp_native_stacks *stacks, uint32_t *bucket, const uintpt
     struct known_stack *stack = (struct known_stack *)&stacks->arena[stacks->used];
     stack->frames[0] = (struct return_slot){innermost, *innermost};
     stack->depth = 1;
-    _Unwind_Backtrace(add_frame, &(struct unwinding){innermost, stack});
+    _Unwind_Backtrace(add_frame, &(struct unwinding){innermost, stack, NULL});
 
     stack->id = define_frames(stack);
     stack->next = *bucket;
@@ -91,9 +128,8 @@ static bool is_current(const struct known_stack *stack, const uintptr_t *innermo
     return true;
 }
 
-uint32_t kp_native_stack(struct kp_native_stacks *stacks, const void *caller)
+uint32_t kp_native_stack(struct kp_native_stacks *stacks, const uintptr_t *innermost)
 {
-    const uintptr_t *innermost = (const uintptr_t *)caller - 1;
     uint32_t *bucket =
         &stacks->buckets[kp_hash((uintptr_t)innermost, *innermost) % KP_NATIVE_BUCKETS];
     for (uint32_t *link = bucket; *link;) {

@@ -21,5 +21,12 @@ struct kp_native_stacks {
     uint64_t arena[KP_NATIVE_ARENA_WORDS];
 };
 
-/* The id of the stack of the code whose stack pointer is `caller`. */
-uint32_t kp_native_stack(struct kp_native_stacks *stacks, const void *caller);
+/* Where the function that uses this keeps its return address. */
+#ifdef __x86_64__
+#define KP_RETURN_SLOT() ((const uintptr_t *)__builtin_dwarf_cfa() - 1)
+#else
+#define KP_RETURN_SLOT() ((const uintptr_t *)__builtin_frame_address(0) + 1)
+#endif
+
+/* The id of the stack that begins at this return slot. */
+uint32_t kp_native_stack(struct kp_native_stacks *stacks, const uintptr_t *innermost);

@@ -1,16 +1,14 @@
 #include "preload/recorder.h"
 
+#include "preload/call_clock.h"
 #include "preload/describe.h"
-#include "preload/driver.h"
 #include "preload/journal.h"
 #include "preload/level.h"
 #include "preload/python_stack.h"
 #include "preload/session.h"
 #include "preload/thread.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -26,41 +24,6 @@ void kp_record_own_time(uint64_t start)
     struct kp_overhead_record record = {start, kp_now() - start, kp_local.thread->id,
                                         KP_OVERHEAD_PROBE};
     kp_journal_add(KP_RECORD_OVERHEAD, &record, 1);
-}
-
-static atomic_bool ticks_follow_clock;
-
-/* They do if the kernel itself keeps time by them, and no library has replaced the clock. */
-static void check_ticks(void)
-{
-    static atomic_flag checked = ATOMIC_FLAG_INIT;
-    if (atomic_flag_test_and_set(&checked))
-        return;
-    char source[8] = "";
-    int file = open("/sys/devices/system/clocksource/clocksource0/current_clocksource",
-                    O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return;
-    bool is_tsc = read(file, source, sizeof source - 1) > 0 && strcmp(source, "tsc\n") == 0;
-    close(file);
-    void *libc = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
-    ticks_follow_clock =
-        is_tsc && libc && kp_probe_symbol(libc, "clock_gettime") == (void *)clock_gettime;
-}
-
-static __attribute__((noinline)) uint64_t call_time_slow(struct kp_tick_clock *clock)
-{
-    uint64_t before = __builtin_ia32_rdtsc(), time = kp_now();
-    return kp_tick_anchor(clock, before, time, __builtin_ia32_rdtsc());
-}
-
-static inline uint64_t call_time(void)
-{
-    struct kp_thread *thread = kp_local.thread;
-    if (!thread || !atomic_load_explicit(&ticks_follow_clock, memory_order_relaxed))
-        return kp_now();
-    uint64_t time = kp_tick_extrapolate(&thread->clock, __builtin_ia32_rdtsc());
-    return time ? time : call_time_slow(&thread->clock);
 }
 
 /* Only a call that succeeds shows that there is a GPU to profile. */
@@ -82,7 +45,7 @@ static struct kp_thread *join_session_slow(const struct kp_observed_call *call)
         kp_journal_count_drops(1);
         return NULL;
     }
-    check_ticks();
+    kp_call_clock_init();
     kp_record_own_time(call->end);
     return kp_local.thread;
 }
@@ -154,14 +117,14 @@ int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments, const 
     kp_local.busy = true;
     kp_local.correlation = 0;
     struct kp_observed_call call = {.id = id, .arguments = arguments, .caller = caller};
-    call.start = call_time();
+    call.start = kp_call_time();
     if (kp_level_update(call.start))
-        call.start = call_time();
+        call.start = kp_call_time();
     bool opened = kp_calls[id].category == KP_GRAPH_LAUNCH && kp_level_open_graph(arguments[0]);
     if (opened)
-        call.start = call_time();
+        call.start = kp_call_time();
     call.result = kp_forward(entry, arguments);
-    call.end = call_time();
+    call.end = kp_call_time();
 
     int error = errno;
     record(&call);

@@ -34,7 +34,7 @@ struct kp_observed_call {
     uint16_t flags;
     const uint64_t *arguments;
     uint64_t start, end;
-    const void *caller; /* the stack pointer in the code that made it */
+    const void *caller; /* KP_RETURN_SLOT() in the function that it reached */
     /* Takes the place of kp_describe_call for a call that is not CUDA's. */
     void (*describe)(struct kp_thread *, const struct kp_observed_call *, struct kp_call_record *);
 };

@@ -2,13 +2,13 @@
 
 #include "preload/call_macros.h"
 #include "preload/driver.h"
+#include "preload/native_stack.h"
 #include "preload/recorder.h"
 
-#define BODY(name, count, target)                                              \
-    {                                                                          \
-        const uint64_t arguments[KP_MAX_ARGUMENTS] = {KP_ARGUMENTS_##count};   \
-        return kp_intercept(KP_CALL_##name, target(KP_CALL_##name), arguments, \
-                            __builtin_dwarf_cfa());                            \
+#define BODY(name, count, target)                                                                 \
+    {                                                                                             \
+        const uint64_t arguments[KP_MAX_ARGUMENTS] = {KP_ARGUMENTS_##count};                      \
+        return kp_intercept(KP_CALL_##name, target(KP_CALL_##name), arguments, KP_RETURN_SLOT()); \
     }
 
 #define CALL(name, count, ...)                                                            \

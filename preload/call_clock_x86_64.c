@@ -1,0 +1,33 @@
+#include "preload/call_clock.h"
+
+#include "preload/driver.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+atomic_bool kp_ticks_follow_clock;
+
+/* Ticks follow the clock if the kernel itself keeps time by them, and no library replaces it. */
+void kp_call_clock_init(void)
+{
+    static atomic_flag checked = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&checked))
+        return;
+    char source[8] = "";
+    int file = open("/sys/devices/system/clocksource/clocksource0/current_clocksource",
+                    O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return;
+    bool is_tsc = read(file, source, sizeof source - 1) > 0 && strcmp(source, "tsc\n") == 0;
+    close(file);
+    void *libc = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
+    kp_ticks_follow_clock =
+        is_tsc && libc && kp_probe_symbol(libc, "clock_gettime") == (void *)clock_gettime;
+}
+
+uint64_t kp_call_time_slow(struct kp_tick_clock *clock)
+{
+    uint64_t before = __builtin_ia32_rdtsc(), time = kp_now();
+    return kp_tick_anchor(clock, before, time, __builtin_ia32_rdtsc());
+}
