@@ -1,4 +1,5 @@
 subdir('standin')
 subdir('programs')
 subdir('opencl')
+subdir('bystanders')
 subdir('unit')

@@ -115,3 +115,18 @@ def test_resolver_picks_the_wrapper_by_abi(tmp_path):
         "cuStreamSynchronize",
         "cuStreamSynchronize_ptsz",
     ]
+
+
+def test_looking_a_wrapper_up_again_gives_the_same_wrapper(tmp_path):
+    body = """
+        driver, address = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
+        resolver = driver.cuGetProcAddress_v2
+        for _ in range(3):
+            resolver(b"cuGetProcAddress", byref(address), 13000, 0, None)
+            assert address.value == ctypes.cast(driver.cuGetProcAddress_v2, ctypes.c_void_p).value
+            resolver = ctypes.CFUNCTYPE(ctypes.c_int)(address.value)
+        resolver(b"cuInit", byref(address), 13000, 0, None)
+        assert address.value == ctypes.cast(driver.cuInit, ctypes.c_void_p).value
+        ctypes.CFUNCTYPE(ctypes.c_int)(address.value)(0)
+    """
+    assert [call.name for call in record_script(tmp_path, body).records().calls] == ["cuInit"]

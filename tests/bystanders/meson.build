@@ -1,0 +1,9 @@
+# Programs and libraries that share a process with kprobe and must not notice.
+defaults = {'include_directories': root, 'dependencies': [cuda_headers, dl]}
+shared_library('second-preload', 'second_preload.c', kwargs: defaults)
+shared_library(
+  'second-preload-by-handle', 'second_preload.c',
+  c_args: '-DBY_HANDLE',
+  kwargs: defaults,
+)
+executable('opener', 'opener.c', build_rpath: '$ORIGIN/../programs', kwargs: defaults)
