@@ -95,7 +95,7 @@ def measure_memory(traces: str) -> bool:
 
 
 def measure_threads(traces: str) -> bool:
-    command = [BUILD / "tests/programs/threads", "1", str(THREADS), str(LONG_RUN // 2 // THREADS)]
+    command = [f"{BUILD}/tests/programs/threads", "1", str(THREADS), str(LONG_RUN // 2 // THREADS)]
     peak = os.wait4(subprocess.Popen(command, env=environment(traces)).pid, 0)[2].ru_maxrss << 10
     print(f"{THREADS} threads flat out: at most {peak / (1 << 20):.1f} MiB resident")
     return check_trace(traces, LONG_RUN // 2) and peak < THREADS_BYTES
