@@ -20,6 +20,18 @@ add_project_arguments(
 root = include_directories('.')
 
 toolkit_include = get_option('toolkit_include')
+if get_option('wheel')
+  # pip has put NVIDIA's wheels in the build's environment, unless it was told not to isolate it.
+  folders = run_command(
+    import('python').find_installation(), '-c', 'import nvidia; print(*nvidia.__path__, sep="\\n")',
+    check: false,
+  )
+  foreach folder : folders.stdout().split('\n')
+    if fs.exists(folder / 'cu13/include/crt')
+      toolkit_include = folder / 'cu13/include'
+    endif
+  endforeach
+endif
 cuda_arguments = ['-isystem' + toolkit_include, '-isystem' + toolkit_include / '../extras/CUPTI/include']
 foreach header : ['cuda.h', 'cupti_activity.h', 'nvtx3/nvToolsExt.h']
   if not cc.has_header(header, args: cuda_arguments)
@@ -27,6 +39,16 @@ foreach header : ['cuda.h', 'cupti_activity.h', 'nvtx3/nvToolsExt.h']
   endif
 endforeach
 cuda_headers = declare_dependency(compile_args: cuda_arguments)
+
+# Every library that the build needs, so that the first one missing brings the whole list.
+remedy = '''On Debian or Ubuntu, install what kprobe's build needs with
+  apt-get install pkg-config libzstd-dev libelf-dev libdw-dev libiberty-dev libyajl-dev libsqlite3-dev zlib1g-dev opencl-c-headers'''
+foreach name : ['libzstd', 'libelf', 'libdw', 'yajl', 'sqlite3', 'zlib']
+  assert(dependency(name, required: false, method: 'pkg-config').found(), name + ' is missing. ' + remedy)
+endforeach
+foreach header : ['libiberty/demangle.h', 'CL/cl.h']
+  assert(cc.has_header(header), header + ' is missing. ' + remedy)
+endforeach
 
 threads = dependency('threads')
 dl = dependency('dl')
