@@ -1,0 +1,19 @@
+"""Taichi, summing with += into the field."""
+
+import taichi as ti
+from on_taichi import fields, serve
+from problem import block_size, rows
+
+a, b, product = fields((rows, rows))
+
+
+@ti.kernel
+def matmul():  # type: ignore[no-untyped-def]
+    ti.loop_config(block_dim=block_size)
+    for row, column in product:
+        product[row, column] = 0
+        for k in range(rows):
+            product[row, column] += a[row, k] * b[k, column]
+
+
+serve(__doc__, matmul, a, b, product)

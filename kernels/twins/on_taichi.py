@@ -1,0 +1,23 @@
+"""What Taichi's twins share: the runtime, and fields for the inputs and the result."""
+
+from typing import Any, Callable, Optional
+
+import harness
+import problem
+import taichi as ti
+
+real = ti.f64 if problem.dtype == "float64" else ti.f32
+ti.init(arch=ti.cuda, default_fp=real, enable_fallback=False)
+
+
+def fields(result_shape: tuple[int, ...]) -> list[Any]:
+    return [ti.field(real, shape) for shape in (*(a.shape for a in problem.inputs), result_shape)]
+
+
+def serve(summary: Optional[str], launch: Callable[[], object], *arrays: Any) -> None:
+    def upload() -> None:
+        for field, source in zip(arrays, problem.inputs):
+            field.from_numpy(source)
+
+    upload()
+    harness.serve(summary, ti.sync, launch, arrays[-1].to_numpy if arrays else None, upload)
