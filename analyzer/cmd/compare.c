@@ -1,10 +1,135 @@
 #include "analyzer/cmd/command.h"
+#include "analyzer/cmd/open.h"
+#include "analyzer/cmd/output.h"
+#include "analyzer/cmd/progress.h"
+#include "analyzer/render/compare/format.h"
+
+#include <math.h>
+#include <string.h>
+
+struct request {
+    kp_paths paths[2]; /* the reference's, and the subject's */
+    struct kp_open_options open;
+    const struct kp_result_format *format;
+    const char *output;
+    double most_slower; /* in percent; NaN for no limit */
+};
+
+/* A process that did nothing on the GPU, such as a launcher, is no run. */
+static int read_side(struct kp_side *side, const kp_paths *paths,
+                     const struct kp_open_options *options)
+{
+    kp_begin_progress(paths->items, paths->count);
+    KP_EACH (path, *paths) {
+        KP_CLEANUP(kp_close_trace) struct kp_trace trace;
+        if (kp_open_trace(&trace, *path, options) != KP_EXIT_DONE)
+            return KP_EXIT_BAD_INPUT;
+        if (trace.analysis.explanation.window.steps.count)
+            kp_add_run(side, &trace.analysis, 0);
+        else
+            kp_note("%s holds no call that puts work on a GPU", *path);
+    }
+    return side->runs.count ? KP_EXIT_DONE : KP_EXIT_BAD_INPUT;
+}
+
+static int compare(const struct request *request, FILE *out)
+{
+    KP_SCRATCH(scratch);
+    KP_CLEANUP(kp_side_deinit) struct kp_side reference = {0};
+    KP_CLEANUP(kp_side_deinit) struct kp_side subject = {0};
+    if (read_side(&reference, &request->paths[0], &request->open) != KP_EXIT_DONE ||
+        read_side(&subject, &request->paths[1], &request->open) != KP_EXIT_DONE)
+        return KP_EXIT_BAD_INPUT;
+    struct kp_comparison comparison;
+    kp_compare(&comparison, &reference, &subject, &scratch);
+    request->format->comparison(out, &comparison);
+
+    double slower = 100 * (comparison.interval.ratio - 1);
+    if (!(slower > request->most_slower))
+        return KP_EXIT_DONE;
+    bool sure = comparison.standing == KP_SLOWER;
+    kp_note(sure ? "the subject is %.1f%% slower, and the limit is %g%%"
+                 : "the subject seems %.1f%% slower, over the limit of %g%%, but that may be noise",
+            slower, request->most_slower);
+    return sure ? KP_EXIT_FAILED : KP_EXIT_DONE;
+}
+
+static int read_limit(struct request *request, const char *text)
+{
+    char *end;
+    request->most_slower = strtod(text, &end);
+    if (end == text || end[*end == '%'] || !(request->most_slower >= 0))
+        return kp_fail("--fail-slower takes a percentage, such as 5, and not '%s'", text);
+    return KP_EXIT_DONE;
+}
+
+static int read_request(struct request *request, int argc, char **argv, struct kp_pool *pool)
+{
+    char **words[2] = {KP_NEW(pool, char *, argc), KP_NEW(pool, char *, argc)};
+    size_t counts[2] = {0};
+    for (int option; (option = kp_read_option(&kp_compare_command, argc, argv));) {
+        if (option == 'A' || option == 'B') {
+            int side = option - 'A';
+            words[side][counts[side]++] = optarg;
+            while (optind < argc && *argv[optind] != '-')
+                words[side][counts[side]++] = argv[optind++];
+        } else if (option == 'L') {
+            if (read_limit(request, optarg) != KP_EXIT_DONE)
+                return KP_EXIT_BAD_INPUT;
+        } else if (option == 'F') {
+            request->format = kp_result_format(optarg);
+        } else if (option == 'W') {
+            request->open.window.whole = true;
+        } else {
+            *(option == 'o' ? &request->output : &request->open.window.range) = optarg;
+        }
+    }
+    if (!counts[0] && !counts[1] && argc - optind == 2)
+        for (int side = 0; side < 2; side++)
+            words[side][counts[side]++] = argv[optind++];
+    if (optind < argc || !counts[0] || !counts[1])
+        return kp_fail("compare needs two traces, or runs after --reference and after --subject; "
+                       "see kprobe compare --help");
+    int status = KP_EXIT_DONE;
+    for (int side = 0; side < 2 && status == KP_EXIT_DONE; side++)
+        status = kp_collect_operands(&request->paths[side], words[side], request->output, pool);
+    return status;
+}
 
 static int run(int argc, char **argv)
 {
-    (void)argc;
-    return kp_fail("%s is not built yet", argv[0]);
+    KP_SCRATCH(scratch);
+    struct request request = {
+        .open.abridge = true, .format = kp_result_format("text"), .most_slower = NAN};
+    struct kp_output output;
+    if (read_request(&request, argc, argv, &scratch) != KP_EXIT_DONE ||
+        kp_begin_output(&output, request.output) != KP_EXIT_DONE)
+        return KP_EXIT_BAD_INPUT;
+    return kp_finish_output(&output, compare(&request, output.stream));
 }
 
-const struct kp_command kp_compare_command = {"compare", "say why one run is slower than another",
-                                              "", run};
+const struct kp_command kp_compare_command = {
+    .name = "compare",
+    .summary = "say why one run is slower than another",
+    .usage = "REFERENCE SUBJECT [OPTIONS]\n--reference TRACE... --subject TRACE... [OPTIONS]",
+    .description =
+        "Gives the ratio of the two steps with a 95% interval, and splits the gap by account.\n"
+        "A directory holds repeated runs. One run a side shows only large differences; for "
+        "small ones, record five or more of each, in turn.",
+    .operands = "TRACE",
+    .options =
+        (const struct kp_option[]){
+            {"reference", 'A', "TRACE", "the runs to compare with; more may follow"},
+            {"subject", 'B', "TRACE", "the runs to explain; more may follow"},
+            {"fail-slower", 'L', "PERCENT",
+             "exit with 1 if the subject is slower, and by more than this"},
+            {"format", 'F', KP_RESULT_FORMATS, "text is the default"},
+            {"output", 'o', "FILE", "write there instead of to standard output"},
+            {"whole", 'W', NULL, "compare the whole runs, start-up included"},
+            {"range", 'R', "NAME", "take the NVTX ranges of this name as the steps"},
+            {0},
+        },
+    .examples = "kprobe compare native.kpt taichi.kpt\n"
+                "kprobe compare --reference old/*.kpt --subject new/*.kpt --fail-slower 5",
+    .run = run,
+};

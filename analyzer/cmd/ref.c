@@ -1,10 +1,98 @@
 #include "analyzer/cmd/command.h"
+#include "analyzer/cmd/output.h"
+#include "analyzer/reference/process.h"
+#include "analyzer/reference/race.h"
+#include "analyzer/reference/setting.h"
+#include "analyzer/render/compare/format.h"
+#include "analyzer/render/layout.h"
+
+enum {
+    MOST_RUNS = 100
+};
+
+static int list(const struct kp_catalog *catalog, struct kp_pool *pool)
+{
+    KP_EACH (workload, catalog->workloads) {
+        kp_print_paragraph(stdout, kp_format(pool, "%-13s", workload->name), workload->summary);
+        kp_print_paragraph(stdout, "               ",
+                           kp_list_contestants(pool, catalog, workload->name, ", "));
+    }
+    return KP_EXIT_DONE;
+}
+
+static int status_of(const struct kp_league *league)
+{
+    if (kp_interrupted)
+        return kp_fail("interrupted");
+    int status = league->reference ? KP_EXIT_DONE : kp_fail("no contestant could run here");
+    KP_EACH (entrant, league->entrants)
+        if (!league->reference)
+            kp_note("%s: %s", entrant->label, entrant->summary);
+        else if (entrant->outcome == KP_FAILED)
+            status = KP_EXIT_FAILED;
+    return status;
+}
 
 static int run(int argc, char **argv)
 {
-    (void)argc;
-    return kp_fail("%s is not built yet", argv[0]);
+    struct kp_choices choices = {0};
+    struct kp_race_options options = {.runs = 1, .seconds = 3, .record = true};
+    const struct kp_result_format *format = kp_result_format("text");
+    const char *path = NULL;
+    for (int option; (option = kp_read_option(&kp_ref_command, argc, argv));) {
+        char *end = NULL;
+        long runs = option == 'N' ? strtol(optarg, &end, 10) : options.runs;
+        if (runs < 1 || runs > MOST_RUNS || (end && *end))
+            return kp_fail("--runs takes a number from 1 to %d, and not '%s'", MOST_RUNS, optarg);
+        options.runs = (int)runs;
+        if (option == 'F')
+            format = kp_result_format(optarg);
+        else if (option == 'o' || option == 'K')
+            *(option == 'o' ? &path : &options.keep) = optarg;
+        else
+            kp_take_choice(&choices, option, optarg);
+    }
+    if (argc - optind > 1)
+        return kp_fail(
+            "ref takes one name; join contestants with commas, as in --with taichi,cupy");
+
+    KP_SCRATCH(scratch);
+    struct kp_catalog catalog;
+    if (!kp_read_catalog(&catalog, &scratch))
+        return KP_EXIT_BAD_INPUT;
+    if (optind == argc)
+        return list(&catalog, &scratch);
+    const struct kp_workload_entry *workload = kp_find_workload(&catalog, argv[optind]);
+    KP_CLEANUP(kp_league_deinit) struct kp_league league = {0};
+    struct kp_output output;
+    if (!workload || !kp_enter_league(&league, &catalog, workload, &choices) ||
+        kp_begin_output(&output, path) != KP_EXIT_DONE)
+        return KP_EXIT_BAD_INPUT;
+    kp_catch_interrupts();
+    kp_race(&league, &catalog, &options);
+    format->league(output.stream, &league);
+    return kp_finish_output(&output, status_of(&league));
 }
 
 const struct kp_command kp_ref_command = {
-    "ref", "race a native kernel against the same work in each framework", "", run};
+    .name = "ref",
+    .summary = "race a native kernel against the same work in each framework",
+    .usage = "[NAME] [--with LIST] [OPTIONS]",
+    .description =
+        "Times a native reference and its twins in short turns, without kprobe, and then "
+        "records each to explain its gap. With no NAME, lists what there is.\n"
+        "Twins run in python3, or in KPROBE_PYTHON; a framework that it lacks is skipped. "
+        "KPROBE_TWINS names a directory of your own twins.",
+    .operands = "empty|scalar|copy|vecadd|matvec|matmul|multinomial|trisolve|spectral",
+    .options =
+        (const struct kp_option[]){
+            KP_CHOICE_OPTIONS,
+            {"runs", 'N', "COUNT", "time them so many times over, in fresh processes"},
+            {"keep", 'K', "DIR", "keep the traces there"},
+            {"format", 'F', KP_RESULT_FORMATS, "text is the default"},
+            {"output", 'o', "FILE", "write there instead of to standard output"},
+            {0},
+        },
+    .examples = "kprobe ref empty\nkprobe ref matvec --size 8192 --with taichi,cupy,cublas",
+    .run = run,
+};

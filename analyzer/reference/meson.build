@@ -1,2 +1,10 @@
 command_sources += files(
+  'catalog.c',
+  'contestant.c',
+  'process.c',
+  'race.c',
+  'setting.c',
+  'sweep_program.c',
+  'sweep_reference.c',
+  'traces.c',
 )

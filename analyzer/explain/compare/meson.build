@@ -1,2 +1,10 @@
 analyzer_sources += files(
+  'amounts.c',
+  'comparison.c',
+  'difference.c',
+  'fairness.c',
+  'interval.c',
+  'league.c',
+  'side.c',
+  'sweep.c',
 )

@@ -1,2 +1,11 @@
 analyzer_sources += files(
+  'comparison_text.c',
+  'format.c',
+  'json.c',
+  'league_phrases.c',
+  'league_text.c',
+  'phrases.c',
+  'sweep_phrases.c',
+  'sweep_svg.c',
+  'sweep_text.c',
 )

@@ -1,0 +1,147 @@
+#include "analyzer/explain/compare/difference.h"
+
+#include <math.h>
+
+static const double decisive_share = 0.6;
+
+const char *const kp_cause_names[KP_CAUSES] = {"host", "kernel", "copy", "mixed", "none"};
+
+struct kp_step_ledger kp_step_ledger_of(const struct kp_side *side)
+{
+    struct kp_step_ledger ledger = {0};
+    double sum = 0;
+    for (int account = 0; account < KP_ACCOUNT_COUNT; account++) {
+        sum += side->accounts[account];
+        ledger.ns[account] = llround(sum) - ledger.step_ns;
+        ledger.step_ns += ledger.ns[account];
+    }
+    return ledger;
+}
+
+static void find_cause(struct kp_difference *difference)
+{
+    const int64_t *gap = difference->gap.ns;
+    double total = (double)difference->gap.step_ns, *shares = difference->shares;
+    difference->cause = total == 0 ? KP_CAUSE_NONE : KP_CAUSE_MIXED;
+    if (total == 0)
+        return;
+    double queued = difference->subject->queued_latency - difference->reference->queued_latency;
+    shares[KP_CAUSE_KERNEL] = ((double)gap[KP_ACCOUNT_KERNEL] + queued) / total;
+    shares[KP_CAUSE_COPY] = (double)gap[KP_ACCOUNT_COPY] / total;
+    shares[KP_CAUSE_HOST] = 1 - shares[KP_CAUSE_KERNEL] - shares[KP_CAUSE_COPY] -
+                            (double)gap[KP_ACCOUNT_UNATTRIBUTED] / total;
+    double largest = decisive_share;
+    for (enum kp_cause cause = 0; cause < KP_CAUSE_MIXED; cause++)
+        if (shares[cause] >= largest) {
+            largest = shares[cause];
+            difference->cause = cause;
+        }
+}
+
+static kp_pairs pair_by_name(const kp_tallies *reference, const kp_tallies *subject)
+{
+    kp_pairs pairs = {0};
+    KP_EACH (tally, *reference)
+        KP_PUSH(pairs, (struct kp_pair){tally, kp_find_tally(subject, tally->name)});
+    KP_EACH (tally, *subject)
+        if (!kp_find_tally(reference, tally->name))
+            KP_PUSH(pairs, (struct kp_pair){NULL, tally});
+    return pairs;
+}
+
+static double time_of(const struct kp_tally *tally)
+{
+    return tally && !isnan(tally->ns) ? tally->ns : 0;
+}
+
+static int by_time(const void *left, const void *right)
+{
+    const struct kp_pair *a = left, *b = right;
+    int order = KP_ORDER(fmax(time_of(b->reference), time_of(b->subject)),
+                         fmax(time_of(a->reference), time_of(a->subject)));
+    return order ? order
+           : a->reference != b->reference
+               ? KP_ORDER((uintptr_t)a->reference, (uintptr_t)b->reference)
+               : KP_ORDER((uintptr_t)a->subject, (uintptr_t)b->subject);
+}
+
+typedef KP_ARRAY(struct kp_pair *) singles;
+
+static int by_weight(const void *left, const void *right)
+{
+    return by_time(*(struct kp_pair *const *)left, *(struct kp_pair *const *)right);
+}
+
+static int by_place(const void *left, const void *right)
+{
+    return KP_ORDER(*(struct kp_pair *const *)left, *(struct kp_pair *const *)right);
+}
+
+/* Where one side has more kernels left over, its lightest are the helpers that the other lacks. */
+static void pair_by_position(kp_pairs *pairs)
+{
+    singles sides[2] = {0};
+    KP_EACH (pair, *pairs)
+        if (!pair->reference || !pair->subject)
+            KP_PUSH(sides[!pair->reference], pair);
+    size_t count = KP_MIN(sides[0].count, sides[1].count);
+    for (int side = 0; side < 2; side++) {
+        KP_SORT(sides[side], by_weight);
+        sides[side].count = count;
+        KP_SORT(sides[side], by_place);
+    }
+    for (size_t i = 0; i < count; i++) {
+        sides[0].items[i]->subject = sides[1].items[i]->subject;
+        sides[0].items[i]->by_position = true;
+        sides[1].items[i]->subject = NULL;
+    }
+    free(sides[0].items);
+    free(sides[1].items);
+}
+
+static bool is_something(const struct kp_pair *pair)
+{
+    return pair->reference || pair->subject;
+}
+
+static bool is_apart(double a, double b)
+{
+    return fabs(a - b) > 0.05 * fmax(a, b);
+}
+
+static bool is_unequal(const struct kp_pair *pair)
+{
+    return !pair->reference || !pair->subject ||
+           is_apart(pair->reference->count, pair->subject->count) ||
+           is_apart(pair->reference->bytes, pair->subject->bytes);
+}
+
+static kp_pairs keep(kp_pairs pairs, bool (*wanted)(const struct kp_pair *), struct kp_pool *pool)
+{
+    kp_pairs kept = {kp_pool_adopt(pool, pairs.items), 0, pairs.capacity};
+    KP_EACH (pair, pairs)
+        if (wanted(pair))
+            kept.items[kept.count++] = *pair;
+    return kept;
+}
+
+void kp_subtract(struct kp_difference *difference, const struct kp_side *reference,
+                 const struct kp_side *subject, struct kp_pool *pool)
+{
+    *difference = (struct kp_difference){reference, subject, kp_step_ledger_of(reference),
+                                         kp_step_ledger_of(subject)};
+    const struct kp_step_ledger *from = &difference->reference_ledger,
+                                *to = &difference->subject_ledger;
+    difference->gap.step_ns = to->step_ns - from->step_ns;
+    for (int account = 0; account < KP_ACCOUNT_COUNT; account++)
+        difference->gap.ns[account] = to->ns[account] - from->ns[account];
+    find_cause(difference);
+
+    kp_pairs kernels = pair_by_name(&reference->kernels, &subject->kernels);
+    pair_by_position(&kernels);
+    difference->kernels = keep(kernels, is_something, pool);
+    KP_SORT(difference->kernels, by_time);
+    difference->transfers =
+        keep(pair_by_name(&reference->transfers, &subject->transfers), is_unequal, pool);
+    difference->calls = keep(pair_by_name(&reference->calls, &subject->calls), is_unequal, pool);
+}

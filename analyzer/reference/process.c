@@ -1,0 +1,112 @@
+#include "analyzer/reference/process.h"
+
+#include "analyzer/cmd/install.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+volatile sig_atomic_t kp_interrupted;
+
+static void interrupt(int signal)
+{
+    kp_interrupted = signal;
+}
+
+/* A second signal ends the process as usual. */
+void kp_catch_interrupts(void)
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < KP_COUNT(signals); i++) {
+        struct sigaction before;
+        if (sigaction(signals[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(signals[i],
+                      &(struct sigaction){.sa_handler = interrupt, .sa_flags = SA_RESETHAND}, NULL);
+    }
+}
+
+static void become(const char *const *argv, const char *traces, int channel)
+{
+    KP_SCRATCH(scratch);
+    setpgid(0, 0);
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        dup2(channel, descriptor);
+    if (traces) {
+        const char *directory = kp_library_directory(&scratch);
+        if (!directory)
+            _exit(1);
+        kp_preload_from(directory);
+        setenv("KPROBE_OUTPUT", traces, 1);
+        setenv("KPROBE_MODE", "full", 0);
+        setenv("KPROBE_QUIET", "1", 1);
+    }
+    execvp(argv[0], (char *const *)argv);
+    dprintf(STDERR_FILENO, "cannot run %s: %s\n", argv[0], strerror(errno));
+    _exit(127);
+}
+
+void kp_start_process(struct kp_process *process, const char *const *argv, const char *traces)
+{
+    *process = (struct kp_process){0};
+    int ends[2] = {-1, -1};
+    pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
+    if (pid == 0)
+        become(argv, traces, ends[1]);
+    if (pid < 0)
+        snprintf(process->last_words, sizeof process->last_words, "%s", strerror(errno));
+    process->pid = pid;
+    process->channel = ends[0] < 0 ? NULL : kp_checked(fdopen(ends[0], "r"));
+    close(ends[1]);
+}
+
+void kp_write_line(struct kp_process *process, const char *line)
+{
+    if (process->channel)
+        send(fileno(process->channel), line, strlen(line), MSG_NOSIGNAL);
+}
+
+void kp_end_input(struct kp_process *process)
+{
+    if (process->channel)
+        shutdown(fileno(process->channel), SHUT_WR);
+}
+
+const char *kp_read_line(struct kp_process *process)
+{
+    if (!process->channel || kp_interrupted ||
+        getline(&process->line, &process->size, process->channel) < 0)
+        return NULL;
+    char *line = process->line;
+    line[strcspn(line, "\r\n")] = 0;
+    if (*line != '@' && line[strspn(line, " \t")])
+        snprintf(process->last_words, sizeof process->last_words, "%s", line);
+    return line;
+}
+
+const char *kp_end_process(struct kp_process *process, struct kp_pool *pool)
+{
+    kp_end_input(process);
+    while (kp_read_line(process))
+        continue;
+    int status = 0;
+    pid_t pid = process->pid;
+    do
+        if (pid > 0 && kp_interrupted)
+            kill(-pid, SIGTERM);
+    while (pid > 0 && waitpid(pid, &status, 0) < 0 && errno == EINTR);
+    if (process->channel)
+        fclose(process->channel);
+    free(process->line);
+    process->pid = 0;
+    process->channel = NULL;
+    process->line = NULL;
+
+    const char *end = pid < 0               ? "it could not be started"
+                      : WIFSIGNALED(status) ? kp_format(pool, "it was ended by a signal (%s)",
+                                                        strsignal(WTERMSIG(status)))
+                      : status ? kp_format(pool, "it exited with status %d", WEXITSTATUS(status))
+                               : NULL;
+    return end && *process->last_words ? kp_format(pool, "%s: %s", end, process->last_words) : end;
+}

@@ -1,0 +1,104 @@
+#include "analyzer/reference/sweeps.h"
+
+#include "analyzer/cmd/command.h"
+#include "analyzer/reference/process.h"
+#include "analyzer/reference/race.h"
+
+#include <math.h>
+#include <string.h>
+
+void kp_announce_value(const struct kp_sweep *sweep, const struct kp_value *value)
+{
+    kp_note("%s %s (%td of %zu)", sweep->over_blocks ? "block" : "size", value->text,
+            value - sweep->values.items + 1, sweep->values.count);
+}
+
+struct kp_point kp_absent_point(enum kp_outcome outcome, const char *reason)
+{
+    return (struct kp_point){outcome, reason, KP_UNKNOWN, KP_UNKNOWN, NAN};
+}
+
+double kp_overhead_of(const struct kp_side *side)
+{
+    return !side->runs.count || side->lacks_device_times
+               ? NAN
+               : 1 - (side->accounts[KP_ACCOUNT_KERNEL] + side->accounts[KP_ACCOUNT_COPY]) /
+                         fmax(side->step_ns, 1);
+}
+
+/* Alone, since at large sizes the machine may not hold two at once. */
+static struct kp_point run_alone(struct kp_sweep *sweep, const struct kp_catalog *catalog,
+                                 const struct kp_league *entered, size_t index)
+{
+    KP_CLEANUP(kp_league_deinit)
+    struct kp_league league = {.workload = entered->workload, .setting = entered->setting};
+    const struct kp_entrant *entrant = KP_PUSH(league.entrants, entered->entrants.items[index]);
+    kp_race(&league, catalog, &(struct kp_race_options){1, 0.3, .record = !index, .quiet = true});
+    if (entrant->outcome != KP_RAN)
+        return kp_absent_point(entrant->outcome, kp_format(&sweep->pool, "%s", entrant->summary));
+    sweep->series.items[index].on_cpu = entrant->on_cpu;
+    if (!sweep->device && league.device)
+        sweep->device = kp_format(&sweep->pool, "%s", league.device);
+    return (struct kp_point){KP_RAN, NULL, entrant->step_ns, entrant->first_step_ns,
+                             kp_overhead_of(&entrant->side)};
+}
+
+static bool enter_at(struct kp_league *league, const struct kp_sweep *sweep,
+                     const struct kp_catalog *catalog, const struct kp_workload_entry *workload,
+                     struct kp_choices choices, const struct kp_value *value)
+{
+    *(sweep->over_blocks ? &choices.block : &choices.size) = value->text;
+    return kp_enter_league(league, catalog, workload, &choices);
+}
+
+/* Every value is tried for faults before any is run. */
+static bool name_series(struct kp_sweep *sweep, const struct kp_catalog *catalog,
+                        const struct kp_workload_entry *workload, const struct kp_choices *choices)
+{
+    struct kp_pool *pool = &sweep->pool;
+    KP_EACH (value, sweep->values) {
+        KP_CLEANUP(kp_league_deinit) struct kp_league league = {0};
+        if (!enter_at(&league, sweep, catalog, workload, *choices, value))
+            return false;
+        if (sweep->series.count)
+            continue;
+        const char *size = choices->size ? choices->size : workload->size;
+        sweep->subject = kp_format(pool, "%s · %s%s%s · step: %s", workload->name,
+                                   sweep->over_blocks ? size : "", sweep->over_blocks ? " " : "",
+                                   league.setting.type, league.setting.step->meaning);
+        KP_EACH (entrant, league.entrants)
+            KP_PUSH(sweep->series,
+                    (struct kp_series){kp_format(pool, "%s", entrant->label),
+                                       .transfers = strpbrk(entrant->setting.step->actions, "ur")});
+    }
+    return true;
+}
+
+bool kp_sweep_reference(struct kp_sweep *sweep, const struct kp_catalog *catalog,
+                        const struct kp_workload_entry *workload, struct kp_choices choices)
+{
+    if (!choices.with)
+        choices.with = *workload->baselines && !sweep->over_blocks
+                           ? kp_format(&sweep->pool, "%s:step=transfer,%s", workload->reference,
+                                       workload->baselines)
+                           : "";
+    if (!name_series(sweep, catalog, workload, &choices))
+        return false;
+    KP_EACH (value, sweep->values) {
+        kp_announce_value(sweep, value);
+        KP_CLEANUP(kp_league_deinit) struct kp_league league = {0};
+        enter_at(&league, sweep, catalog, workload, choices, value);
+        KP_EACH (series, sweep->series) {
+            const struct kp_point *previous =
+                series->points.count ? &series->points.items[series->points.count - 1] : NULL;
+            struct kp_point point =
+                previous && previous->outcome == KP_SKIPPED
+                    ? *previous
+                    : run_alone(sweep, catalog, &league, (size_t)(series - sweep->series.items));
+            if (kp_interrupted)
+                return true;
+            KP_PUSH(series->points, point);
+        }
+    }
+    return true;
+}

@@ -1,0 +1,62 @@
+#include "analyzer/reference/traces.h"
+
+#include "analyzer/cmd/calibrate.h"
+#include "analyzer/cmd/command.h"
+#include "analyzer/util/files.h"
+#include "analyzer/util/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char *kp_make_trace_directory(const char *parent, const char *name, struct kp_pool *pool)
+{
+    kp_calibrate_if_needed();
+    if (parent)
+        mkdir(parent, 0777);
+    char *path =
+        kp_format(pool, "%s/kprobe-%s-XXXXXX", parent ? parent : kp_temporary_directory(), name);
+    if (mkdtemp(path))
+        return kp_pool_adopt(pool, kp_checked(realpath(path, NULL)));
+    kp_note("cannot create %s: %s", path, strerror(errno));
+    return NULL;
+}
+
+static kp_paths traces_in(const char *directory, struct kp_pool *pool)
+{
+    kp_paths paths = {0};
+    DIR *listing = opendir(directory);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (kp_has_suffix(entry->d_name, ".kpt"))
+            KP_PUSH(paths, kp_format(pool, "%s/%s", directory, entry->d_name));
+    if (listing)
+        closedir(listing);
+    kp_pool_adopt(pool, paths.items);
+    return paths;
+}
+
+const char *kp_largest_trace(const char *directory, struct kp_pool *pool)
+{
+    const char *largest = NULL;
+    off_t size = -1;
+    kp_paths paths = traces_in(directory, pool);
+    KP_EACH (path, paths) {
+        struct stat status;
+        if (stat(*path, &status) == 0 && status.st_size > size) {
+            size = status.st_size;
+            largest = *path;
+        }
+    }
+    return largest;
+}
+
+void kp_remove_traces(const char *directory)
+{
+    KP_SCRATCH(scratch);
+    kp_paths paths = traces_in(directory, &scratch);
+    KP_EACH (path, paths)
+        unlink(*path);
+    rmdir(directory);
+}
