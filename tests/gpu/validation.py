@@ -2,16 +2,17 @@
 
 A case is a program with a slow step and its real fix. It warms up, prints "ready" and waits for a
 line, so that cases can start up together and yet have the machine to themselves when it counts.
-Given "record", it then runs the slow step and ends. Given "race", it answers each line by timing
-the two in alternating turns and printing "measured STEP_NS GAIN".
+Given "record", it then runs the slow step. Given "race", it times the two in alternating turns.
+Either way it answers "measured STEP_NS GAIN", and it ends with its input.
 
 A host's speed drifts by more than the errors of interest, within a second and from one process to
-the next. So five recordings alternate with races by two other processes, all on one core, and each
-recording is paired with the races just before and after it. The pair in the middle, by the ratio
-of prediction to measurement, stands for the case.
+the next. So five recordings alternate with races by three other processes, all on one core, and
+each recording is paired with the races just before and after it. The pair in the middle, by the
+ratio of prediction to measurement, stands for the case.
 """
 
 import json
+import shutil
 import statistics
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -20,7 +21,7 @@ import cases
 from hardware import command_for
 from support import KPROBE
 
-BATCH, RECORDINGS, RACERS = 4, 5, 2
+BATCH, RECORDINGS, RACERS = 4, 5, 3
 
 
 class Contestant:
@@ -39,42 +40,43 @@ class Contestant:
     def await_ready(self):
         assert "ready\n" in self.process.stdout, self.log.read_text()
 
-    def race(self):
+    def take_turn(self):
         print(file=self.process.stdin, flush=True)
         answer = self.process.stdout.readline().split()
         assert answer[:1] == ["measured"], self.log.read_text()
         return [float(word) for word in answer[1:]]
 
-    def finish(self, last_input=""):
-        self.process.communicate(last_input, timeout=120)
+    def finish(self):
+        self.process.communicate("", timeout=120)
         assert self.process.returncode == 0, self.log.read_text()
 
-    def record(self):
-        self.finish("\n")
-        (trace,) = self.traces.iterdir()
-        return trace
 
-
-def measure(source, recorders, racers, directory):
-    races, traces = [racers[0].race()], []
+def take_turns(recorders, racers):
+    races = [racers[0].take_turn()]
     for number, recorder in enumerate(recorders, 1):
-        traces.append(recorder.record())
-        races.append(racers[number % RACERS].race())
-    for racer in racers:
-        racer.finish()
+        recorder.take_turn()
+        races.append(racers[number % RACERS].take_turn())
+    return races
 
-    pairs = []
-    for trace, before, after in zip(traces, races, races[1:]):
+
+def sum_up(source, recorders, races, directory):
+    pairs, untraced = [], []
+    for recorder, before, after in zip(recorders, races, races[1:]):
+        (trace,) = recorder.traces.iterdir()
         step_ns, gain = map(statistics.geometric_mean, zip(before, after))
         outcome = cases.assess(source, trace, gain)
         pairs.append(((outcome.predicted or 0) / gain, trace, step_ns, gain, bool(outcome.faults)))
+        if outcome.untraced_step_ns:
+            untraced.append(round(outcome.untraced_step_ns / step_ns, 3))
     _, trace, step_ns, gain, _ = statistics.median_low(pairs)
-    trace.rename(directory / f"{source.stem}.kpt")
+    shutil.copy(trace, directory / f"{source.stem}.kpt")
     return {
         "step_ns": round(step_ns),
         "gain": round(gain, 3),
         "ratios": [round(pair[0], 3) for pair in pairs],
+        "untraced_ratios": untraced,
         "misread": sum(pair[-1] for pair in pairs),
+        "races": [[round(step_ns), round(gain, 3)] for step_ns, gain in races],
     }
 
 
@@ -89,10 +91,16 @@ def run_batch(batch, directory):
         ]
         for source, command in batch
     }
-    for recorders, racers in started.values():
-        for contestant in recorders + racers:
-            contestant.await_ready()
-    return {source.stem: measure(source, *sides, directory) for source, sides in started.items()}
+    everyone = [contestant for sides in started.values() for side in sides for contestant in side]
+    for contestant in everyone:
+        contestant.await_ready()
+    races = {source: take_turns(*sides) for source, sides in started.items()}
+    with ThreadPoolExecutor(len(everyone)) as pool:
+        list(pool.map(Contestant.finish, everyone))
+    return {
+        source.stem: sum_up(source, recorders, races[source], directory)
+        for source, (recorders, _) in started.items()
+    }
 
 
 def run_cases(sources, directory):

@@ -22,9 +22,7 @@ int main(int, char **argv)
     float cold = 0;
     while (await_turn()) {
         cold = cold ? cold : time_one_launch();
-        if (strcmp(argv[1], "race") != 0)
-            break;
-        report(cold * 1e6, cold / time_one_launch());
+        report(cold * 1e6, strcmp(argv[1], "race") ? 0 : cold / time_one_launch());
     }
     return cudaGetLastError();
 }

@@ -83,8 +83,8 @@ template <class Slow, class Fixed> int run(char **argv, Slow slow, Fixed fixed, 
     say("ready");
     while (await_turn()) {
         if (strcmp(argv[1], "race") != 0) {
-            turn(slow, 5 * steps);
-            break;
+            report(turn(slow, 5 * steps), 0);
+            continue;
         }
         std::vector<double> times, gains;
         for (int round = 0; round < 7; round++) {

@@ -31,8 +31,8 @@ def run(slow, fixed, synchronize, steps=40, rounds=7):
     while sys.stdin.readline():
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
         if not racing:
-            turn(slow, 5 * steps, synchronize)
-            return
+            print("measured", turn(slow, 5 * steps, synchronize), 0, flush=True)
+            continue
         pairs = [
             (turn(slow, steps, synchronize), turn(fixed, steps, synchronize)) for _ in range(rounds)
         ]
