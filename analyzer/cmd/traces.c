@@ -2,23 +2,95 @@
 
 #include "analyzer/cmd/command.h"
 
-static int report_trace(const char *path, const struct kp_report_options *options, void *state)
+#include <pthread.h>
+#include <sched.h>
+
+/* Each reader holds one trace in memory. */
+enum {
+    MOST_READERS = 8
+};
+
+/* Traces are opened side by side, and then take their turn at the format in the order given. */
+struct reading {
+    const kp_paths *paths;
+    const struct kp_report_options *options;
+    void *state;
+    struct kp_job job;
+
+    pthread_mutex_t lock;
+    pthread_cond_t turn_passed;
+    size_t claimed, turn;
+    int status;
+};
+
+static bool goes_on(const struct reading *reading)
 {
+    return reading->status == KP_EXIT_DONE || reading->options->skip_unreadable;
+}
+
+/* Begins and ends with the lock held. */
+static void read_next(struct reading *reading)
+{
+    size_t index = reading->claimed++;
+    pthread_mutex_unlock(&reading->lock);
+    struct kp_open_options options = reading->options->open;
+    options.abridge = true;
     KP_CLEANUP(kp_close_trace) struct kp_trace trace;
-    int status = kp_open_trace(&trace, path, &options->open);
-    if (status == KP_EXIT_DONE)
-        options->format->add(state, &trace.analysis);
-    return status;
+    int status = kp_open_trace(&trace, reading->paths->items[index], &options);
+
+    pthread_mutex_lock(&reading->lock);
+    while (reading->turn != index)
+        pthread_cond_wait(&reading->turn_passed, &reading->lock);
+    if (status != KP_EXIT_DONE) {
+        reading->status = KP_EXIT_BAD_INPUT;
+    } else if (goes_on(reading)) {
+        reading->options->format->add(reading->state, &trace.analysis);
+        kp_add_to_job(&reading->job, &trace.analysis);
+    }
+    reading->turn++;
+    pthread_cond_broadcast(&reading->turn_passed);
+}
+
+static void *read_traces(void *context)
+{
+    struct reading *reading = context;
+    pthread_mutex_lock(&reading->lock);
+    while (reading->claimed < reading->paths->count && goes_on(reading))
+        read_next(reading);
+    pthread_mutex_unlock(&reading->lock);
+    return NULL;
+}
+
+static size_t count_readers(const kp_paths *paths, const struct kp_report_options *options)
+{
+    cpu_set_t allowed;
+    /* The whole of one long trace may be all that fits. */
+    if (options->open.window.whole || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return 1;
+    return KP_MIN(KP_MIN((size_t)CPU_COUNT(&allowed), paths->count), MOST_READERS);
 }
 
 int kp_report_traces(const kp_paths *paths, const struct kp_report_options *options, FILE *out)
 {
-    void *state = options->format->begin(out);
-    int status = KP_EXIT_DONE;
-    KP_EACH (path, *paths)
-        if ((status == KP_EXIT_DONE || options->skip_unreadable) &&
-            report_trace(*path, options, state) != KP_EXIT_DONE)
-            status = KP_EXIT_BAD_INPUT;
-    options->format->end(state);
-    return status;
+    const struct kp_format *format = options->format;
+    struct reading reading = {paths,
+                              options,
+                              format->begin(out),
+                              .lock = PTHREAD_MUTEX_INITIALIZER,
+                              .turn_passed = PTHREAD_COND_INITIALIZER,
+                              .status = KP_EXIT_DONE};
+    pthread_t others[MOST_READERS];
+    size_t started = 0, readers = count_readers(paths, options);
+    while (started + 1 < readers &&
+           pthread_create(&others[started], NULL, read_traces, &reading) == 0)
+        started++;
+    read_traces(&reading);
+    while (started)
+        pthread_join(others[--started], NULL);
+
+    if (format->add_job && kp_finish_job(&reading.job))
+        format->add_job(reading.state, &reading.job);
+    format->end(reading.state);
+    kp_job_deinit(&reading.job);
+    return reading.status;
 }

@@ -30,6 +30,14 @@ static const char *join_command(const struct kp_timeline *timeline, bool brief,
     return size ? command : NULL;
 }
 
+static int64_t number_property(const struct kp_timeline *timeline, const char *key)
+{
+    const char *text = kp_property(timeline, key);
+    char *end;
+    int64_t number = text ? strtoll(text, &end, 10) : -1;
+    return number >= 0 && end != text && !*end ? number : KP_UNKNOWN;
+}
+
 static void warn_of_gaps(struct kp_analysis *analysis)
 {
     struct kp_timeline *timeline = analysis->timeline;
@@ -107,7 +115,13 @@ static void remove_probe_from_calls(struct kp_analysis *analysis)
 bool kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline,
                 const struct kp_window_choice *choice)
 {
-    *analysis = (struct kp_analysis){.timeline = timeline};
+    *analysis = (struct kp_analysis){
+        .timeline = timeline,
+        .pid = number_property(timeline, "pid"),
+        .rank = number_property(timeline, "rank"),
+        .local_rank = number_property(timeline, "local_rank"),
+        .world_size = number_property(timeline, "world_size"),
+    };
     struct kp_pool *pool = &analysis->pool;
     analysis->command = join_command(timeline, false, pool);
     analysis->brief_command = join_command(timeline, true, pool);

@@ -7,8 +7,9 @@
 
 struct kp_analysis {
     struct kp_timeline *timeline;
-    const char *command;       /* as a shell would take it */
-    const char *brief_command; /* with absolute paths cut to their last part */
+    const char *command;                       /* as a shell would take it */
+    const char *brief_command;                 /* with absolute paths cut to their last part */
+    int64_t pid, rank, local_rank, world_size; /* or KP_UNKNOWN */
     struct kp_sites sites;
     const uint8_t *roles;
     struct kp_totals totals;

@@ -109,7 +109,7 @@ static int64_t find_untraced_step(const struct kp_schedule *untraced, const stru
 }
 
 static void account(struct kp_explanation *explanation, const struct kp_graph *graph,
-                    const uint8_t *roles, struct kp_pool *pool)
+                    const struct kp_census *census, struct kp_pool *pool)
 {
     KP_SCRATCH(scratch);
     const struct kp_window *window = &explanation->window;
@@ -117,9 +117,20 @@ static void account(struct kp_explanation *explanation, const struct kp_graph *g
     kp_replay(&untraced, &graph->untraced);
     if (!window->unbounded && !explanation->foreign)
         explanation->untraced_step_ns = find_untraced_step(&untraced, &explanation->probe);
-    kp_write_ledger(&explanation->ledger, &untraced, window, roles, &explanation->costs, pool);
+    kp_write_ledger(&explanation->ledger, &untraced, window, census->sites, census->roles,
+                    &explanation->costs, pool);
     explanation->shares = kp_shares_of(&explanation->ledger, window);
     explanation->verdict = kp_judge(&explanation->ledger, window);
+}
+
+static void measure_busy_time(struct kp_explanation *explanation,
+                              const struct kp_timeline *timeline, struct kp_pool *pool)
+{
+    explanation->busy_ns = kp_busy_time(timeline, &explanation->window, KP_NONE);
+    explanation->busy_by_device = KP_NEW(pool, int64_t, timeline->devices.count);
+    for (size_t i = 0; i < timeline->devices.count; i++)
+        explanation->busy_by_device[i] =
+            kp_busy_time(timeline, &explanation->window, timeline->devices.items[i].ordinal);
 }
 
 static void predict(struct kp_explanation *explanation, struct kp_timeline *timeline,
@@ -135,7 +146,7 @@ static void predict(struct kp_explanation *explanation, struct kp_timeline *time
     struct kp_plan plan = kp_new_plan(timeline, &scratch);
     bool timed = has_all_device_times(timeline, window);
     if (timed)
-        explanation->busy_ns = kp_busy_time(timeline, window);
+        measure_busy_time(explanation, timeline, pool);
     struct kp_baseline untraced = {KP_NEW(&scratch, int64_t, window->steps.count), 0};
     if (check_model(explanation, timeline, &schedule) && timed) {
         untraced.duration = kp_replay(&schedule, &graph->untraced)->duration;
@@ -180,7 +191,7 @@ bool kp_explain(struct kp_explanation *explanation, struct kp_timeline *timeline
     if (!timeline->tool)
         warn_of_defaults(timeline, costs);
     explanation->probe = kp_remove_probe(&graph, window, costs);
-    account(explanation, &graph, census->roles, pool);
+    account(explanation, &graph, census, pool);
     if (window->loop_end && !choice->range)
         warn_of_other_phases(timeline, window, census->totals);
     predict(explanation, timeline, census, &graph, pool);

@@ -14,8 +14,9 @@ struct kp_explanation {
     struct kp_window window;
     struct kp_ledger ledger;
     struct kp_shares shares;
-    int64_t busy_ns;     /* in the window, the device running anything */
-    int64_t replayed_ns; /* the window replayed as recorded: a check on the model */
+    int64_t busy_ns;         /* in the window, the device running anything */
+    int64_t *busy_by_device; /* as the timeline lists them; NULL if `busy_ns` is unknown */
+    int64_t replayed_ns;     /* the window replayed as recorded: a check on the model */
     int64_t untraced_step_ns, native_step_ns;
     kp_findings findings;
 };

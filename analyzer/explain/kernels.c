@@ -204,6 +204,7 @@ static void add_up_shapes(struct kp_tabulator *tabulator)
         uint64_t *alike = &runs[kp_map_number(&numbers, key)];
         struct row *row = kernel_row(tabulator, i);
         row->kernel.symbol = shape->name;
+        row->kernel.communicates = kp_is_communication(shape);
         row->kernel.count += tabulator->shapes[i].runs;
         row->kernel.registers = KP_MAX(row->kernel.registers, shape->registers);
         row->kernel.shape_count += !*alike;

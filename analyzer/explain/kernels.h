@@ -20,6 +20,7 @@ struct kp_kernel {
     int64_t total_ns;          /* on the device, over all runs */
     bool estimated;            /* the total, from the timed runs */
     bool count_estimated;      /* from the replays of its graphs that were opened up */
+    bool communicates;
     uint64_t calls_between_windows;
     int64_t untraced_call_ns; /* the median call less what recording added; set by the analysis */
 };

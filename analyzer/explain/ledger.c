@@ -21,6 +21,7 @@ struct walk {
     struct kp_ledger *ledger;
     const struct kp_graph *graph;
     const struct kp_schedule *schedule;
+    const struct kp_sites *sites;
     const uint8_t *roles;
     int64_t cursor;              /* everything later has been charged */
     const struct kp_step *steps; /* of the run being walked */
@@ -163,6 +164,7 @@ static struct place back_from_submit(struct walk *walk, uint32_t index)
     ledger->startup += charge_own(walk, entry, KP_ACCOUNT_COMPILE, critical);
     struct place before = back_from_entry(walk, index, &gap);
     critical->before = gap > 0;
+    ledger->program_by_site[walk->sites->of_call[index]] += gap;
     if (index <= walk->first_launch || call->category == KP_INIT || call->category == KP_LOAD ||
         call->category == KP_UNLOAD || node->compiling)
         ledger->startup += gap + (account <= KP_ACCOUNT_DRIVER ? lead : 0);
@@ -268,12 +270,13 @@ static void list_untraced_steps(struct kp_ledger *ledger, const struct kp_schedu
 }
 
 void kp_write_ledger(struct kp_ledger *ledger, const struct kp_schedule *untraced,
-                     const struct kp_window *window, const uint8_t *roles,
-                     const struct kp_costs *costs, struct kp_pool *pool)
+                     const struct kp_window *window, const struct kp_sites *sites,
+                     const uint8_t *roles, const struct kp_costs *costs, struct kp_pool *pool)
 {
     const struct kp_timeline *timeline = untraced->graph->timeline;
     *ledger = (struct kp_ledger){
         .kernel_by_shape = KP_NEW(pool, int64_t, timeline->shapes.count),
+        .program_by_site = KP_NEW(pool, int64_t, sites->all.count),
         .untraced_steps = KP_NEW(pool, int64_t, window->steps.count),
         .critical_calls = KP_NEW(pool, struct kp_critical, timeline->calls.count),
         .critical_operations = KP_NEW(pool, struct kp_critical, timeline->operations.count),
@@ -281,6 +284,7 @@ void kp_write_ledger(struct kp_ledger *ledger, const struct kp_schedule *untrace
     struct walk walk = {.ledger = ledger,
                         .graph = untraced->graph,
                         .schedule = untraced,
+                        .sites = sites,
                         .roles = roles,
                         .long_wait_ns = 3 * costs->ns[KP_COST_ROUND_TRIP]};
     while (walk.first_launch + 1 < timeline->calls.count &&
@@ -293,6 +297,10 @@ void kp_write_ledger(struct kp_ledger *ledger, const struct kp_schedule *untrace
             last = first - 1;
         }
     settle_probe(ledger, window->duration);
+    for (size_t i = 0; i < timeline->shapes.count; i++)
+        if (ledger->kernel_by_shape[i] && kp_is_communication(&timeline->shapes.items[i]))
+            ledger->communication += ledger->kernel_by_shape[i];
+    ledger->communication = KP_MIN(ledger->communication, ledger->ns[KP_ACCOUNT_KERNEL]);
     list_untraced_steps(ledger, untraced, window);
 }
 

@@ -44,16 +44,18 @@ struct kp_critical {
 struct kp_ledger {
     int64_t ns[KP_ACCOUNT_COUNT];
     int64_t queued_latency; /* the part of `latency` between operations that were already queued */
+    int64_t communication;  /* the part of `kernel` in collectives */
     int64_t startup;        /* host time that a second pass over the same code would not spend */
     int64_t overlappable;   /* host time behind which untimed work may have been running */
     int64_t *kernel_by_shape;
-    int64_t *untraced_steps; /* by window step; they add up to the window less `probe` */
+    int64_t *program_by_site; /* of the call that follows */
+    int64_t *untraced_steps;  /* by window step; they add up to the window less `probe` */
     struct kp_critical *critical_calls, *critical_operations; /* by index */
 };
 
 void kp_write_ledger(struct kp_ledger *ledger, const struct kp_schedule *untraced,
-                     const struct kp_window *window, const uint8_t *roles,
-                     const struct kp_costs *costs, struct kp_pool *pool);
+                     const struct kp_window *window, const struct kp_sites *sites,
+                     const uint8_t *roles, const struct kp_costs *costs, struct kp_pool *pool);
 
 /* The host's side of the verdict: its own accounts, and latency on an idle stream. */
 int64_t kp_host_side(const struct kp_ledger *ledger);

@@ -9,6 +9,7 @@ analyzer_sources += files(
   'graph_threads.c',
   'idle_starts.c',
   'interruptions.c',
+  'job.c',
   'kernels.c',
   'ledger.c',
   'loop.c',

@@ -17,6 +17,7 @@ struct kp_shares kp_shares_of(const struct kp_ledger *ledger, const struct kp_wi
         .gpu = (double)(ledger->ns[KP_ACCOUNT_KERNEL] + ledger->queued_latency) / total,
         .copy = (double)ledger->ns[KP_ACCOUNT_COPY] / total,
         .unattributed = (double)ledger->ns[KP_ACCOUNT_UNATTRIBUTED] / total,
+        .communication = (double)ledger->communication / total,
         .startup = (double)ledger->startup / total,
     };
 }
@@ -83,7 +84,8 @@ void kp_plan_native(struct kp_plan *plan, const struct kp_graph *graph,
     }
 }
 
-int64_t kp_busy_time(const struct kp_timeline *timeline, const struct kp_window *window)
+int64_t kp_busy_time(const struct kp_timeline *timeline, const struct kp_window *window,
+                     uint32_t device)
 {
     int64_t busy = 0, counted_until = 0;
     size_t next = 0;
@@ -91,6 +93,8 @@ int64_t kp_busy_time(const struct kp_timeline *timeline, const struct kp_window 
         counted_until = KP_MAX(counted_until, step->start);
         for (; next < timeline->operations.count; next++) {
             const struct kp_operation *operation = &timeline->operations.items[next];
+            if (device != KP_NONE && operation->device != device)
+                continue;
             int64_t end = KP_MIN(operation->end, step->finish);
             busy += KP_MAX(end - KP_MAX(operation->start, counted_until), 0);
             if (operation->start < step->finish)

@@ -19,6 +19,7 @@ extern const char *const kp_verdict_names[KP_VERDICTS];
 /* Shares of the window less `probe`. */
 struct kp_shares {
     double host, gpu, copy, unattributed, startup;
+    double communication; /* a part of `gpu` */
 };
 
 struct kp_shares kp_shares_of(const struct kp_ledger *ledger, const struct kp_window *window);
@@ -30,5 +31,6 @@ void kp_plan_native(struct kp_plan *plan, const struct kp_graph *graph,
                     const struct kp_window *window, const uint8_t *roles,
                     const struct kp_costs *costs);
 
-/* How long the device ran anything during the window. */
-int64_t kp_busy_time(const struct kp_timeline *timeline, const struct kp_window *window);
+/* How long the device of this ordinal, or any for KP_NONE, ran anything during the window. */
+int64_t kp_busy_time(const struct kp_timeline *timeline, const struct kp_window *window,
+                     uint32_t device);

@@ -4,6 +4,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -141,9 +142,16 @@ static void resolve_module(struct kp_timeline *timeline, uint32_t index)
     dwfl_end(session);
 }
 
+/* Or libdw would send the trace's build ids to a server. */
+static void forbid_downloads(void)
+{
+    unsetenv("DEBUGINFOD_URLS");
+}
+
 void kp_resolve_symbols(struct kp_timeline *timeline)
 {
-    unsetenv("DEBUGINFOD_URLS"); /* or libdw would send the trace's build ids to a server */
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, forbid_downloads);
     struct kp_ownership ownership;
     kp_ownership_init(&ownership, timeline);
     for (uint32_t index = 1; index < timeline->modules.count; index++)

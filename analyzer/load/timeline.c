@@ -89,6 +89,11 @@ bool kp_blocks(const struct kp_call *call)
                                          (call->flags & KP_TO_HOST || call->bytes > STAGING_BYTES));
 }
 
+bool kp_is_communication(const struct kp_shape *shape)
+{
+    return shape->name && strstr(shape->name, "nccl");
+}
+
 uint32_t kp_first_call_from(const struct kp_timeline *timeline, int64_t time)
 {
     size_t low = 0, high = timeline->calls.count;

@@ -239,6 +239,9 @@ static inline uint64_t kp_stack_key(const struct kp_call *call)
     return kp_mix((uint64_t)call->python_stack << 32 | call->native_stack, call->function);
 }
 
+/* Whether the kernel is a collective, whose time is spent exchanging data or waiting for a peer. */
+bool kp_is_communication(const struct kp_shape *shape);
+
 /* The launch's kernel symbol, or "" if it has none or the call is no launch. */
 static inline const char *kp_launched_name(const struct kp_timeline *timeline,
                                            const struct kp_call *call)

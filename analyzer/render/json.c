@@ -22,19 +22,10 @@ static void put_spread(yajl_gen json, const char *key, const struct kp_spread *s
     yajl_gen_map_close(json);
 }
 
-static void put_site_members(yajl_gen json, const struct kp_site *site)
-{
-    kp_json_string(json, "file", site->position.file);
-    put_count(json, "line", site->position.line, site->position.line);
-    kp_json_string(json, "function", site->position.function);
-    kp_json_string(json, "module", site->module);
-    kp_json_string(json, "operator", site->activity);
-}
-
 static void put_site(yajl_gen json, const struct kp_analysis *analysis, uint32_t site)
 {
     kp_json_open(json, "site");
-    put_site_members(json, &analysis->sites.all.items[site]);
+    kp_json_site_members(json, &analysis->sites.all.items[site]);
     yajl_gen_map_close(json);
 }
 
@@ -52,8 +43,7 @@ static void put_call_counts(yajl_gen json, const struct kp_call_counts *counts)
 static void put_identity(yajl_gen json, const struct kp_analysis *analysis)
 {
     const struct kp_timeline *timeline = analysis->timeline;
-    const char *pid = kp_property(timeline, "pid");
-    kp_json_integer(json, "pid", pid ? strtoll(pid, NULL, 10) : KP_UNKNOWN);
+    kp_json_integer(json, "pid", analysis->pid);
     kp_json_string(json, "command", analysis->command);
     kp_json_string(json, "mode", kp_property(timeline, "mode"));
     kp_json_bool(json, "complete", timeline->complete);
@@ -62,6 +52,9 @@ static void put_identity(yajl_gen json, const struct kp_analysis *analysis)
     kp_json_string(json, "trace", timeline->path);
     kp_json_string(json, "tool", timeline->tool ? timeline->tool : "kprobe");
     kp_json_string(json, "host", kp_property(timeline, "host"));
+    kp_json_integer(json, "rank", analysis->rank);
+    kp_json_integer(json, "local_rank", analysis->local_rank);
+    kp_json_integer(json, "world_size", analysis->world_size);
 
     static const char *const components[] = {"kprobe", "driver", "cupti", "python"};
     kp_json_open(json, "versions");
@@ -69,12 +62,15 @@ static void put_identity(yajl_gen json, const struct kp_analysis *analysis)
         kp_json_string(json, components[i], kp_property(timeline, components[i]));
     yajl_gen_map_close(json);
 
+    const int64_t *busy = analysis->explanation.busy_by_device;
     kp_json_open_array(json, "devices");
     KP_EACH (device, timeline->devices) {
         kp_json_open(json, NULL);
         put_count(json, "ordinal", device->ordinal, true);
         kp_json_string(json, "name", device->name);
         put_count(json, "multiprocessors", device->multiprocessors, device->multiprocessors);
+        kp_json_integer(json, "window_busy_ns",
+                        busy ? busy[device - timeline->devices.items] : KP_UNKNOWN);
         yajl_gen_map_close(json);
     }
     yajl_gen_array_close(json);
@@ -119,6 +115,7 @@ static void put_kernels(yajl_gen json, const char *key, const struct kp_analysis
             put_count(json, "shared_bytes", kernel->shape->shared_bytes, true);
             put_count(json, "shapes", kernel->shape_count, true);
             put_count(json, "registers", kernel->registers, kernel->registers);
+            kp_json_bool(json, "communication", kernel->communicates);
             kp_json_string(json, "symbol", kernel->symbol);
             kp_json_string(json, "signature", kernel->signature);
         }
@@ -138,7 +135,7 @@ static void put_sites_and_calls(yajl_gen json, const struct kp_totals *totals)
     kp_json_open_array(json, "sites");
     KP_EACH (row, totals->sites) {
         kp_json_open(json, NULL);
-        put_site_members(json, row->site);
+        kp_json_site_members(json, row->site);
         put_call_counts(json, &row->counts);
         kp_json_integer(json, "call_ns", row->counts.call_ns);
         kp_json_integer(json, "between_calls_ns", row->counts.host_ns);
@@ -180,6 +177,7 @@ static void put_ledger(yajl_gen json, const struct kp_explanation *explanation)
     kp_json_bool(json, "window_sampled", window->sampled);
     put_count(json, "window_steps", window->steps.count, true);
     kp_json_integer(json, "window_busy_ns", explanation->busy_ns);
+    kp_json_integer(json, "window_communication_ns", explanation->ledger.communication);
     kp_json_integer(json, "replayed_ns", explanation->replayed_ns);
     kp_json_open(json, "ledger_ns");
     for (int account = 0; account < KP_ACCOUNT_COUNT; account++)
@@ -217,17 +215,25 @@ static void put_costs(yajl_gen json, const struct kp_costs *costs)
     yajl_gen_map_close(json);
 }
 
+struct report {
+    yajl_gen json;
+    bool has_job;
+};
+
 static void *begin(FILE *out)
 {
     yajl_gen json = kp_json_create(out);
     kp_json_open(json, NULL);
     kp_json_integer(json, "schema", KP_JSON_SCHEMA);
     kp_json_open_array(json, "processes");
-    return json;
+    struct report *report = kp_checked(calloc(1, sizeof *report));
+    report->json = json;
+    return report;
 }
 
-static void add(void *json, const struct kp_analysis *analysis)
+static void add(void *state, const struct kp_analysis *analysis)
 {
+    yajl_gen json = ((struct report *)state)->json;
     kp_json_open(json, NULL);
     put_identity(json, analysis);
     put_totals(json, &analysis->totals);
@@ -242,11 +248,24 @@ static void add(void *json, const struct kp_analysis *analysis)
     yajl_gen_map_close(json);
 }
 
-static void end(void *json)
+static void add_job(void *state, const struct kp_job *job)
 {
-    yajl_gen_array_close(json);
-    yajl_gen_map_close(json);
-    yajl_gen_free(json);
+    struct report *report = state;
+    yajl_gen_array_close(report->json);
+    kp_json_job(report->json, job);
+    report->has_job = true;
 }
 
-const struct kp_format kp_json_format = {"json", begin, add, end};
+static void end(void *state)
+{
+    struct report *report = state;
+    if (!report->has_job) {
+        yajl_gen_array_close(report->json);
+        kp_json_null(report->json, "job");
+    }
+    yajl_gen_map_close(report->json);
+    yajl_gen_free(report->json);
+    free(report);
+}
+
+const struct kp_format kp_json_format = {"json", begin, add, end, add_job};

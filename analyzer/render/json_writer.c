@@ -97,3 +97,12 @@ void kp_json_warnings(yajl_gen json, const struct kp_warning *warnings, size_t c
     }
     yajl_gen_array_close(json);
 }
+
+void kp_json_site_members(yajl_gen json, const struct kp_site *site)
+{
+    kp_json_string(json, "file", site->position.file);
+    kp_json_integer(json, "line", site->position.line ? site->position.line : KP_UNKNOWN);
+    kp_json_string(json, "function", site->position.function);
+    kp_json_string(json, "module", site->module);
+    kp_json_string(json, "operator", site->activity);
+}

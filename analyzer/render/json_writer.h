@@ -1,7 +1,7 @@
 /* A thin layer over yajl's generator. `key` is NULL inside an array. */
 #pragma once
 
-#include "analyzer/load/timeline.h"
+#include "analyzer/explain/job.h"
 
 #include <stdio.h>
 #include <yajl_gen.h>
@@ -23,3 +23,7 @@ void kp_json_real(yajl_gen json, const char *key, double value);
 /* A grid or a block; null if `sizes` is NULL or unknown. */
 void kp_json_extent(yajl_gen json, const char *key, const uint32_t *sizes);
 void kp_json_warnings(yajl_gen json, const struct kp_warning *warnings, size_t count);
+void kp_json_site_members(yajl_gen json, const struct kp_site *site);
+
+/* The key "job". */
+void kp_json_job(yajl_gen json, const struct kp_job *job);

@@ -1,9 +1,12 @@
 analyzer_sources += files(
+  'job_phrases.c',
   'json.c',
+  'json_job.c',
   'json_writer.c',
   'layout.c',
   'phrases.c',
   'text.c',
+  'text_job.c',
   'text_answer.c',
 )
 subdir('compare')

@@ -2,12 +2,9 @@
 
 #include "analyzer/util/text.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
-
-enum {
-    COMMAND_COLUMNS = 44
-};
 
 const char *kp_describe_process(struct kp_pool *pool, const struct kp_analysis *analysis)
 {
@@ -15,9 +12,11 @@ const char *kp_describe_process(struct kp_pool *pool, const struct kp_analysis *
     const char *command = analysis->command ? analysis->brief_command : timeline->path;
     if (timeline->tool && !analysis->command)
         command = basename(command);
-    const char *text = kp_clip(pool, kp_printable(pool, command), COMMAND_COLUMNS);
+    const char *text = kp_clip(pool, kp_printable(pool, command), KP_COMMAND_COLUMNS);
     if (timeline->tool)
         text = kp_format(pool, "%s · %s", text, timeline->tool);
+    if (analysis->rank != KP_UNKNOWN)
+        text = kp_format(pool, "%s · rank %" PRId64, text, analysis->rank);
     if (timeline->devices.count)
         text = kp_format(pool, "%s · %s", text, timeline->devices.items[0].name);
     if (timeline->devices.count > 1)
@@ -73,6 +72,9 @@ const char *kp_describe_verdict(struct kp_pool *pool, const struct kp_explanatio
     if (explanation->verdict == KP_MIXED)
         text = kp_format(pool, "the host holds %.0f%% of %s, kernels %.0f%% and copies %.0f%%",
                          100 * shares->host, unit, 100 * shares->gpu, 100 * shares->copy);
+    if (shares->communication >= 0.05)
+        return kp_format(pool, "%s; communication, with any wait for other ranks, takes %.0f%%",
+                         text, 100 * shares->communication);
     if (explanation->native_step_ns == KP_UNKNOWN || explanation->native_step_ns == 0)
         return text;
     return kp_format(pool, "%s; the same %s launched natively would take %s", text,
@@ -106,6 +108,22 @@ const char *kp_describe_sampling(struct kp_pool *pool, const struct kp_analysis 
                            steps);
 }
 
+const char *kp_describe_devices(struct kp_pool *pool, const struct kp_analysis *analysis)
+{
+    const struct kp_explanation *explanation = &analysis->explanation;
+    const struct kp_timeline *timeline = analysis->timeline;
+    if (timeline->devices.count < 2 || !explanation->busy_by_device)
+        return "";
+    int64_t untraced =
+        KP_MAX(explanation->window.duration - explanation->ledger.ns[KP_ACCOUNT_PROBE], 1);
+    const char *text = "Busy:";
+    for (size_t i = 0; i < timeline->devices.count; i++)
+        text = kp_format(pool, "%s GPU %u %.0f%%%c", text, timeline->devices.items[i].ordinal,
+                         fmin(100 * (double)explanation->busy_by_device[i] / (double)untraced, 100),
+                         i + 1 < timeline->devices.count ? ',' : '.');
+    return text;
+}
+
 const char *kp_describe_estimate(struct kp_pool *pool, const struct kp_totals *totals)
 {
     if (!totals->estimated)
@@ -117,6 +135,28 @@ const char *kp_describe_estimate(struct kp_pool *pool, const struct kp_totals *t
     return totals->never_timed ? kp_format(pool, "%s, but for %s of kernels never timed", text,
                                            kp_quantity(pool, totals->never_timed, "launch"))
                                : text;
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct kp_ledger_row *a = left, *b = right;
+    return KP_ORDER(b->ns, a->ns);
+}
+
+kp_ledger_rows kp_list_accounts(struct kp_pool *pool, const struct kp_ledger *ledger)
+{
+    kp_ledger_rows rows = {0};
+    for (enum kp_account account = 0; account < KP_ACCOUNT_COUNT; account++)
+        KP_PUSH(rows, (struct kp_ledger_row){kp_account_descriptions[account].name,
+                                             kp_account_descriptions[account].meaning, account,
+                                             ledger->ns[account] - (account == KP_ACCOUNT_KERNEL
+                                                                        ? ledger->communication
+                                                                        : 0)});
+    KP_PUSH(rows, (struct kp_ledger_row){"communication", "NCCL kernels", KP_ACCOUNT_KERNEL,
+                                         ledger->communication});
+    KP_SORT(rows, compare_rows);
+    kp_pool_adopt(pool, rows.items);
+    return rows;
 }
 
 const char *kp_times(struct kp_pool *pool, double speedup)

@@ -1,7 +1,11 @@
 /* The words that every format for people shares. They may hold names from the trace, unescaped. */
 #pragma once
 
-#include "analyzer/explain/analysis.h"
+#include "analyzer/explain/job.h"
+
+enum {
+    KP_COMMAND_COLUMNS = 44
+};
 
 /* "python sim.py · NVIDIA H200" */
 const char *kp_describe_process(struct kp_pool *pool, const struct kp_analysis *analysis);
@@ -15,8 +19,22 @@ const char *kp_describe_verdict(struct kp_pool *pool, const struct kp_explanatio
 /* Sentences on what the explanation rests on, if that is a sample of the run; else "". */
 const char *kp_describe_sampling(struct kp_pool *pool, const struct kp_analysis *analysis);
 
+/* A sentence on how busy each device is in the window, if there are several; else "". */
+const char *kp_describe_devices(struct kp_pool *pool, const struct kp_analysis *analysis);
+
 /* A clause on how the device's totals were estimated, or "" if they are exact. */
 const char *kp_describe_estimate(struct kp_pool *pool, const struct kp_totals *totals);
+
+struct kp_ledger_row {
+    const char *name, *meaning;
+    enum kp_account account;
+    int64_t ns;
+};
+
+typedef KP_ARRAY(struct kp_ledger_row) kp_ledger_rows;
+
+/* The accounts, largest first, with communication split off from `kernel`. */
+kp_ledger_rows kp_list_accounts(struct kp_pool *pool, const struct kp_ledger *ledger);
 
 /* "1.25x", "12x" */
 const char *kp_times(struct kp_pool *pool, double speedup);
@@ -36,3 +54,20 @@ const char *kp_describe_shape(struct kp_pool *pool, const struct kp_kernel *kern
 
 /* "1,000", with a ~ if it is estimated. */
 const char *kp_describe_count(struct kp_pool *pool, const struct kp_kernel *kernel);
+
+/* "python train.py · 16 ranks on 2 hosts" */
+const char *kp_describe_job(struct kp_pool *pool, const struct kp_job *job);
+
+/* "rank 3", or "pid 123" */
+const char *kp_member_name(struct kp_pool *pool, const struct kp_job *job,
+                           const struct kp_member *member);
+
+/* Who the straggler is and why, or that there is none. */
+const char *kp_describe_straggler(struct kp_pool *pool, const struct kp_job *job);
+
+/* "15 host-bound, 1 mixed" */
+const char *kp_describe_verdicts(struct kp_pool *pool, const struct kp_job *job);
+
+/* Which processes have the finding, what it is and what to do. */
+const char *kp_describe_job_finding(struct kp_pool *pool, const struct kp_job *job,
+                                    const struct kp_job_finding *finding);

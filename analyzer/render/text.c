@@ -6,15 +6,21 @@
 #include "analyzer/util/text.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum {
     SITE_ROWS = 10,
-    KERNEL_ROWS = 10
+    KERNEL_ROWS = 10,
+    FEW_PROCESSES = 8
+};
+
+struct report {
+    FILE *out;
+    KP_ARRAY(long) starts; /* of each process's text */
 };
 
 struct page {
     FILE *out;
-    bool used;
     const struct kp_analysis *analysis;
     struct kp_pool *pool;
 };
@@ -96,13 +102,6 @@ static const char *count_cell(struct kp_pool *pool, uint64_t count)
     return count ? kp_number(pool, count) : "-";
 }
 
-static void print_remainder(const struct page *page, size_t count, size_t shown)
-{
-    if (count > shown)
-        fprintf(page->out, "  and %s more in --format json\n",
-                kp_number(page->pool, count - shown));
-}
-
 static void print_sites(const struct page *page)
 {
     const struct kp_totals *totals = &page->analysis->totals;
@@ -122,7 +121,7 @@ static void print_sites(const struct page *page)
     }
     fputc('\n', page->out);
     kp_table_print(&table, page->out);
-    print_remainder(page, totals->sites.count, SITE_ROWS);
+    kp_print_remainder(page->out, totals->sites.count, SITE_ROWS);
 }
 
 static void add_kernel_rows(struct kp_table *table, const kp_kernels *kernels)
@@ -148,29 +147,29 @@ static void print_kernels(const struct page *page)
     add_kernel_rows(&table, &analysis->kernels);
     fputc('\n', page->out);
     kp_table_print(&table, page->out);
-    print_remainder(page, analysis->kernels.count + analysis->graphs.count,
-                    KP_MIN(analysis->kernels.count, KERNEL_ROWS) +
-                        KP_MIN(analysis->graphs.count, KERNEL_ROWS));
+    kp_print_remainder(page->out, analysis->kernels.count + analysis->graphs.count,
+                       KP_MIN(analysis->kernels.count, KERNEL_ROWS) +
+                           KP_MIN(analysis->graphs.count, KERNEL_ROWS));
 }
 
 static void *begin(FILE *out)
 {
-    struct page *page = kp_checked(calloc(1, sizeof *page));
-    page->out = out;
-    return page;
+    struct report *report = kp_checked(calloc(1, sizeof *report));
+    report->out = out;
+    return report;
 }
 
 static void add(void *state, const struct kp_analysis *analysis)
 {
     KP_SCRATCH(scratch);
-    struct page *page = state;
-    if (page->used)
-        fputs("\n\n", page->out);
-    page->used = true;
+    struct report *report = state;
+    if (report->starts.count)
+        fputs("\n\n", report->out);
+    KP_PUSH(report->starts, ftell(report->out));
 
-    const struct page process = {page->out, true, analysis, &scratch};
+    const struct page process = {report->out, analysis, &scratch};
     print_heading(&process);
-    kp_print_answer(page->out, analysis);
+    kp_print_answer(report->out, analysis);
     print_warnings(&process);
     if (!kp_has_gpu_work(analysis->timeline))
         return;
@@ -181,4 +180,36 @@ static void add(void *state, const struct kp_analysis *analysis)
         print_kernels(&process);
 }
 
-const struct kp_format kp_text_format = {"text", begin, add, free};
+/* The summary takes the place of the processes' texts, of which one stays. A few processes with no
+ * ranks may each have a different task, so they all stay. */
+static void add_job(void *state, const struct kp_job *job)
+{
+    KP_SCRATCH(scratch);
+    struct report *report = state;
+    FILE *out = report->out;
+    bool all = !job->ranked && job->processes <= FEW_PROCESSES;
+    size_t shown = (job->straggler ? job->straggler : job->members.items)->number;
+    long start = report->starts.items[all ? 0 : shown];
+    long end =
+        all || shown + 1 == job->processes ? ftell(out) : report->starts.items[shown + 1] - 2;
+    char *kept = KP_NEW(&scratch, char, (size_t)KP_MAX(end - start, 0) + 1);
+    if (end < start || fseek(out, start, SEEK_SET) != 0 ||
+        !fread(kept, (size_t)(end - start), 1, out) ||
+        fseek(out, report->starts.items[0], SEEK_SET) != 0 ||
+        ftruncate(fileno(out), report->starts.items[0]) != 0)
+        return;
+    kp_print_job(out, job);
+    if (!all)
+        fprintf(out, "\n%s follows. For another, report on its file; --format json has them all.\n",
+                job->straggler ? "The straggler" : "The first process");
+    fprintf(out, "\n\n%s", kept);
+}
+
+static void end(void *state)
+{
+    struct report *report = state;
+    free(report->starts.items);
+    free(report);
+}
+
+const struct kp_format kp_text_format = {"text", begin, add, end, add_job};

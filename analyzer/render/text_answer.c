@@ -8,7 +8,6 @@
 #include <math.h>
 
 enum {
-    FINDING_ROWS = 5,
     NEGLIGIBLE_ROWS = 4
 };
 
@@ -25,25 +24,33 @@ static void print_verdict(FILE *out, struct kp_pool *pool, const struct kp_expla
 static void print_ledger(FILE *out, struct kp_pool *pool, const struct kp_explanation *explanation)
 {
     const struct kp_window *window = &explanation->window;
-    const int64_t *ns = explanation->ledger.ns;
-    int64_t steps = (int64_t)kp_steps_counted(window);
     struct kp_table table = {.pool = pool, .alignment = "lrrll"};
-    bool shown[KP_ACCOUNT_COUNT] = {0};
-    for (;;) {
-        int largest = -1;
-        for (int account = 0; account < KP_ACCOUNT_COUNT; account++)
-            if (!shown[account] && (largest < 0 || ns[account] > ns[largest]))
-                largest = account;
-        double share = largest < 0 ? 0 : (double)ns[largest] / (double)KP_MAX(window->duration, 1);
-        if (share < 0.005)
-            break;
-        shown[largest] = true;
-        kp_table_row(&table, kp_account_descriptions[largest].name,
-                     kp_duration(pool, ns[largest] / steps), kp_format(pool, "%.0f%%", 100 * share),
-                     kp_bar(pool, share), kp_account_descriptions[largest].meaning);
+    kp_ledger_rows rows = kp_list_accounts(pool, &explanation->ledger);
+    KP_EACH (row, rows) {
+        double share = (double)row->ns / (double)KP_MAX(window->duration, 1);
+        if (share >= 0.005)
+            kp_table_row(&table, row->name,
+                         kp_duration(pool, row->ns / (int64_t)kp_steps_counted(window)),
+                         kp_format(pool, "%.0f%%", 100 * share), kp_bar(pool, share), row->meaning);
     }
     fputc('\n', out);
     kp_table_print(&table, out);
+}
+
+void kp_print_finding(FILE *out, size_t number, double speedup, const char *text)
+{
+    KP_SCRATCH(scratch);
+    kp_print_paragraph(out,
+                       kp_format(&scratch, "  %zu. %-6s ", number,
+                                 isnan(speedup) ? "" : kp_times(&scratch, speedup)),
+                       text);
+}
+
+void kp_print_remainder(FILE *out, size_t count, size_t shown)
+{
+    KP_SCRATCH(scratch);
+    if (count > shown)
+        fprintf(out, "  and %s more in --format json\n", kp_number(&scratch, count - shown));
 }
 
 static void print_findings(FILE *out, struct kp_pool *pool, const struct kp_analysis *analysis)
@@ -57,13 +64,10 @@ static void print_findings(FILE *out, struct kp_pool *pool, const struct kp_anal
         const char *note = finding->rule == noted ? "" : kp_together_note(pool, finding);
         noted = *note ? finding->rule : noted;
         if (!kp_is_negligible(finding)) {
-            if (++worthwhile > FINDING_ROWS)
-                continue;
-            const char *lead =
-                kp_format(pool, "  %zu. %-6s ", worthwhile,
-                          isnan(finding->speedup) ? "" : kp_times(pool, finding->speedup));
-            kp_print_paragraph(out, lead,
-                               kp_format(pool, "%s %s%s", finding->summary, finding->advice, note));
+            if (++worthwhile <= KP_FINDING_ROWS)
+                kp_print_finding(
+                    out, worthwhile, finding->speedup,
+                    kp_format(pool, "%s %s%s", finding->summary, finding->advice, note));
         } else if (++negligible <= NEGLIGIBLE_ROWS) {
             rest = kp_format(pool, "%s%s%s at %s (%s%s)", rest, *rest ? "; " : "",
                              kp_rule_name(finding->rule),
@@ -74,8 +78,7 @@ static void print_findings(FILE *out, struct kp_pool *pool, const struct kp_anal
                                    : "");
         }
     }
-    if (worthwhile > FINDING_ROWS)
-        fprintf(out, "  and %zu more in --format json\n", worthwhile - FINDING_ROWS);
+    kp_print_remainder(out, worthwhile, KP_FINDING_ROWS);
     if (!worthwhile)
         fprintf(out, "  %s\n", kp_nothing_to_fix(analysis->explanation.verdict));
     if (negligible > NEGLIGIBLE_ROWS)
@@ -91,8 +94,10 @@ void kp_print_answer(FILE *out, const struct kp_analysis *analysis)
         return;
     print_verdict(out, &scratch, &analysis->explanation);
     print_ledger(out, &scratch, &analysis->explanation);
-    const char *sampling = kp_describe_sampling(&scratch, analysis);
-    if (*sampling)
-        kp_print_paragraph(out, "  ", sampling);
+    const char *notes[] = {kp_describe_devices(&scratch, analysis),
+                           kp_describe_sampling(&scratch, analysis)};
+    for (size_t i = 0; i < KP_COUNT(notes); i++)
+        if (*notes[i])
+            kp_print_paragraph(out, "  ", notes[i]);
     print_findings(out, &scratch, analysis);
 }

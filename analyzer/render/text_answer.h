@@ -1,8 +1,18 @@
-/* The top of the text report: the verdict, the ledger and the findings. */
+/* The tops of the text reports: the verdict, the ledger and the findings, of a process or a job. */
 #pragma once
 
-#include "analyzer/explain/analysis.h"
+#include "analyzer/explain/job.h"
 
 #include <stdio.h>
 
+enum {
+    KP_FINDING_ROWS = 5
+};
+
 void kp_print_answer(FILE *out, const struct kp_analysis *analysis);
+void kp_print_job(FILE *out, const struct kp_job *job);
+
+void kp_print_finding(FILE *out, size_t number, double speedup, const char *text);
+
+/* Says how many rows a list left out, if any. */
+void kp_print_remainder(FILE *out, size_t count, size_t shown);

@@ -6,7 +6,6 @@
 #include "analyzer/util/text.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     SHORTEST_KERNEL_NS = 10000
@@ -48,7 +47,7 @@ static const char *fault_of(const struct kp_timeline *timeline,
     const struct kp_shape *shape = &timeline->shapes.items[operation->shape];
     uint64_t blocks = product(shape->grid), threads = product(shape->block);
     /* Collectives use few blocks by design, to leave room for other kernels. */
-    if (shape->name && strstr(shape->name, "nccl"))
+    if (kp_is_communication(shape))
         return NULL;
     KP_EACH (device, timeline->devices) {
         uint64_t warp = device->warp_size;
