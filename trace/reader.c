@@ -45,11 +45,15 @@ static enum kp_read_status read_header(struct reader *reader)
 static inline __attribute__((always_inline)) void
 decode_deltas(struct kp_cursor *column, uint8_t *field, size_t width, size_t stride, size_t rows)
 {
+    /* A copy, which the stores to the records cannot alias. */
+    struct kp_cursor cursor = *column;
     uint64_t value = 0;
     for (size_t row = 0; row < rows; row++, field += stride) {
-        value += kp_unzigzag(kp_cursor_varint(column));
+        bool is_short = cursor.at < cursor.end && *cursor.at < 0x80;
+        value += kp_unzigzag(is_short ? *cursor.at++ : kp_cursor_varint(&cursor));
         memcpy(field, &value, width);
     }
+    *column = cursor;
 }
 
 static enum kp_read_status check_depths(struct reader *reader, const struct kp_frame_record *frames,
@@ -65,6 +69,13 @@ static enum kp_read_status check_depths(struct reader *reader, const struct kp_f
             return KP_READ_INVALID;
     }
     return KP_READ_WHOLE;
+}
+
+/* Most columns of a launch are, and the records start out zeroed. */
+static bool is_all_zero(struct kp_cursor column, size_t rows)
+{
+    return rows && !column.failed && (size_t)(column.end - column.at) == rows && !*column.at &&
+           memcmp(column.at, column.at + 1, rows - 1) == 0;
 }
 
 /* Columns that a later writer added are left unread; those an earlier one lacked stay zero. */
@@ -85,6 +96,8 @@ static enum kp_read_status read_table(struct reader *reader, enum kp_record_kind
     for (size_t i = 0, columns = kp_schema_columns(schema); i < columns && body.at < body.end;
          i++) {
         struct kp_cursor column = kp_cursor_block(&body);
+        if (is_all_zero(column, rows))
+            continue;
         uint8_t *field = records + schema->columns[i].offset;
         if (schema->columns[i].width == 8)
             decode_deltas(&column, field, 8, stride, rows);
