@@ -1,5 +1,6 @@
 #include "analyzer/explain/findings.h"
 
+#include "analyzer/explain/loop.h"
 #include "analyzer/explain/rules/rule.h"
 #include "analyzer/util/spread.h"
 
@@ -67,6 +68,22 @@ static void rank(kp_findings *findings)
     KP_SORT(*findings, compare_findings);
 }
 
+/* Code that a step runs many times may wait for long just once in it. That is no hiccup either. */
+struct habit {
+    int64_t median, each_step; /* the latter is 0 if there is no such wait */
+};
+
+static struct habit habit_of(kp_samples *gaps, const struct kp_window *window)
+{
+    size_t steps = window->steps.count;
+    int64_t each_step = steps >= KP_FEWEST_STEPS && gaps->count >= 2 * steps
+                            ? kp_sample_of_rank(gaps, gaps->count - steps * 9 / 10)
+                            : 0;
+    int64_t median = kp_median_of(gaps);
+    return (struct habit){
+        median, each_step / 10 > median && each_step * 10 >= window->median_step ? each_step : 0};
+}
+
 static const int64_t *find_usual_gaps(const struct kp_evidence *evidence, struct kp_pool *pool)
 {
     KP_SCRATCH_MAP(numbers);
@@ -82,12 +99,16 @@ static const int64_t *find_usual_gaps(const struct kp_evidence *evidence, struct
         KP_PUSH(*alike, evidence->graph->untraced.calls[index].gap);
         gaps[index] = number - 1;
     }
-    int64_t *medians = KP_NEW(pool, int64_t, samples.count);
+    struct habit *habits = KP_NEW(pool, struct habit, samples.count);
     for (size_t i = 0; i < samples.count; i++)
-        medians[i] = kp_median_of(&samples.items[i]);
+        habits[i] = habit_of(&samples.items[i], evidence->window);
     free(samples.items);
-    KP_EACH_CALL (index, evidence->window)
-        gaps[index] = medians[gaps[index]];
+    KP_EACH_CALL (index, evidence->window) {
+        const struct habit *habit = &habits[gaps[index]];
+        bool is_long =
+            habit->each_step && evidence->graph->untraced.calls[index].gap * 2 >= habit->each_step;
+        gaps[index] = is_long ? habit->each_step : habit->median;
+    }
     return gaps;
 }
 
@@ -102,6 +123,10 @@ void kp_find_fixes(kp_findings *findings, const struct kp_evidence *evidence,
                                  .usual_gaps = find_usual_gaps(evidence, &scratch),
                                  .plan = *plan,
                                  .schedule = from_rest};
+    for (enum kp_framework framework = 0; framework < KP_FRAMEWORKS; framework++)
+        inquiry.overheads[framework] = kp_overheads_of(framework, evidence->graph->usual_launch);
+    KP_EACH (step, evidence->window->steps)
+        inquiry.skips |= step->skipped > 0;
     for (size_t i = 0; i < KP_COUNT(rules); i++) {
         inquiry.rule = rules[i];
         inquiry.suspects.count = 0;

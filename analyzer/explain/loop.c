@@ -5,6 +5,7 @@
 
 enum {
     LONGEST_SUPERPERIOD = 64,
+    MOST_MEASURED = 2047, /* distances, of which an anchor's medians are taken */
     MOST_PHASE_BREAKS = 4,
     PHASE_BREAK_FACTOR = 10, /* a distance this many times the usual is another phase */
 };
@@ -116,7 +117,9 @@ static uint32_t thread_at(const struct sequence *sequence, size_t position)
 static void measure(const struct sequence *sequence, struct anchor *anchor)
 {
     kp_samples lengths = {0}, periods = {0};
-    for (size_t i = 1; i < anchor->count; i++) {
+    size_t distances = anchor->count - 1;
+    for (size_t taken = 0; taken < KP_MIN(distances, MOST_MEASURED); taken++) {
+        size_t i = 1 + (distances > MOST_MEASURED ? kp_mix(0, taken) % distances : taken);
         KP_PUSH(lengths, anchor->at[i] - anchor->at[i - 1]);
         KP_PUSH(periods, time_at(sequence, anchor->at[i]) - time_at(sequence, anchor->at[i - 1]));
     }

@@ -8,6 +8,7 @@ analyzer_sources += files(
   'text.c',
   'text_job.c',
   'text_answer.c',
+  'totals_phrases.c',
 )
 subdir('compare')
 subdir('export')

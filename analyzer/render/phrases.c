@@ -124,19 +124,6 @@ const char *kp_describe_devices(struct kp_pool *pool, const struct kp_analysis *
     return text;
 }
 
-const char *kp_describe_estimate(struct kp_pool *pool, const struct kp_totals *totals)
-{
-    if (!totals->estimated)
-        return "";
-    const char *text = totals->between_windows
-                           ? kp_format(pool, "estimated for %s between the timed windows",
-                                       kp_quantity(pool, totals->between_windows, "operation"))
-                           : "kernels inside graphs are estimated from the replays opened up";
-    return totals->never_timed ? kp_format(pool, "%s, but for %s of kernels never timed", text,
-                                           kp_quantity(pool, totals->never_timed, "launch"))
-                               : text;
-}
-
 static int compare_rows(const void *left, const void *right)
 {
     const struct kp_ledger_row *a = left, *b = right;

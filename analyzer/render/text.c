@@ -48,53 +48,15 @@ static void print_warnings(const struct page *page)
                            warning->message);
 }
 
-static const char *percentiles(struct kp_pool *pool, const struct kp_spread *spread)
-{
-    return kp_format(pool, "median %s, p90 %s, p99 %s", kp_duration(pool, spread->median),
-                     kp_duration(pool, spread->p90), kp_duration(pool, spread->p99));
-}
-
-static const char *describe_device(struct kp_pool *pool, const struct kp_totals *totals)
-{
-    const uint64_t *timed = totals->operations;
-    const char *operations =
-        kp_format(pool, "%s, %s, %s", kp_quantity(pool, timed[KP_OPERATION_KERNEL], "kernel"),
-                  kp_quantity(pool, timed[KP_OPERATION_COPY], "copy"),
-                  kp_quantity(pool, timed[KP_OPERATION_MEMSET], "memset"));
-    if (timed[KP_OPERATION_GRAPH])
-        operations = kp_format(pool, "%s, %s", operations,
-                               kp_quantity(pool, timed[KP_OPERATION_GRAPH], "whole graph"));
-    const char *busy = kp_format(pool, "busy %s%.1f%% of %s", totals->between_windows ? "~" : "",
-                                 100.0 * (double)totals->busy_ns / (double)totals->span_ns,
-                                 kp_duration(pool, totals->span_ns));
-    return totals->estimated ? kp_format(pool, "%s (%s); timed: %s", busy,
-                                         kp_describe_estimate(pool, totals), operations)
-                             : kp_format(pool, "%s: %s", busy, operations);
-}
-
 static void print_totals(const struct page *page)
 {
     const struct kp_totals *totals = &page->analysis->totals;
-    const struct kp_call_counts *counts = &totals->counts;
-    struct kp_pool *pool = page->pool;
-
-    const char *calls = kp_quantity(pool, counts->launches, "launch");
-    if (counts->graph_launches)
-        calls = kp_format(pool, "%s, %s", calls,
-                          kp_quantity(pool, counts->graph_launches, "graph launch"));
+    const char *host = kp_describe_host(page->pool, totals);
     fputs("\nWhole run\n", page->out);
-    kp_print_paragraph(page->out, "  calls  ",
-                       kp_format(pool, "%s, %s, %s, %s", calls,
-                                 kp_quantity(pool, counts->scalar_reads, "scalar read"),
-                                 kp_quantity(pool, counts->scalar_writes, "scalar write"),
-                                 kp_quantity(pool, counts->syncs, "sync")));
-    kp_print_paragraph(page->out, "  GPU    ",
-                       totals->span_ns > 0 ? describe_device(pool, totals) : "not timed");
-    if (totals->host_gaps.count)
-        kp_print_paragraph(
-            page->out, "  host   ",
-            kp_format(pool, "%s in calls, %s between them (%s)", kp_duration(pool, counts->call_ns),
-                      kp_duration(pool, counts->host_ns), percentiles(pool, &totals->host_gaps)));
+    kp_print_paragraph(page->out, "  calls  ", kp_describe_calls(page->pool, totals));
+    kp_print_paragraph(page->out, "  GPU    ", kp_describe_device(page->pool, totals));
+    if (host)
+        kp_print_paragraph(page->out, "  host   ", host);
 }
 
 static const char *count_cell(struct kp_pool *pool, uint64_t count)

@@ -1,7 +1,24 @@
 #include "analyzer/util/memory.h"
 
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+
+enum {
+    PAGE = 4096,
+    HUGE_PAGE = 2 << 20
+};
+
+/* First touches of small pages would take a third of a report's time. The advice covers whole
+ * pages, so that a mapping stays in one piece and realloc can still move it without copying. */
+static void *prefer_huge_pages(void *allocation, size_t size)
+{
+    size_t offset = (uintptr_t)allocation % PAGE;
+    if (size >= HUGE_PAGE)
+        madvise((char *)allocation - offset, size + offset, MADV_HUGEPAGE);
+    return allocation;
+}
 
 void *kp_checked(void *allocation)
 {
@@ -15,7 +32,8 @@ void *kp_checked(void *allocation)
 void *kp_grow(void *items, size_t *capacity, size_t item_size)
 {
     *capacity += *capacity / 2 + 8;
-    return kp_checked(reallocarray(items, *capacity, item_size));
+    return prefer_huge_pages(kp_checked(reallocarray(items, *capacity, item_size)),
+                             *capacity * item_size);
 }
 
 typedef int comparison(const void *, const void *);
@@ -57,7 +75,8 @@ void *kp_pool_adopt(struct kp_pool *pool, void *allocation)
 
 void *kp_pool_zeroed(struct kp_pool *pool, size_t count, size_t size)
 {
-    return kp_pool_adopt(pool, kp_checked(calloc(count ? count : 1, size)));
+    return kp_pool_adopt(
+        pool, prefer_huge_pages(kp_checked(calloc(count ? count : 1, size)), count * size));
 }
 
 char *kp_vformat(struct kp_pool *pool, const char *format, va_list arguments)

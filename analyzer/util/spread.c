@@ -1,8 +1,10 @@
 #include "analyzer/util/spread.h"
 
 /* Quickselect: puts the item of this rank in its place, with none larger before it. */
-static int64_t select_rank(int64_t *items, size_t count, size_t rank)
+int64_t kp_sample_of_rank(kp_samples *samples, size_t rank)
 {
+    int64_t *items = samples->items;
+    size_t count = samples->count;
     uint64_t random = count;
     for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1; low < high;) {
         random = random * 6364136223846793005 + 1442695040888963407;
@@ -36,7 +38,7 @@ static size_t rank_of(size_t count, size_t percent)
 
 static int64_t percentile(kp_samples *samples, size_t percent)
 {
-    return select_rank(samples->items, samples->count, rank_of(samples->count, percent));
+    return kp_sample_of_rank(samples, rank_of(samples->count, percent));
 }
 
 struct kp_spread kp_spread_of(kp_samples *samples)

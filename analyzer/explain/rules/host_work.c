@@ -8,7 +8,7 @@ enum {
     AFTERMATH_CALLS = 24
 };
 
-struct kp_overheads kp_overheads_at(const struct kp_inquiry *inquiry, uint32_t call)
+struct kp_overheads kp_overheads_of(enum kp_framework framework, int64_t usual_launch)
 {
     /* In nanoseconds, as seen on the machine whose costs are the defaults. */
     static const struct kp_overheads overheads[KP_FRAMEWORKS] = {
@@ -17,15 +17,10 @@ struct kp_overheads kp_overheads_at(const struct kp_inquiry *inquiry, uint32_t c
         [KP_PYTORCH] = {8000, 30000, 100000, 400000}, [KP_TRITON] = {8000, 30000, 100000, 400000},
         [KP_JAX] = {150000, 400000, 500000, 500000},  [KP_CUDA_JL] = {2000, 10000, 20000, 100000},
     };
-    enum kp_framework framework = kp_framework_at(inquiry, call);
-    /* Python that calls the driver by some other way is much like CuPy. */
-    if (framework == KP_CUDA_C && kp_call_at(inquiry, call)->python_stack)
-        framework = KP_CUPY;
     /* A slower host shows in its launch calls. */
     const struct kp_cost_description *defaults = kp_cost_descriptions;
-    double scale =
-        (double)inquiry->evidence.graph->usual_launch /
-        (double)(defaults[KP_COST_LAUNCH].fallback + defaults[KP_COST_PROBE_LAUNCH].fallback);
+    double scale = (double)usual_launch / (double)(defaults[KP_COST_LAUNCH].fallback +
+                                                   defaults[KP_COST_PROBE_LAUNCH].fallback);
     scale = KP_MIN(KP_MAX(scale, 1), 4);
     struct kp_overheads scaled = overheads[framework];
     scaled.usual = (int64_t)((double)scaled.usual * scale);
@@ -50,8 +45,10 @@ static int compare_call_with_step(const void *key, const void *item)
 int64_t kp_gap_inside(const struct kp_inquiry *inquiry, uint32_t call)
 {
     const struct kp_window *window = inquiry->evidence.window;
-    const struct kp_step *step = bsearch(&call, window->steps.items, window->steps.count,
-                                         sizeof *step, compare_call_with_step);
+    const struct kp_step *step = !inquiry->skips
+                                     ? NULL
+                                     : bsearch(&call, window->steps.items, window->steps.count,
+                                               sizeof *step, compare_call_with_step);
     return KP_MAX(inquiry->plan.calls[call].gap - (step ? step->skipped : 0), 0);
 }
 

@@ -39,6 +39,14 @@ struct kp_suspect {
     const struct kp_wording *wording; /* NULL if the call is not counted but goes with the fix */
 };
 
+/* What a framework spends on the host, between driver calls. */
+struct kp_overheads {
+    int64_t usual;    /* on one small statement, such as an access or a sync */
+    int64_t longest;  /* on that, at most: a longer gap holds other work too */
+    int64_t dispatch; /* on one launch, at most */
+    int64_t stall;    /* on anything, such as entering a backward pass */
+};
+
 struct kp_inquiry {
     struct kp_evidence evidence;
     const struct kp_rule *rule;
@@ -48,6 +56,8 @@ struct kp_inquiry {
     /* For each call, the median gap between its stack and the one before it. It tells what the code
      * there does from a hiccup. */
     const int64_t *usual_gaps;
+    struct kp_overheads overheads[KP_FRAMEWORKS];
+    bool skips; /* some step starts later than its calls imply */
     kp_findings *findings;
     struct kp_pool *pool;
 };
@@ -107,20 +117,20 @@ void kp_remove_overhead_before(struct kp_inquiry *inquiry, uint32_t call);
  * too long to be the framework's. */
 void kp_remove_aftermath(struct kp_inquiry *inquiry, uint32_t call, int64_t removed);
 
-/* What a framework spends on the host, between driver calls. */
-struct kp_overheads {
-    int64_t usual;    /* on one small statement, such as an access or a sync */
-    int64_t longest;  /* on that, at most: a longer gap holds other work too */
-    int64_t dispatch; /* on one launch, at most */
-    int64_t stall;    /* on anything, such as entering a backward pass */
-};
-
 /* An unusual gap up to this long is the machine's noise, and goes with the code it interrupted. */
 enum {
     KP_HICCUP_NS = 3000000
 };
 
-struct kp_overheads kp_overheads_at(const struct kp_inquiry *inquiry, uint32_t call);
+struct kp_overheads kp_overheads_of(enum kp_framework framework, int64_t usual_launch);
+
+static inline struct kp_overheads kp_overheads_at(const struct kp_inquiry *inquiry, uint32_t call)
+{
+    enum kp_framework framework = kp_framework_at(inquiry, call);
+    /* Python that calls the driver by some other way is much like CuPy. */
+    bool other_python = framework == KP_CUDA_C && kp_call_at(inquiry, call)->python_stack;
+    return inquiry->overheads[other_python ? KP_CUPY : framework];
+}
 
 /* Whether the gap before a call regularly holds more than the framework's own work. */
 bool kp_stalls_regularly(const struct kp_inquiry *inquiry, uint32_t call);
