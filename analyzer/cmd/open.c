@@ -50,8 +50,9 @@ int kp_collect_traces(kp_paths *paths, const char *argument, struct kp_pool *poo
         count = scandir(argument, &entries, is_other_trace, versionsort);
     }
     if (count < 0 && errno == ENOENT && strchr(argument, '*'))
-        return kp_fail("no trace matches %s: a process that never uses CUDA leaves none. %s",
-                       argument, kp_empty_capture_causes);
+        return kp_fail(
+            "no trace matches %s: a process that uses neither CUDA nor OpenCL leaves none. %s",
+            argument, kp_empty_capture_causes);
     if (count < 0) {
         add_processes(paths, argument, pool);
         return KP_EXIT_DONE;

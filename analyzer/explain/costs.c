@@ -1,6 +1,7 @@
 #include "analyzer/explain/costs.h"
 
 #include "analyzer/util/spread.h"
+#include "analyzer/util/text.h"
 
 #include <string.h>
 
@@ -43,6 +44,13 @@ static void read_calibration(struct kp_costs *costs, const struct kp_timeline *t
     }
 }
 
+/* A calibration is of CUDA. What an event adds is known only where windows show it. */
+static void assume_events(struct kp_costs *costs)
+{
+    for (int cost = KP_COST_PROBE_CALLBACK; cost < KP_COST_COUNT; cost++)
+        costs->ns[cost] = 0;
+}
+
 static void take_median(struct kp_costs *costs, enum kp_cost cost, kp_samples *samples)
 {
     struct kp_spread spread = kp_spread_of(samples);
@@ -80,7 +88,12 @@ void kp_find_costs(struct kp_costs *costs, const struct kp_timeline *timeline)
     *costs = (struct kp_costs){0};
     for (int cost = 0; cost < KP_COST_COUNT; cost++)
         costs->ns[cost] = kp_cost_descriptions[cost].fallback;
-    read_calibration(costs, timeline);
+    const char *driver = kp_property(timeline, "driver");
+    costs->by_events = driver && kp_has_prefix(driver, "OpenCL");
+    if (costs->by_events)
+        assume_events(costs);
+    else
+        read_calibration(costs, timeline);
     measure_recording(costs, timeline);
     measure_bandwidth(costs, timeline, KP_COST_UPLOAD, KP_FROM_HOST);
     measure_bandwidth(costs, timeline, KP_COST_DOWNLOAD, KP_TO_HOST);

@@ -4,7 +4,8 @@
 
 #include "analyzer/load/timeline.h"
 
-/* COST(id, name, default, meaning). The defaults are an H200's, driven by a Xeon. */
+/* COST(id, name, default, meaning). The defaults are an H200's, driven by a Xeon. Those from
+ * PROBE_CALLBACK on are CUPTI's. */
 #define KP_COSTS(COST)                                                                            \
     COST(LAUNCH, "launch", 3700, "a launch call")                                                 \
     COST(SYNC, "sync", 1400, "a synchronise with nothing to wait for")                            \
@@ -56,6 +57,7 @@ extern const char *const kp_cost_source_names[3];
 struct kp_costs {
     int64_t ns[KP_COST_COUNT];
     enum kp_cost_source source[KP_COST_COUNT];
+    bool by_events;           /* the device was timed by OpenCL's events, and not by CUPTI */
     const char *other_device; /* set if the trace's calibration was made on another GPU */
 };
 

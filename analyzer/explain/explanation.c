@@ -20,7 +20,8 @@ static bool has_all_device_times(const struct kp_timeline *timeline, const struc
 static void warn_of_defaults(struct kp_timeline *timeline, const struct kp_costs *costs)
 {
     bool timed = kp_has_device_times(timeline);
-    if (costs->source[timed ? KP_COST_PROBE_LAUNCH : KP_COST_PROBE_RECORD] != KP_FROM_DEFAULT)
+    if (costs->by_events ||
+        costs->source[timed ? KP_COST_PROBE_LAUNCH : KP_COST_PROBE_RECORD] != KP_FROM_DEFAULT)
         return;
     KP_SCRATCH(scratch);
     const char *cause = "the machine was not calibrated", *setting = "";

@@ -27,6 +27,7 @@ struct stream {
     struct frontier frontier;
     struct context *context;
     enum kp_stream_kind kind;
+    bool unordered; /* its work is taken to follow whatever had ended there when it started */
     uint32_t settled;
 };
 
@@ -40,6 +41,8 @@ struct linker {
     uint32_t untimed_run;         /* untimed submissions since the last wait */
     uint32_t notified;            /* the last operation that a host function is queued behind */
     int64_t slow_call_ns;
+    struct frontier wait_list; /* the work behind the current call's dependencies */
+    size_t next_dependency;
 };
 
 static void add(const struct linker *linker, struct frontier *frontier, uint32_t index)
@@ -126,7 +129,8 @@ static void link_operations(struct linker *linker, const struct kp_call *call,
                             const uint32_t *nodes, uint32_t count)
 {
     struct stream *own = &linker->streams[call->stream];
-    struct frontier ahead = ahead_of(linker, own), work = {.untimed = own->frontier.untimed};
+    struct frontier ahead = ahead_of(linker, own);
+    struct frontier work = {.untimed = KP_MAX(own->frontier.untimed, linker->wait_list.untimed)};
     for (uint32_t at = 0; at < count; at++) {
         const struct kp_operation *operation = &linker->operations[nodes[at]];
         struct kp_links *links = &linker->graph->operations[nodes[at]].ahead;
@@ -142,10 +146,13 @@ static void link_operations(struct linker *linker, const struct kp_call *call,
         uint32_t before = preceding_node(linker, nodes, at);
         *links = link_to(linker, before == KP_NONE ? &ahead : &(struct frontier){{before}, 1, 0},
                          operation->start, operation);
+        links->count += link_to(linker, &linker->wait_list, operation->start + SKEW_NS, NULL).count;
         add(linker, &work, nodes[at]);
         if (call->category == KP_LAUNCH)
             kp_map_put(&linker->stream_of_queue, kp_queue_of(operation), call->stream);
     }
+    if (work.count && own->unordered)
+        merge(linker, &work, &own->frontier);
     if (work.count)
         enqueue(linker, own, &work);
 }
@@ -156,6 +163,32 @@ static struct frontier *event_of(struct linker *linker, uint64_t handle)
     if (number > linker->events.count)
         KP_PUSH(linker->events, (struct frontier){0});
     return &linker->events.items[number - 1];
+}
+
+static void read_wait_list(struct linker *linker, const struct kp_call *call)
+{
+    const struct kp_timeline *timeline = linker->graph->timeline;
+    linker->wait_list = (struct frontier){0};
+    for (size_t i = linker->next_dependency; i < timeline->dependencies.count; i++) {
+        const struct kp_dependency *dependency = &timeline->dependencies.items[i];
+        if (dependency->start > call->start)
+            break;
+        if (dependency->start < call->start)
+            linker->next_dependency++;
+        else if (dependency->thread == call->thread)
+            merge(linker, &linker->wait_list, event_of(linker, dependency->event));
+    }
+}
+
+static void signal_event(struct linker *linker, uint32_t index, const struct kp_call *call)
+{
+    const struct stream *stream = &linker->streams[call->stream];
+    struct frontier *event = event_of(linker, kp_signalled_event(call));
+    *event = stream->unordered && call->operation != KP_NONE
+                 ? (struct frontier){{call->operation}, 1, 0}
+                 : stream->frontier;
+    if (linker->graph->calls[index].blocking)
+        event->untimed = 0;
 }
 
 static void link_wait(struct linker *linker, uint32_t index, const struct kp_call *call)
@@ -170,6 +203,8 @@ static void link_wait(struct linker *linker, uint32_t index, const struct kp_cal
     int64_t skew = KP_MIN(linker->graph->timeline->skew * 2, SKEW_NS);
     node->blocking = true;
     node->awaited = link_to(linker, &awaited, call->end + skew, NULL);
+    node->awaited.count += link_to(linker, &linker->wait_list, call->end + skew, NULL).count;
+    awaited.untimed = KP_MAX(awaited.untimed, linker->wait_list.untimed);
 
     uint32_t *settled = kp_waits_for_context(call)         ? &context->settled
                         : stream->kind == KP_STREAM_LEGACY ? &context->blocking_settled
@@ -227,6 +262,8 @@ static void link_call(struct linker *linker, uint32_t index, const struct kp_cal
         return;
     }
     link_throttle(linker, index, call);
+    if (call->operation == KP_NONE)
+        merge(linker, &stream->frontier, &linker->wait_list);
     if (call->category == KP_EVENT_RECORD) {
         struct frontier ahead = ahead_of(linker, stream);
         *event_of(linker, call->object) = ahead;
@@ -280,11 +317,13 @@ void kp_link_streams(struct kp_graph *graph, const uint8_t *roles, const struct 
         uint64_t context = i || timeline->streams.count == 1 ? stream->context : stream[1].context;
         linker.streams[i].context = &contexts[kp_map_number(&context_numbers, context) - 1];
         linker.streams[i].kind = KP_MIN(stream->kind, KP_STREAM_INDEPENDENT);
+        linker.streams[i].unordered = stream->kind == KP_STREAM_UNORDERED;
     }
     apply_overheads(graph);
 
     for (uint32_t index = 0; index < timeline->calls.count; index++) {
         const struct kp_call *call = &timeline->calls.items[index];
+        read_wait_list(&linker, call);
         link_call(&linker, index, call);
         uint32_t first = linker.submitted;
         linker.submitted = graph->order_starts[index + 1];
@@ -298,6 +337,8 @@ void kp_link_streams(struct kp_graph *graph, const uint8_t *roles, const struct 
             enqueue(&linker, &linker.streams[call->stream], &work);
             linker.untimed_run++;
         }
+        if (kp_signalled_event(call))
+            signal_event(&linker, index, call);
     }
     free(linker.events.items);
     kp_map_deinit(&linker.event_numbers);

@@ -179,9 +179,12 @@ static void match_plain_pattern(struct sequence *sequence, ptrdiff_t at)
         ptrdiff_t last = at + (is_async(peek(sequence, at + 1), KP_FREE) &&
                                peek(sequence, at + 1)->destination == call->source);
         /* A read into pinned memory is not over until a wait, which C has on a line of its own. */
-        if (reads && (call->flags & KP_PINNED) && last + 1 < sequence->count)
+        if (reads && is_async(call, KP_COPY) && (call->flags & KP_PINNED) &&
+            last + 1 < sequence->count)
             sequence->site = sequence->site_of_call[sequence->order[last + 1]];
-        mark(sequence, at, at, call->flags & KP_ASYNC ? through_wait(sequence, last) : at,
+        /* PyOpenCL also waits for the event of a copy that has blocked. */
+        mark(sequence, at, at,
+             call->flags & (KP_ASYNC | KP_BLOCKING) ? through_wait(sequence, last) : at,
              reads ? KP_ROLE_READ : KP_ROLE_WRITE);
     } else if ((call->category == KP_MEMSET && call->bytes <= KP_SCALAR_BYTES) ||
                (call->category == KP_LAUNCH &&

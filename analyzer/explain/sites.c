@@ -107,7 +107,10 @@ static struct kp_site choose(const struct chooser *chooser, const struct kp_call
     else if (site.activity)
         site = (struct kp_site){{.function = site.activity}, NULL, site.activity, site.framework};
     if (!site.framework)
-        site.framework = chooser->framework;
+        site.framework =
+            kp_has_prefix(chooser->timeline->functions.items[call->function].name, "cl")
+                ? KP_OPENCL
+                : chooser->framework;
     return site;
 }
 

@@ -28,6 +28,12 @@ static int compare_spans(const void *left, const void *right)
     return a->start != b->start ? KP_ORDER(a->start, b->start) : KP_ORDER(b->end, a->end);
 }
 
+static int compare_dependencies(const void *left, const void *right)
+{
+    const struct kp_dependency *a = left, *b = right;
+    return KP_ORDER(a->start, b->start);
+}
+
 /* A call that overlaps another thread's switch gets the lower of the two levels. */
 static void assign_levels(struct kp_timeline *timeline)
 {
@@ -130,6 +136,7 @@ void kp_timeline_finish(struct kp_timeline *timeline)
     KP_SORT(timeline->overheads, compare_spans);
     KP_SORT(timeline->ranges, compare_spans);
     KP_SORT(timeline->switches, compare_spans);
+    KP_SORT(timeline->dependencies, compare_dependencies);
     assign_levels(timeline);
     find_calls(timeline);
     keep_possible_operations(timeline);

@@ -171,6 +171,7 @@ static void add_record(struct loader *loader, enum kp_record_kind kind, const vo
     const struct kp_overhead_record *overhead = record;
     const struct kp_range_record *range = record;
     const struct kp_switch_record *change = record;
+    const struct kp_dependency_record *dependency = record;
 
     switch (kind) {
     case KP_RECORD_PROPERTY:
@@ -222,6 +223,11 @@ static void add_record(struct loader *loader, enum kp_record_kind kind, const vo
                 span_of(loader, change->start, change->duration, change->thread))
             ->kind = KP_MIN(change->level, KP_LEVEL_NODES);
         break;
+    case KP_RECORD_DEPENDENCY:
+        KP_PUSH(timeline->dependencies,
+                (struct kp_dependency){(int64_t)dependency->start, dependency->event,
+                                       kp_thread_index(timeline, dependency->thread)});
+        break;
     default:
         loader->ended |= kind == KP_RECORD_END;
     }
@@ -229,7 +235,8 @@ static void add_record(struct loader *loader, enum kp_record_kind kind, const vo
 
 static bool is_batch(enum kp_record_kind kind)
 {
-    return kind == KP_RECORD_CALL || kind == KP_RECORD_OPERATION || kind == KP_RECORD_OVERHEAD;
+    return kind == KP_RECORD_CALL || kind == KP_RECORD_OPERATION || kind == KP_RECORD_OVERHEAD ||
+           kind == KP_RECORD_DEPENDENCY;
 }
 
 static void add_records(struct loader *loader, enum kp_record_kind kind, const void *records,
@@ -263,7 +270,7 @@ static bool visit(void *context, enum kp_record_kind kind, const void *records, 
             timeline->calls.count + timeline->operations.count > timeline->record_limit) {
             timeline->survey = loader->survey;
             timeline->calls.count = timeline->operations.count = timeline->overheads.count = 0;
-            timeline->untimed_operations = 0;
+            timeline->dependencies.count = timeline->untimed_operations = 0;
         }
     }
     return !loader->invalid;

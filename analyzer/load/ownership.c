@@ -16,6 +16,7 @@ static const struct {
     [KP_TRITON] = {{"-packages/triton/", "/__triton_launcher", "/.triton/", "^triton/"}, NULL},
     [KP_JAX] = {{"-packages/jax/", "-packages/jaxlib/", "-packages/jax_"}, NULL},
     [KP_CUDA_JL] = {{"/libjulia", "/.julia/", "/lib/julia/"}, NULL},
+    [KP_PYOPENCL] = {{"-packages/pyopencl/", "<pyopencl "}, NULL},
 };
 
 void kp_ownership_init(struct kp_ownership *ownership, const struct kp_timeline *timeline)
@@ -46,11 +47,13 @@ enum kp_framework kp_framework_of(const struct kp_ownership *ownership, const ch
 enum kp_owner kp_module_owner(const struct kp_ownership *ownership, const char *path)
 {
     static const char *const folders[] = {"^/lib", "^/usr/lib", "-packages/", "/lib/python3", NULL};
-    static const char *const files[] = {
-        "^python",      "^libpython",   "^libffi",   "^libc.so",    "^libstdc++",
-        "^libgomp",     "^libkprobe",   "^libcuda.", "^libcudart",  "^libcupti",
-        "^libcublas",   "^libcudnn",    "^libcufft", "^libcurand",  "^libcusolver",
-        "^libcusparse", "^libcutensor", "^libnccl",  "^libnvinfer", NULL};
+    static const char *const files[] = {"^python",      "^libpython",   "^libffi",
+                                        "^libc.so",     "^libstdc++",   "^libgomp",
+                                        "^libkprobe",   "^libcuda.",    "^libcudart",
+                                        "^libcupti",    "^libcublas",   "^libcudnn",
+                                        "^libcufft",    "^libcurand",   "^libcusolver",
+                                        "^libcusparse", "^libcutensor", "^libnccl",
+                                        "^libnvinfer",  "^libOpenCL",   NULL};
     return kp_framework_of(ownership, path) || kp_contains_any(path, folders) ||
                    kp_contains_any(basename(path), files)
                ? KP_OWNER_SYSTEM
@@ -91,6 +94,7 @@ enum kp_owner kp_native_source_owner(const char *file)
                                          "/include/cub/",
                                          "/include/thrust/",
                                          "/include/crt/",
+                                         "/CL/",
                                          "/include/cuda_runtime",
                                          "tmpxft_",
                                          ".cudafe1.stub.c",

@@ -12,8 +12,16 @@ enum kp_framework {
     KP_TRITON,
     KP_JAX,
     KP_CUDA_JL,
+    KP_OPENCL, /* called directly: it is known by the call, and not by a path */
+    KP_PYOPENCL,
     KP_FRAMEWORKS
 };
+
+/* Whether the program makes its driver calls itself. */
+static inline bool kp_is_bare(enum kp_framework framework)
+{
+    return framework == KP_CUDA_C || framework == KP_OPENCL;
+}
 
 /* From the least to the most likely to hold the line that the user would change. */
 enum kp_owner {

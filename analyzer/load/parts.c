@@ -23,7 +23,7 @@ struct stream {
     kp_stretches excerpts;
     struct kp_timeline kept; /* only its calls and operations */
     bool skipping;
-    size_t overheads_kept;
+    size_t overheads_kept, dependencies_kept;
 };
 
 static bool is_in_excerpt(const struct stream *stream, int64_t time)
@@ -44,6 +44,16 @@ static void keep_overheads(struct stream *stream)
              overheads[i].end - overheads[i].start >= LONG_OVERHEAD_NS))
             overheads[stream->overheads_kept++] = overheads[i];
     timeline->overheads.count = stream->overheads_kept;
+}
+
+static void keep_dependencies(struct stream *stream)
+{
+    struct kp_timeline *timeline = stream->timeline;
+    struct kp_dependency *dependencies = timeline->dependencies.items;
+    for (size_t i = stream->dependencies_kept; i < timeline->dependencies.count; i++)
+        if (is_in_excerpt(stream, dependencies[i].start))
+            dependencies[stream->dependencies_kept++] = dependencies[i];
+    timeline->dependencies.count = stream->dependencies_kept;
 }
 
 static void keep_excerpts(struct stream *stream, const struct kp_part *part)
@@ -113,6 +123,7 @@ static void release(struct stream *stream, const struct kp_watermark *mark)
 {
     struct kp_timeline *timeline = stream->timeline;
     keep_overheads(stream);
+    keep_dependencies(stream);
     make_way_for_late_calls(stream);
     kp_timeline_finish(timeline);
     struct kp_part part = find_part(stream, mark);

@@ -21,12 +21,12 @@ void kp_timeline_init(struct kp_timeline *timeline, const char *path)
 void kp_timeline_deinit(struct kp_timeline *timeline)
 {
     void *arrays[] = {
-        timeline->calls.items,      timeline->operations.items, timeline->overheads.items,
-        timeline->ranges.items,     timeline->threads.items,    timeline->devices.items,
-        timeline->properties.items, timeline->warnings.items,   timeline->positions.items,
-        timeline->functions.items,  timeline->modules.items,    timeline->frames.items,
-        timeline->shapes.items,     timeline->streams.items,    timeline->strings.items,
-        timeline->switches.items,
+        timeline->calls.items,      timeline->operations.items,   timeline->overheads.items,
+        timeline->ranges.items,     timeline->threads.items,      timeline->devices.items,
+        timeline->properties.items, timeline->warnings.items,     timeline->positions.items,
+        timeline->functions.items,  timeline->modules.items,      timeline->frames.items,
+        timeline->shapes.items,     timeline->streams.items,      timeline->strings.items,
+        timeline->switches.items,   timeline->dependencies.items,
     };
     for (size_t i = 0; i < KP_COUNT(arrays); i++)
         free(arrays[i]);
@@ -83,7 +83,7 @@ bool kp_blocks(const struct kp_call *call)
 {
     if (call->category != KP_COPY)
         return kp_is_sync(call) || kp_waits_for_context(call);
-    if (!(call->flags & (KP_FROM_HOST | KP_TO_HOST)))
+    if (!(call->flags & (KP_FROM_HOST | KP_TO_HOST | KP_BLOCKING)))
         return false;
     return !(call->flags & KP_ASYNC) || (!(call->flags & KP_PINNED) &&
                                          (call->flags & KP_TO_HOST || call->bytes > STAGING_BYTES));

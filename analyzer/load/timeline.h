@@ -57,6 +57,13 @@ struct kp_stretch {
 
 typedef KP_ARRAY(struct kp_stretch) kp_stretches;
 
+/* The call that a thread began at `start`, or the work that it submits, also awaits an event. */
+struct kp_dependency {
+    int64_t start;
+    uint64_t event;
+    uint32_t thread;
+};
+
 struct kp_function {
     const char *name;
     enum kp_category category;
@@ -113,6 +120,7 @@ struct kp_timeline {
     KP_ARRAY(struct kp_call) calls;
     KP_ARRAY(struct kp_operation) operations;
     KP_ARRAY(struct kp_span) overheads, ranges, switches;
+    KP_ARRAY(struct kp_dependency) dependencies;
     KP_ARRAY(uint32_t) threads; /* the system's ids */
     KP_ARRAY(struct kp_device) devices;
     KP_ARRAY(struct kp_property) properties;
@@ -196,6 +204,14 @@ static inline bool kp_submits(const struct kp_call *call)
     return kp_took_effect(call) &&
            (call->category == KP_LAUNCH || call->category == KP_GRAPH_LAUNCH ||
             call->category == KP_COPY || call->category == KP_MEMSET);
+}
+
+/* The event that completes with the call's work, or 0. */
+static inline uint64_t kp_signalled_event(const struct kp_call *call)
+{
+    if (!kp_submits(call) || call->category == KP_GRAPH_LAUNCH)
+        return 0;
+    return call->category == KP_LAUNCH ? call->destination : call->object;
 }
 
 static inline bool kp_is_untimed_launch(const struct kp_call *call)

@@ -186,7 +186,8 @@ const char *kp_describe_shape(struct kp_pool *pool, const struct kp_kernel *kern
     if (!kernel->shape || !kernel->shape->grid[0])
         return "-";
     return kp_format(pool, "%s%s × %s", kernel->shape_count > 1 ? "~" : "",
-                     extent(pool, kernel->shape->grid), extent(pool, kernel->shape->block));
+                     extent(pool, kernel->shape->grid),
+                     kernel->shape->block[0] ? extent(pool, kernel->shape->block) : "auto");
 }
 
 const char *kp_describe_count(struct kp_pool *pool, const struct kp_kernel *kernel)

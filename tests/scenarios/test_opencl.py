@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from collections import defaultdict
 
 import kpt
 import pytest
@@ -120,6 +121,24 @@ def test_device_times_lie_within_their_blocking_calls(tmp_path):
         assert call.start <= operation.start
         if call.flags & BLOCKING:
             assert operation.start + operation.duration <= call.start + call.duration
+
+
+@pytest.mark.parametrize(
+    "pattern", ["two-queues", "unordered-chain", "unordered-finish", "unordered-events"]
+)
+def test_waiting_is_charged_to_the_kernel_that_was_awaited(tmp_path, pattern):
+    recording = record([PROGRAMS / "queues", pattern], tmp_path)
+    process = sound_report(recording)
+    # Each step runs the slow kernel once, and cannot end before it has.
+    trace = recording.records()
+    slow = sorted(operation.duration for operation in trace.operations)[-12]
+    assert process["ledger_ns"]["kernel"] >= 0.5 * slow * process["window_steps"]
+
+    lanes = defaultdict(list)
+    for operation in sorted(trace.operations, key=lambda operation: operation.start):
+        lanes[operation.queue].append(operation)
+    for lane in lanes.values():
+        assert all(a.start + a.duration / 2 <= b.start for a, b in zip(lane, lane[1:]))
 
 
 def test_threads_on_their_own_queues_and_on_a_shared_one(tmp_path):

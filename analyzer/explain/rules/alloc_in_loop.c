@@ -15,6 +15,8 @@ static const struct kp_wording wording = {
                 "Keep torch.cuda.empty_cache() out of the loop, so that memory is reused.",
             [KP_JAX] = "Leave XLA_PYTHON_CLIENT_ALLOCATOR at its default, which pools memory.",
             [KP_CUDA_JL] = "Allocate the CuArray once and update it in place.",
+            [KP_OPENCL] = "Call clCreateBuffer once, before the loop, and reuse the buffer.",
+            [KP_PYOPENCL] = "Create the buffer once, or give arrays a pyopencl.tools.MemoryPool.",
         },
 };
 

@@ -16,6 +16,8 @@ static const struct kp_wording wording = {
             [KP_PYTORCH] = "The host is ahead; the GPU pauses between kernels. Use torch.compile.",
             [KP_JAX] =
                 "The host is ahead; the GPU pauses between kernels. Put more under one jax.jit.",
+            [KP_OPENCL] = "The host is ahead; the device pauses between kernels. Fuse kernels.",
+            [KP_PYOPENCL] = "The host is ahead; the device pauses between kernels. Fuse kernels.",
         },
 };
 

@@ -16,6 +16,7 @@ struct kp_overheads kp_overheads_of(enum kp_framework framework, int64_t usual_l
         [KP_CUPY] = {10000, 30000, 60000, 150000},    [KP_NUMBA] = {100000, 400000, 500000, 500000},
         [KP_PYTORCH] = {8000, 30000, 100000, 400000}, [KP_TRITON] = {8000, 30000, 100000, 400000},
         [KP_JAX] = {150000, 400000, 500000, 500000},  [KP_CUDA_JL] = {2000, 10000, 20000, 100000},
+        [KP_OPENCL] = {300, 2000, 5000, 20000},       [KP_PYOPENCL] = {10000, 30000, 60000, 150000},
     };
     /* A slower host shows in its launch calls. */
     const struct kp_cost_description *defaults = kp_cost_descriptions;

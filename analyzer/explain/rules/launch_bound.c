@@ -20,6 +20,8 @@ static const struct kp_wording wording = {
             [KP_TRITON] = "Capture them with torch.cuda.graph and replay it, or fuse the kernels.",
             [KP_JAX] = "Put the whole step under one jax.jit, and the loop in lax.scan.",
             [KP_CUDA_JL] = "Fuse the broadcasts, or wrap the step in CUDA.@captured.",
+            [KP_OPENCL] = "Fuse kernels, or record them once in a cl_khr_command_buffer.",
+            [KP_PYOPENCL] = "Do more in each kernel: merge kernels, or use one ElementwiseKernel.",
         },
 };
 

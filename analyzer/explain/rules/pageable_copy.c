@@ -22,6 +22,9 @@ static const struct kp_wording wording = {
                 "Pin it: DataLoader(pin_memory=True), or copy_ with one pin_memory() tensor.",
             [KP_JAX] = "Move the data once with jax.device_put, outside the loop.",
             [KP_CUDA_JL] = "Pin the host array once with CUDA.pin.",
+            [KP_OPENCL] = "Copy through a CL_MEM_ALLOC_HOST_PTR buffer that you map once.",
+            [KP_PYOPENCL] =
+                "Copy through one ALLOC_HOST_PTR buffer, mapped with cl.enqueue_map_buffer.",
         },
 };
 

@@ -20,6 +20,9 @@ static const struct kp_wording wording = {
             [KP_JAX] =
                 "Call jit once, with fixed shapes and static arguments; see JAX_LOG_COMPILES=1.",
             [KP_CUDA_JL] = "Keep argument types stable, and changing values out of Val().",
+            [KP_OPENCL] = "Call clBuildProgram once, and pass what changes as a kernel argument.",
+            [KP_PYOPENCL] =
+                "Build the Program once, and pass what changes as an argument, not as source.",
         },
 };
 

@@ -9,6 +9,7 @@ static const struct kp_wording wording = {
         {
             [KP_CUPY] = "Read device attributes and memory figures once, before the loop.",
             [KP_PYTORCH] = "Call mem_get_info() and the like once, before the loop.",
+            [KP_OPENCL] = "Call clCreateKernel once, before the loop, and keep the kernel.",
         },
 };
 
@@ -26,7 +27,7 @@ static void find(struct kp_inquiry *inquiry)
         uint32_t site = kp_site_of(inquiry, index);
         if ((category == KP_LOOKUP || category == KP_QUERY) && !evidence->roles[index] &&
             !evidence->graph->calls[index].compiling &&
-            !(submits[site] && kp_framework_at(inquiry, index) != KP_CUDA_C))
+            !(submits[site] && !kp_is_bare(kp_framework_at(inquiry, index))))
             kp_suspect(inquiry, index, site, &wording);
     }
     kp_judge_lines(inquiry, kp_remove_statement);

@@ -15,6 +15,7 @@ static const struct kp_wording wording = {
             [KP_PYTORCH] = "Call .cuda() before the loop and .cpu() after it.",
             [KP_JAX] = "Keep it a jax.Array; NumPy functions bring it to the host.",
             [KP_CUDA_JL] = "Keep it a CuArray; call Array() after the loop.",
+            [KP_PYOPENCL] = "Call cl.array.to_device() before the loop and .get() after it.",
         },
 };
 

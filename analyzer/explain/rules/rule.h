@@ -128,7 +128,7 @@ static inline struct kp_overheads kp_overheads_at(const struct kp_inquiry *inqui
 {
     enum kp_framework framework = kp_framework_at(inquiry, call);
     /* Python that calls the driver by some other way is much like CuPy. */
-    bool other_python = framework == KP_CUDA_C && kp_call_at(inquiry, call)->python_stack;
+    bool other_python = kp_is_bare(framework) && kp_call_at(inquiry, call)->python_stack;
     return inquiry->overheads[other_python ? KP_CUPY : framework];
 }
 

@@ -22,6 +22,7 @@ static const struct kp_wording reads = {
                 "Keep it a tensor (torch.where for `if`); call .item() every so many steps.",
             [KP_JAX] = "Keep it inside jit (lax.cond, lax.while_loop); fetch every so many steps.",
             [KP_CUDA_JL] = "Replace the @allowscalar read with a broadcast or a reduction.",
+            [KP_PYOPENCL] = "Reduce in a kernel; call .get() or enqueue_copy every so many steps.",
         },
     .mixed = &accesses,
 };

@@ -26,6 +26,8 @@ static const struct kp_wording wording = {
             [KP_TRITON] = "Launch more programs: use a smaller BLOCK, or split the reduction.",
             [KP_JAX] = "Batch more work into each operation, with jax.vmap.",
             [KP_CUDA_JL] = "Size the launch with launch_configuration.",
+            [KP_OPENCL] = "Give each element a work-item, in work-groups of 128 or 256.",
+            [KP_PYOPENCL] = "Give each element a work-item, in work-groups of 128 or 256.",
         },
 };
 

@@ -16,6 +16,9 @@ static const struct kp_wording wording = {
             [KP_TRITON] = "Call torch.cuda.synchronize() once, after the loop; time with do_bench.",
             [KP_JAX] = "Call block_until_ready() once, on the last result.",
             [KP_CUDA_JL] = "Put CUDA.@sync around the loop, not inside it.",
+            [KP_OPENCL] =
+                "Call clFinish once, after the loop; order work by queue or by wait lists.",
+            [KP_PYOPENCL] = "Call queue.finish() once, after the loop; order work with wait_for=.",
         },
 };
 
