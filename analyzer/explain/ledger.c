@@ -181,7 +181,9 @@ static struct place back_from_finish(struct walk *walk, uint32_t index)
     /* The operations of a scalar access or an argument upload are part of what those cost. */
     uint8_t role = operation->call == KP_NONE ? KP_ROLE_NONE : walk->roles[operation->call];
     enum kp_account running =
-        operation->kind == KP_OPERATION_KERNEL ? KP_ACCOUNT_KERNEL : KP_ACCOUNT_COPY;
+        operation->kind == KP_OPERATION_KERNEL || operation->kind == KP_OPERATION_GRAPH
+            ? KP_ACCOUNT_KERNEL
+            : KP_ACCOUNT_COPY;
     enum kp_account starting = KP_ACCOUNT_LATENCY;
     if (kp_is_scalar_role(role))
         running = starting = KP_ACCOUNT_SCALAR;

@@ -22,6 +22,7 @@ struct token {
     uint32_t call;
     uint32_t last_call;          /* of the scalar access that it stands for */
     uint32_t kernel_id, line_id; /* from 1 */
+    uint32_t piece;              /* how many breaks in the timeline come before it */
     bool waits;
 };
 
@@ -29,7 +30,7 @@ struct sequence {
     const struct kp_timeline *timeline;
     const int64_t *done;
     KP_ARRAY(struct token) tokens; /* by thread, then in order */
-    uint32_t *launches_before;
+    uint32_t *launches_before, *first_uses_before;
 };
 
 struct anchor {
@@ -69,8 +70,9 @@ static void tokenize(struct sequence *sequence, const uint8_t *roles, uint32_t f
     KP_SCRATCH_MAP(lines);
     KP_ARRAY(struct threaded_token) found = {0};
     size_t *open_access = KP_NEW(pool, size_t, timeline->threads.count);
-    for (uint32_t i = first; i < end; i++) {
+    for (uint32_t i = first, piece = 0; i < end; i++) {
         const struct kp_call *call = &timeline->calls.items[i];
+        piece += call->resumes;
         size_t *open = &open_access[call->thread];
         if (!makes_token(call, roles[i])) {
             /* The calls that end an access belong before the cut; those of the next one do not. */
@@ -88,13 +90,18 @@ static void tokenize(struct sequence *sequence, const uint8_t *roles, uint32_t f
                      (call->category == KP_COPY && (call->flags & KP_TO_HOST));
         KP_PUSH(found, (struct threaded_token){call->thread,
                                                {i, i, kp_map_number(&kernels, kernel),
-                                                kp_map_number(&lines, line), waits}});
+                                                kp_map_number(&lines, line), piece, waits}});
         *open = kp_is_scalar_role(roles[i]) ? found.count : 0;
     }
     KP_SORT(found, compare_tokens);
 
     sequence->launches_before = KP_NEW(pool, uint32_t, found.count + 1);
+    sequence->first_uses_before = KP_NEW(pool, uint32_t, found.count + 1);
+    bool *used = KP_NEW(pool, bool, found.count + 1);
     for (size_t i = 0; i < found.count; i++) {
+        sequence->first_uses_before[i + 1] =
+            sequence->first_uses_before[i] + !used[found.items[i].token.kernel_id];
+        used[found.items[i].token.kernel_id] = true;
         uint8_t category = timeline->calls.items[found.items[i].token.call].category;
         sequence->launches_before[i + 1] =
             sequence->launches_before[i] + (category == KP_LAUNCH || category == KP_GRAPH_LAUNCH);
@@ -114,12 +121,21 @@ static uint32_t thread_at(const struct sequence *sequence, size_t position)
     return sequence->timeline->calls.items[sequence->tokens.items[position].call].thread;
 }
 
+/* The distance from the anchor's previous occurrence says nothing if calls are missing there. */
+static bool follows_break(const struct sequence *sequence, const struct anchor *anchor, size_t i)
+{
+    return sequence->tokens.items[anchor->at[i]].piece !=
+           sequence->tokens.items[anchor->at[i - 1]].piece;
+}
+
 static void measure(const struct sequence *sequence, struct anchor *anchor)
 {
     kp_samples lengths = {0}, periods = {0};
     size_t distances = anchor->count - 1;
     for (size_t taken = 0; taken < KP_MIN(distances, MOST_MEASURED); taken++) {
         size_t i = 1 + (distances > MOST_MEASURED ? kp_mix(0, taken) % distances : taken);
+        if (follows_break(sequence, anchor, i))
+            continue;
         KP_PUSH(lengths, anchor->at[i] - anchor->at[i - 1]);
         KP_PUSH(periods, time_at(sequence, anchor->at[i]) - time_at(sequence, anchor->at[i - 1]));
     }
@@ -146,18 +162,35 @@ static void keep_longest_phase(struct anchor *anchor)
     }
 }
 
+/* Start-up is slow, so a few chance recurrences in it can outscore the loop. They give themselves
+ * away by holding little of the work, and by bringing something new after their first round. */
+static bool is_start_up(const struct sequence *sequence, const struct anchor *anchor)
+{
+    uint32_t last = anchor->at[anchor->count - 1];
+    return anchor->count < (size_t)2 * KP_FEWEST_STEPS &&
+           (size_t)anchor->length * anchor->count < sequence->tokens.count / 2 &&
+           sequence->first_uses_before[last] > sequence->first_uses_before[anchor->at[1]];
+}
+
 /* Scores the anchor by the time that its steady steps cover, or 0 if it is not regular. */
 static void assess(const struct sequence *sequence, struct anchor *anchor)
 {
     measure(sequence, anchor);
+    if (anchor->length == KP_UNKNOWN)
+        return;
     keep_longest_phase(anchor);
-    size_t regular = 0;
+    size_t regular = 0, seen = 0;
     for (size_t i = 1; i < anchor->count; i++)
-        regular += llabs(anchor->at[i] - anchor->at[i - 1] - anchor->length) <=
-                   anchor->length / 4 + KP_MIN(anchor->length - 1, 2);
-    if (regular * 10 < (anchor->count - 1) * 7)
+        if (!follows_break(sequence, anchor, i)) {
+            seen++;
+            regular += llabs(anchor->at[i] - anchor->at[i - 1] - anchor->length) <=
+                       anchor->length / 4 + KP_MIN(anchor->length - 1, 2);
+        }
+    if (seen < KP_FEWEST_STEPS - 1 || regular * 10 < seen * 7)
         return;
     anchor->score = (double)KP_MAX(anchor->period, 1) * (double)(anchor->count - 1);
+    if (is_start_up(sequence, anchor))
+        anchor->score /= 1000;
     /* A loop that only moves data is more likely loading a model than running it. */
     if (sequence->launches_before[anchor->at[anchor->count - 1]] ==
         sequence->launches_before[anchor->at[0]])
@@ -267,8 +300,10 @@ static void widen_to_superperiod(const struct sequence *sequence, struct anchor 
     size_t kept = 0;
     for (size_t i = 0; i < anchor->count; i += period)
         at[kept++] = anchor->at[i];
-    *anchor = (struct anchor){.at = at, .count = kept};
-    measure(sequence, anchor);
+    struct anchor wider = {.at = at, .count = kept};
+    measure(sequence, &wider);
+    if (wider.length != KP_UNKNOWN)
+        *anchor = wider;
 }
 
 /* The position, in the step that starts at `start`, of the token after which to cut. */
@@ -342,6 +377,19 @@ static bool spans_several_lines(const struct sequence *sequence, const struct an
     return lines.count >= 3;
 }
 
+static bool spans_several_stacks(const struct sequence *sequence, const struct anchor *anchor)
+{
+    const struct kp_call *calls = sequence->timeline->calls.items;
+    const struct kp_call *first =
+        &calls[sequence->tokens.items[anchor->at[anchor->count / 2]].call];
+    for (uint32_t at = anchor->at[anchor->count / 2]; at < anchor->at[anchor->count - 1]; at++) {
+        const struct kp_call *call = &calls[sequence->tokens.items[at].call];
+        if (call->python_stack != first->python_stack || call->native_stack != first->native_stack)
+            return true;
+    }
+    return false;
+}
+
 /* Lines are trusted where they give a step some structure: a library may pick another kernel in
  * every fourth step, and that is no outer loop. Kernel names decide where stacks tell too little.
  */
@@ -353,6 +401,10 @@ static struct anchor find_anchor(const struct sequence *sequence, struct kp_pool
     collect_anchors(sequence, BY_LINE_PAIR, &found, pool);
     if (found.count)
         by_line = choose_anchor(sequence, &found);
+    /* Other profilers may give no stacks. Then a line is only a kind of call, and its anchors are
+     * chance. */
+    if (by_line.count && sequence->timeline->tool && !spans_several_stacks(sequence, &by_line))
+        found.count = by_line.count = 0;
     collect_anchors(sequence, BY_KERNEL, &found, pool);
     collect_anchors(sequence, BY_KERNEL_PAIR, &found, pool);
     if (found.count)
@@ -396,9 +448,9 @@ void kp_find_loop(struct kp_loop *loop, const struct kp_timeline *timeline, cons
     struct sequence sequence = {.timeline = timeline, .done = done};
     tokenize(&sequence, roles, first, end, &scratch);
     struct anchor anchor = find_anchor(&sequence, &scratch);
-    if (!anchor.count ||
-        is_incidental(&sequence, &anchor, done[end - 1] - timeline->calls.items[first].start,
-                      &scratch))
+    int64_t run_ns = done[end - 1] - timeline->calls.items[first].start;
+    if (anchor.length <= 0 ||
+        (!timeline->survey && is_incidental(&sequence, &anchor, run_ns, &scratch)))
         return;
     cut_steps(loop, &sequence, &anchor);
     kp_pool_adopt(pool, loop->cuts.items);

@@ -34,6 +34,7 @@ analyzer_sources += files(
   'rules/sync_in_loop.c',
   'scalars.c',
   'sites.c',
+  'step_counts.c',
   'totals.c',
   'verdict.c',
   'window.c',

@@ -163,7 +163,9 @@ static void add_operations(struct kp_adder *adder, const struct kp_part *part)
         adder->operation_ns += operation->end - operation->start;
         if (operation->kind == KP_OPERATION_KERNEL) {
             totals->kernel_ns += operation->end - operation->start;
-            totals->kernels_without_call += operation->call == KP_NONE;
+            totals->kernels_without_call +=
+                operation->call == KP_NONE ||
+                kp_is_inferred(&adder->timeline->calls.items[operation->call]);
         }
         adder->span = (struct kp_stretch){KP_MIN(adder->span.start, operation->start),
                                           KP_MAX(adder->span.end, operation->end)};
@@ -221,7 +223,7 @@ void kp_finish_adding(struct kp_adder *adder, struct kp_totals *totals,
         if (activity(&row->counts))
             KP_PUSH(totals->sites, *row)->site =
                 &adder->sites->all.items[row - adder->by_site.items];
-    for (size_t i = 0; i < adder->timeline->functions.count; i++) {
+    for (size_t i = 1; i < adder->timeline->functions.count; i++) {
         struct kp_function_totals row = {adder->timeline->functions.items[i].name,
                                          kp_sum_up(&adder->by_function[i])};
         if (row.time.count)

@@ -147,6 +147,26 @@ static void add_pieces(const struct builder *builder, struct kp_step whole)
         }
 }
 
+/* An excerpt with no loop stands for its part of the run, unlike the start, which is always kept.
+ * Its first operation may have queued behind work that was not, so it counts from there. */
+static void trim_excerpts(const struct builder *builder)
+{
+    kp_steps *steps = &builder->window->steps;
+    const struct kp_call *calls = builder->timeline->calls.items;
+    if (steps->count > 1 && !steps->items[0].first)
+        memmove(steps->items, steps->items + 1, --steps->count * sizeof *steps->items);
+    KP_EACH (step, *steps) {
+        uint32_t at = step->first;
+        while (at < step->end && calls[at].operation == KP_NONE)
+            at++;
+        if (at < step->end && calls[step->first].resumes) {
+            step->skipped = KP_MAX(
+                builder->timeline->operations.items[calls[at].operation].start - step->start, 0);
+            step->start += step->skipped;
+        }
+    }
+}
+
 /* Ranges that nest in or overlap an earlier one of the same name are passed over. */
 static void add_ranges(const struct builder *builder, const char *name)
 {
@@ -182,6 +202,8 @@ static void look_inside(const struct builder *builder, struct kp_step phase)
     add_loop(builder, phase.first, phase.end);
     if (!window->loop_steps)
         add_pieces(builder, phase);
+    if (!window->loop_steps && builder->timeline->survey)
+        trim_excerpts(builder);
 }
 
 /* A range may begin at the call with which recording resumes, but holds no break. */
@@ -253,6 +275,11 @@ static bool find_steps(const struct builder *builder, const struct kp_window_cho
     bool marked = !choice->range && window->steps.count;
     if (!window->steps.count) {
         struct kp_step all = step_of(builder, 0, (uint32_t)builder->timeline->calls.count);
+        const struct kp_call *call = builder->timeline->calls.items;
+        while (kp_is_inferred(call) && call + 1 < builder->timeline->calls.items + all.end)
+            call++;
+        all.skipped = call->start - all.start;
+        all.start = call->start;
         (choice->whole ? add_pieces : look_inside)(builder, all);
     } else if (!choice->whole && !marked && window->extent.count == 1) {
         look_inside(builder, window->steps.items[0]);

@@ -154,17 +154,26 @@ void kp_extend_loop(struct kp_window *window, const struct kp_timeline *timeline
     if (!marker)
         return;
     double per_step = (double)line->in_steps / (double)window->all_steps.count;
-    double in_loop = (double)(marker->submissions - line->before_loop - line->after_loop);
-    /* A line that the rest of the program shares counts unseen work that is not the loop's. */
-    if (line->in_steps * 2 < line->all)
+    /* Steps next to a break may be cut wrongly, which makes a whole number look like a fraction. */
+    if (fabs(per_step - round(per_step)) * 100 < per_step)
+        per_step = round(per_step);
+    /* Outside the whole steps, a little of the line is the loop's own ragged edge. */
+    bool own_start = (double)line->before_loop < 2 * per_step,
+         own_end = (double)line->after_loop < 2 * per_step;
+    double in_loop = (double)(marker->submissions - (own_start ? 0 : line->before_loop) -
+                              (own_end ? 0 : line->after_loop));
+    /* If even this line runs much elsewhere, so it does where the excerpts do not show it. */
+    if (line->in_steps * 2 < line->all && !(own_start && own_end))
         in_loop = (double)marker->submissions * (double)line->in_steps / (double)line->all;
     window->loop_steps = KP_MAX((size_t)llround(in_loop / per_step), window->all_steps.count + 1);
     window->steady_steps += window->loop_steps - 1 - window->all_steps.count;
-    if (begins_unseen && !line->before_loop) {
-        struct kp_stretch *extent = &window->extent.items[0];
-        int64_t start = KP_MIN(marker->submitting.start + 2 * window->median_step, extent->start);
-        window->extent_ns += extent->start - start;
-        extent->start = start;
-        window->startup = start - calls[0].start;
+
+    struct kp_stretch *extent = &window->extent.items[0], seen = *extent;
+    if (own_start && begins_unseen) {
+        extent->start = KP_MIN(marker->submitting.start + 2 * window->median_step, seen.start);
+        window->startup = extent->start - calls[0].start;
     }
+    if (own_end)
+        extent->end = KP_MAX(marker->submitting.end, seen.end);
+    window->extent_ns += seen.start - extent->start + extent->end - seen.end;
 }

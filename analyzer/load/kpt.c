@@ -148,6 +148,7 @@ static void add_operation(struct loader *loader, const struct kp_operation_recor
                 .shape = checked(loader, record->shape, timeline->shapes.count),
                 .device = record->device,
                 .queue = record->queue,
+                .call = KP_NONE,
                 .kind = record->kind,
                 .flags = record->flags,
             });

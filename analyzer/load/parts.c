@@ -73,6 +73,10 @@ static void keep_excerpts(struct stream *stream, const struct kp_part *part)
         }
         stream->skipping = !wanted;
     }
+    KP_EACH (operation, timeline->operations)
+        if (operation->call == KP_NONE && kp_part_has(part, operation) &&
+            is_in_excerpt(stream, operation->start))
+            KP_PUSH(stream->kept.operations, *operation);
 }
 
 /* The calls that nothing later in the file can precede or belong to, less those needed as context.
@@ -92,29 +96,37 @@ static struct kp_part find_part(const struct stream *stream, const struct kp_wat
     else
         part.last_unmatched = UINT32_MAX;
     KP_EACH (operation, timeline->operations)
-        if (!kp_part_has(&part, operation)) {
+        if (!kp_part_has(&part, operation) && operation->call >= part.first) {
             part.horizon = KP_MIN(part.horizon, operation->start);
             break;
         }
     return part;
 }
 
-static void drop_calls(struct kp_timeline *timeline, size_t count)
+/* Drops the calls before `end`, their operations, and the part's operations that have no call. */
+static void drop_records(struct kp_timeline *timeline, uint32_t end, const struct kp_part *part)
 {
-    timeline->calls.count -= count;
-    if (count)
-        memmove(timeline->calls.items, timeline->calls.items + count,
+    size_t kept = 0;
+    KP_EACH (operation, timeline->operations)
+        if (operation->call == KP_NONE ? !part || !kp_part_has(part, operation)
+                                       : operation->call >= end) {
+            operation->call -= operation->call == KP_NONE ? 0 : end;
+            timeline->operations.items[kept++] = *operation;
+        }
+    timeline->operations.count = kept;
+    timeline->calls.count -= end;
+    if (end)
+        memmove(timeline->calls.items, timeline->calls.items + end,
                 timeline->calls.count * sizeof *timeline->calls.items);
 }
 
-/* A call is written when it returns, so one that blocked for long would sort in among the context.
- */
+/* A call is written when it returns, so one that blocked for long would sort into the context. */
 static void make_way_for_late_calls(struct stream *stream)
 {
-    const struct kp_timeline *timeline = stream->timeline;
+    struct kp_timeline *timeline = stream->timeline;
     for (size_t i = stream->first; stream->first && i < timeline->calls.count; i++)
         if (timeline->calls.items[i].start < timeline->calls.items[stream->first - 1].start) {
-            drop_calls(stream->timeline, stream->first);
+            drop_records(timeline, stream->first, NULL);
             stream->first = 0;
         }
 }
@@ -130,18 +142,10 @@ static void release(struct stream *stream, const struct kp_watermark *mark)
     stream->visit(stream->context, &part);
     keep_excerpts(stream, &part);
 
-    size_t waiting = 0;
-    KP_EACH (operation, timeline->operations)
-        if (!kp_part_has(&part, operation))
-            timeline->operations.items[waiting++] = *operation;
-        else if (operation->call == KP_NONE && is_in_excerpt(stream, operation->start))
-            KP_PUSH(stream->kept.operations, *operation);
-    timeline->operations.count = waiting;
-
     stream->first = KP_MIN(part.end, CONTEXT_CALLS);
-    drop_calls(timeline, part.end - stream->first);
+    drop_records(timeline, part.end - stream->first, &part);
     /* Waiting records are sorted and joined again, so at least as many new ones come first. */
-    stream->next_attempt = 2 * (timeline->calls.count + waiting) + PART_RECORDS;
+    stream->next_attempt = 2 * (timeline->calls.count + timeline->operations.count) + PART_RECORDS;
 }
 
 /* The file may have grown since the survey, which is where this reading ends too. */

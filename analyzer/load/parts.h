@@ -13,15 +13,17 @@ enum {
 };
 
 struct kp_part {
-    uint32_t first, end;     /* the timeline's calls; those around them are only context */
+    uint32_t first,
+        end; /* the timeline's calls; those around them and their operations are only context */
     uint32_t last_unmatched; /* the highest correlation of its operations that have no call */
     int64_t horizon;         /* no operation of a later part starts before this */
 };
 
 static inline bool kp_part_has(const struct kp_part *part, const struct kp_operation *operation)
 {
-    return operation->call == KP_NONE ? operation->correlation <= part->last_unmatched
-                                      : operation->call < part->end;
+    return operation->call == KP_NONE
+               ? operation->correlation <= part->last_unmatched
+               : operation->call >= part->first && operation->call < part->end;
 }
 
 typedef void kp_part_visitor(void *context, const struct kp_part *part);

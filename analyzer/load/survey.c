@@ -8,7 +8,7 @@ enum {
     OPENING = 1 << 17,
     SHORTEST_EXCERPT = 1 << 15,
     USUAL_BUDGET = 1 << 19, /* for all excerpts; one that long steps call for may exceed it */
-    PERIODS_IN_EXCERPT = 6,
+    PERIODS_IN_EXCERPT = 4,
     SHORTEST_DISTANCE = 512, /* that is worth noting; in calls of one thread */
     LONGEST_PERIOD = 1 << 19,
 };
@@ -159,8 +159,8 @@ kp_stretches kp_choose_excerpts(const struct kp_timeline *timeline, const char *
     int64_t room = KP_MAX(extent.end - extent.start - length, 0);
 
     kp_stretches excerpts = {0};
+    int64_t edge = KP_MAX(length / 2, SHORTEST_EXCERPT / MILESTONE);
     add_excerpt(&excerpts, survey, 0, OPENING / MILESTONE);
-    int64_t edge = SHORTEST_EXCERPT / MILESTONE;
     if (room <= (count - 1) * length) {
         add_excerpt(&excerpts, survey, extent.start, extent.end - extent.start);
     } else {

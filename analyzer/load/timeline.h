@@ -187,6 +187,13 @@ static inline bool kp_took_effect(const struct kp_call *call)
     return !call->failed && !(call->flags & KP_CAPTURED);
 }
 
+/* Whether it only marks when a call that another profiler did not record must have been made.
+ * Operations may name it as their call, but it lists none: no fix removes them with it. */
+static inline bool kp_is_inferred(const struct kp_call *call)
+{
+    return !call->function && call->category == KP_OTHER;
+}
+
 static inline bool kp_is_sync(const struct kp_call *call)
 {
     return call->category == KP_SYNC_DEVICE || call->category == KP_SYNC_STREAM ||

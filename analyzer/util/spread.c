@@ -73,7 +73,7 @@ enum {
 
 struct bucket {
     size_t count;
-    int64_t example;
+    int64_t largest;
 };
 
 struct kp_histogram {
@@ -91,7 +91,8 @@ static void count_in(struct kp_histogram *histogram, int64_t sample)
     if (!*buckets)
         *buckets = kp_checked(calloc(BUCKETS, sizeof **buckets));
     struct bucket *bucket = &(*buckets)[sample < 0 ? BUCKETS - 1 - slot : slot];
-    *bucket = (struct bucket){bucket->count + 1, sample};
+    *bucket = (struct bucket){bucket->count + 1,
+                              bucket->count ? KP_MAX(bucket->largest, sample) : sample};
     histogram->count++;
     histogram->total += (uint64_t)sample;
 }
@@ -118,7 +119,7 @@ static int64_t rough_percentile(const struct kp_histogram *histogram, size_t per
     for (size_t octave = 0; octave < KP_COUNT(histogram->octaves); octave++)
         for (size_t slot = 0; histogram->octaves[octave] && slot < BUCKETS; slot++)
             if ((seen += histogram->octaves[octave][slot].count) > rank)
-                return histogram->octaves[octave][slot].example;
+                return histogram->octaves[octave][slot].largest;
     return KP_UNKNOWN;
 }
 

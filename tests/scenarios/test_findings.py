@@ -78,6 +78,13 @@ def test_host_work_before_a_lone_launch_is_a_stall_that_no_graph_removes(tmp_pat
     assert [rule for rule, _, _ in findings(process, tmp_path)] == ["host-stall"]
 
 
+def test_a_stall_before_one_of_a_lines_many_launches_outlasts_the_graph(tmp_path):
+    launches = "for i in range(40): work(900_000 if i == 20 else 5000); run(k)"
+    process = explain(tmp_path, loop(launches, "sync(0)", kernel=1000))
+    (gain,) = [found[2] for found in findings(process, tmp_path) if found[0] == "launch-bound"]
+    assert 1.2 < gain < process["loop"]["step_ns"] / 900_000
+
+
 def test_a_pause_inside_an_access_is_not_counted_as_its_cost(tmp_path):
     steady = explain(tmp_path / "steady", loop("work(80_000)", "run(k)", "work(0)", READ))
     paused = loop("work(80_000)", "run(k)", "work(2_500_000 * (step == 20))", READ)

@@ -17,7 +17,7 @@ enum {
 };
 
 /* A machine with two devices. Unless `wild`, it keeps CUDA's rules; if so, times also go astray,
- * records go missing and operations lose their calls. */
+ * records go missing, operations lose their calls, and in some the level of recording changes. */
 struct machine {
     struct kp_timeline *timeline;
     uint64_t seed;
@@ -145,6 +145,10 @@ static void generate(struct kp_timeline *timeline, uint64_t seed, bool wild)
         if (!up_to(&machine, 4))
             make_call(&machine, random_call(&machine, threads));
     }
+    for (int64_t time = 1000000000; wild && seed % 4 == 1 && time < machine.thread_time[0];
+         time += 1 + 8 * some_time(&machine))
+        KP_PUSH(timeline->switches, (struct kp_span){time, time, (uint32_t)up_to(&machine, THREADS),
+                                                     (uint32_t)up_to(&machine, KP_LEVELS), NULL});
     timeline->complete = true;
     kp_timeline_finish(timeline);
 }
@@ -188,7 +192,7 @@ TEST(the_path_alone_fills_the_window)
 {
     for (uint64_t seed = 0; seed < ROUNDS; seed++) {
         KP_CLEANUP(kp_timeline_deinit) struct kp_timeline timeline;
-        generate(&timeline, seed, seed % 2);
+        generate(&timeline, seed, seed % 4 == 3);
         KP_CLEANUP(kp_analysis_deinit) struct kp_analysis analysis;
         assert_true(kp_analyze(&analysis, &timeline, &(struct kp_window_choice){.whole = true}));
         assert_int_equal(analysis.explanation.ledger.ns[KP_ACCOUNT_PROBE], 0);

@@ -39,11 +39,59 @@ TEST(percentiles_meet_their_definition)
     }
 }
 
+TEST(a_large_distribution_stays_close)
+{
+    uint64_t seed = 3;
+    for (int bits = 4; bits <= 44; bits += 8) {
+        kp_samples samples = {0};
+        struct kp_distribution distribution = {0};
+        for (int i = 0; i < 3 * KP_EXACT_SAMPLES; i++)
+            kp_observe(&distribution,
+                       *KP_PUSH(samples, (int64_t)(next_random(&seed) >> (64 - bits)) -
+                                             ((int64_t)3 << (bits - 2))));
+        struct kp_spread exact = kp_spread_of(&samples), rough = kp_sum_up(&distribution);
+        assert_int_equal(rough.count, exact.count);
+        assert_int_equal(rough.total, exact.total);
+        assert_true(llabs(rough.median - exact.median) * 500 <= llabs(exact.median));
+        assert_true(llabs(rough.p90 - exact.p90) * 500 <= llabs(exact.p90));
+        assert_true(llabs(rough.p99 - exact.p99) * 500 <= llabs(exact.p99));
+    }
+}
+
+struct item {
+    uint64_t key;
+    size_t arrival;
+};
+
+static int compare_keys(const void *left, const void *right)
+{
+    return KP_ORDER(((const struct item *)left)->key, ((const struct item *)right)->key);
+}
+
+TEST(sorting_keeps_equal_items_in_order)
+{
+    uint64_t seed = 4;
+    struct item items[300];
+    for (size_t count = 0; count <= KP_COUNT(items); count++) {
+        size_t arrivals = 0;
+        for (size_t i = 0; i < count; i++)
+            items[i] = (struct item){(count % 2 ? i / 2 : 0) + next_random(&seed) % 9, i};
+        kp_sort(items, count, sizeof *items, compare_keys);
+        for (size_t i = 0; i < count; arrivals += items[i++].arrival)
+            assert_true(
+                !i || items[i - 1].key < items[i].key ||
+                (items[i - 1].key == items[i].key && items[i - 1].arrival < items[i].arrival));
+        assert_int_equal(2 * arrivals + count, count * count);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_samples_give_unknown_times),
         cmocka_unit_test(percentiles_meet_their_definition),
+        cmocka_unit_test(a_large_distribution_stays_close),
+        cmocka_unit_test(sorting_keeps_equal_items_in_order),
     };
     return cmocka_run_group_tests_name("spread", tests, NULL, NULL);
 }

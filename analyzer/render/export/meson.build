@@ -1,5 +1,4 @@
 analyzer_sources += files(
-  '../../explain/step_counts.c',
   'chrome.c',
   'critical_path.c',
   'perfetto.c',

@@ -1,0 +1,141 @@
+"""Reports on traces whose device was timed in windows, or whose recording paused."""
+
+import pytest
+from explained import explain, findings, per_step
+from generated import finding_at, generate, text_of
+from standin import CALL_COST, LATENCY, LAUNCH_COST
+from support import report, warning_kinds
+
+FREE_AT_REST = {
+    **{f"resting_{name}": 0 for name in ("launch", "copy", "read", "round_trip")},
+    "whole_graph_launch": 0,
+    "whole_graph_gap": 0,
+}
+
+
+def explain_auto(directory, body, *arguments):
+    return explain(directory, body, *arguments, mode="auto", costs=FREE_AT_REST)
+
+
+@pytest.mark.parametrize("drift", [0, 30])
+def test_the_cost_of_timing_comes_from_the_run_itself(tmp_path, drift):
+    """The calibration knows under a quarter of what timing costs this program."""
+    truth = generate(tmp_path, steps=6000, windows=1, drift=drift)
+    process = report(tmp_path)
+    assert process["costs"]["probe_launch"]["source"] == "trace"
+    assert process["costs"]["probe_launch"]["ns"] == pytest.approx(2400, rel=0.05)
+    assert process["loop"]["untraced_step_ns"] == pytest.approx(truth["untraced_step_ns"], rel=0.01)
+    assert process["kernels"][0]["untraced_call_ns"] == pytest.approx(4000, rel=0.02 + drift / 200)
+    assert sum(process["ledger_ns"].values()) == process["window_ns"]
+    if not drift:
+        assert per_step(process)["probe"] == pytest.approx(100 * (2400 + 600), rel=0.03)
+
+
+def test_device_totals_are_estimated_and_marked(tmp_path):
+    truth = generate(tmp_path, steps=2000, windows=1)
+    process = report(tmp_path)
+    counts = process["counts"]
+    assert counts["launches"] == sum(kernel["count"] for kernel in process["kernels"]) == 200_000
+    assert counts["kernels"] + counts["copies"] + counts["between_windows"] == 202_000
+    assert counts["kernels"] < 25_000
+    assert process["gpu"]["estimated"] and process["window_sampled"]
+    assert process["gpu"]["kernel_ns"] == pytest.approx(truth["kernel_ns"], rel=0.01)
+    assert process["gpu"]["busy_ns"] == pytest.approx(truth["kernel_ns"] + 2000 * 1000, rel=0.01)
+    assert all(kernel["estimated"] for kernel in process["kernels"])
+    assert warning_kinds(process) == []
+    text = text_of(tmp_path)
+    assert "busy ~" in text and f"from {process['window_steps']} timed steps" in text
+
+
+@pytest.mark.parametrize("step", [190, 1000], ids=["in-a-window", "between-windows"])
+@pytest.mark.parametrize(
+    "event, rule, line", [("stall", "host-stall", 10), ("compile", "recompile", 40)]
+)
+def test_a_rare_event_counts_once_wherever_it_falls(tmp_path, event, rule, line, step):
+    generate(tmp_path / "fixed", steps=1500, windows=1)
+    generate(tmp_path / "slow", steps=1500, windows=1, **{event: 10**9, f"{event}_step": step})
+    fixed, slow = report(tmp_path / "fixed"), report(tmp_path / "slow")
+    gain = slow["gpu"]["span_ns"] / fixed["gpu"]["span_ns"]
+    assert finding_at(slow, rule, line)["speedup"] == pytest.approx(gain, rel=0.02)
+    assert per_step(slow)["program"] == pytest.approx(per_step(fixed)["program"], rel=0.02)
+
+
+def test_a_stall_that_queued_work_hides_is_no_finding(tmp_path):
+    settings = {"steps": 600, "windows": 1, "kernel": 2_000_000, "reads": 0}
+    generate(tmp_path, **settings, stall=2 * 10**9, stall_step=400)
+    process = report(tmp_path)
+    assert "host-stall" not in [finding["rule"] for finding in process["findings"]]
+
+
+def test_behind_a_full_queue_only_steps_clear_of_untimed_work_count(tmp_path):
+    generate(tmp_path, steps=2000, windows=1, kernel=50_000, reads=0)
+    process = report(tmp_path)
+    assert process["verdict"] == "gpu-bound"
+    assert process["loop"]["untraced_step_ns"] == pytest.approx(100 * 50_032, rel=0.001)
+    assert process["ledger_ns"]["kernel"] == process["window_ns"] == process["replayed_ns"]
+    assert all(
+        kernel["to_start"] is None
+        for kernel in process["kernels"][1:]
+        if kernel["name"] != "layer_0"
+    )
+
+
+def test_auto_explains_a_recording_as_full_does(tmp_path):
+    body = """
+        k = kernel("k", 20_000)
+        for step in range(2500):
+            if step == 1500: work(300_000_000)
+            for _ in range(9): work(9000); run(k)
+            call("cuMemcpyDtoH_v2", host, data, 4)
+    """
+    full, auto = explain(tmp_path / "full", body), explain_auto(tmp_path / "auto", body)
+    assert auto["window_steps"] < full["window_steps"] * 0.6
+    assert auto["loop"] == full["loop"]
+    assert auto["gpu"]["kernel_ns"] == full["gpu"]["kernel_ns"]
+    assert auto["gpu"]["span_ns"] == pytest.approx(full["gpu"]["span_ns"], rel=0.001)
+    expected = [
+        (*found[:2], pytest.approx(found[2], rel=0.03))
+        for found in findings(full, tmp_path / "full")
+    ]
+    assert findings(auto, tmp_path / "auto") == expected
+    assert "host-stall" in [found[0] for found in expected]
+    assert warning_kinds(auto) == []
+
+
+def test_graphs_timed_whole(tmp_path):
+    body = """
+        stream = new_stream()
+        call("cuStreamBeginCapture_v2", stream, 0)
+        for name in "aab": run(kernel(name, 30_000), stream)
+        graph = end_capture(stream)
+        for step in range(300):
+            call("cuGraphLaunch", graph, stream); sync(stream)
+    """
+    process = explain_auto(tmp_path, body)
+    assert process["verdict"] == "gpu-bound" and process["window_steps"] >= 290
+    assert per_step(process)["kernel"] == 90_000
+    assert process["gpu"]["estimated"] and process["gpu"]["kernel_ns"] == 300 * 90_000
+    assert [(k["name"], k["count"], k["total_ns"]) for k in process["kernels"]] == [
+        ("a", 600, 600 * 30_000),
+        ("b", 300, 300 * 30_000),
+    ]
+    assert (process["graphs"][0]["count"], process["graphs"][0]["total_ns"]) == (300, 300 * 90_000)
+    assert "~600" in text_of(tmp_path)
+
+
+@pytest.mark.parametrize("arguments", [(), ("--whole",)], ids=["steps", "whole"])
+def test_a_pause_is_neither_a_step_nor_a_stall(tmp_path, arguments):
+    body = """
+        k = kernel("k", 20_000)
+        for step in range(90):
+            if step % 30 == 0: call("cuProfilerStart")
+            work(10_000); run(k); sync(0)
+            if step % 30 == 19: call("cuProfilerStop"); work(10**9)
+    """
+    process = explain(tmp_path, body, *arguments, KPROBE_PROFILER_API=1)
+    step = 10_000 + LAUNCH_COST + LATENCY + 20_000 + CALL_COST
+    assert process["counts"]["launches"] == 60
+    assert 55 * step <= process["window_ns"] <= 61 * step
+    assert process["replayed_ns"] == process["window_ns"]
+    assert process["between_calls"]["total_ns"] <= 61 * 10_000
+    assert "host-stall" not in [finding["rule"] for finding in process["findings"]]

@@ -1,0 +1,91 @@
+"""Traces too long to hold are read in parts. --whole holds them all the same, to compare with."""
+
+import subprocess
+import sys
+
+import pytest
+from generated import finding_at, generate, text_of
+from standin import ENVIRONMENT, write_script
+from support import LIBRARY, report, warning_kinds
+
+WHOLE_RUN = "counts", "gpu", "between_calls", "kernels", "sites", "calls"
+
+
+def without_probe_figures(process):
+    for kernel in process["kernels"]:
+        del kernel["untraced_call_ns"]
+    return {key: process[key] for key in WHOLE_RUN}
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"steps": 5200, "threads": 2, "devices": 3, "kernel": 25_000},
+        {"steps": 5200, "kernel": 50_000, "reads": 0},
+        {"steps": 10_000, "windows": 1},
+    ],
+    ids=["threads-and-devices", "full-queue", "auto"],
+)
+def test_totals_are_those_of_the_whole_trace(tmp_path, settings):
+    generate(tmp_path, **settings)
+    abridged, whole = report(tmp_path), report(tmp_path, "--whole")
+    assert abridged["abridged"] and abridged["window_sampled"] and not whole["abridged"]
+    assert without_probe_figures(abridged) == without_probe_figures(whole)
+    assert abridged["loop"]["steps"] == settings["steps"]
+    assert sum(abridged["ledger_ns"].values()) == abridged["window_ns"]
+    assert abridged["replayed_ns"] == pytest.approx(abridged["window_ns"], rel=0.02)
+    assert warning_kinds(abridged) == []
+
+
+def test_rare_events_are_found_outside_the_excerpts(tmp_path):
+    events = {"stall": 10**9, "stall_step": 9001, "compile": 2 * 10**9, "compile_step": 5003}
+    generate(tmp_path, steps=12_000, **events)
+    process = report(tmp_path)
+    run = process["gpu"]["span_ns"]
+    for rule, line, lost in ("host-stall", 10, 10**9), ("recompile", 40, 2 * 10**9):
+        gain = pytest.approx(run / (run - lost), rel=0.005)
+        assert finding_at(process, rule, line)["speedup"] == gain
+    assert f"estimated from {process['window_steps']:,} steps in excerpts" in text_of(tmp_path)
+
+
+def test_excerpts_grow_to_hold_long_steps(tmp_path):
+    generate(tmp_path, steps=40, launches=30_000)
+    process = report(tmp_path)
+    assert process["abridged"] and process["loop"]["steps"] == 40
+    assert process["loop"]["step_ns"] == pytest.approx(30_000 * 10_400, rel=0.01)
+
+
+def test_a_long_trace_that_is_cut_short(tmp_path):
+    generate(tmp_path, steps=8000)
+    (trace,) = tmp_path.iterdir()
+    trace.write_bytes(trace.read_bytes()[: trace.stat().st_size * 7 // 8])
+    abridged, whole = report(trace), report(trace, "--whole")
+    assert abridged["abridged"] and "incomplete" in warning_kinds(abridged)
+    assert without_probe_figures(abridged) == without_probe_figures(whole)
+    assert abridged["verdict"] == "host-bound"
+
+
+def test_a_trace_that_is_still_being_written(tmp_path):
+    body = """
+        import glob, os, sys, time
+        init()
+        k = kernel("k")
+        while os.path.getsize(glob.glob("*.kpt")[0]) < 20_000 if glob.glob("*.kpt") else True:
+            for _ in range(100): launch(k); sync(0)
+            time.sleep(0.001)
+        print(flush=True)
+        sys.stdin.read()
+    """
+    environment = {key: str(value) for key, value in ENVIRONMENT.items()}
+    with subprocess.Popen(
+        [sys.executable, write_script(tmp_path, body)],
+        cwd=tmp_path,
+        env={**environment, "LD_PRELOAD": str(LIBRARY), "KPROBE_QUIET": "1"},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    ) as program:
+        program.stdout.readline()
+        early = report(tmp_path)
+    late = report(tmp_path)
+    assert not early["complete"] and "incomplete" in warning_kinds(early) and early["loop"]
+    assert late["complete"] and late["counts"]["launches"] >= early["counts"]["launches"] > 0
