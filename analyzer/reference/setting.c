@@ -17,9 +17,9 @@ static const double largest_size = 1e12;
 
 static const struct kp_step_kind step_kinds[] = {
     {"launch", "l", "launch"},
-    {"sync", "lw", "launch + sync"},
-    {"read", "lrw", "launch + read-back + sync"},
-    {"transfer", "ulrw", "upload + launch + read-back + sync"},
+    {"sync", "lw", "launch, sync"},
+    {"read", "lrw", "launch, read, sync"},
+    {"transfer", "ulrw", "upload, launch, read, sync"},
     {"get", "r", "one read"},
     {"set", "u", "one write"},
 };

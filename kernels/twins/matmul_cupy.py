@@ -1,4 +1,4 @@
-"""CuPy, RawKernel with a thread per element."""
+"""CuPy RawKernel, a thread per element."""
 
 import cupy as cp
 from on_cupy import inputs, real, serve

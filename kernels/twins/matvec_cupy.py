@@ -1,4 +1,4 @@
-"""CuPy, RawKernel with a thread per row."""
+"""CuPy RawKernel, a thread per row."""
 
 import cupy as cp
 from on_cupy import inputs, real, serve

@@ -1,4 +1,4 @@
-"""Taichi, a thread per element and atomic sums."""
+"""Taichi, summing by atomics."""
 
 import taichi as ti
 from on_taichi import fields, serve

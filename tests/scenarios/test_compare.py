@@ -61,6 +61,15 @@ def test_a_kernel_is_the_cause(base, tmp_path):
     assert (pair["reference"]["grid"], pair["reference"]["block"]) == ([1024, 1, 1], [128, 1, 1])
 
 
+def test_a_sync_that_exposes_the_same_kernel_is_the_hosts_doing(tmp_path):
+    loop = "handle = kernel('advance', 90_000)\nfor _ in range(20):\n work(100_000)\n run(handle)\n"
+    explain(tmp_path / "ahead", loop)
+    explain(tmp_path / "waiting", loop + " sync()")
+    result = compare(tmp_path / "ahead", tmp_path / "waiting")
+    assert (result["verdict"], result["cause"]) == ("slower", "host")
+    assert result["exposed_kernel_ns"] == result["gap_ns"]["kernel"] > 80_000
+
+
 def test_both_can_be_the_cause(base, tmp_path):
     both = make(tmp_path / "slow", host=200_000, kernels={"advance": 200_000})
     assert compare(base, both)["cause"] == "mixed"
@@ -84,7 +93,7 @@ def test_unfair_comparisons_are_named(base, tmp_path):
     assert (result["cause"], warning_kinds(result)) == ("copy", ["different-bytes"])
     assert result["copies"] == [
         {
-            "name": "download to pageable memory",
+            "name": "pageable download",
             "reference": {"count": 0, "bytes": 0},
             "subject": {"count": 1, "bytes": 1 << 23},
         }

@@ -26,7 +26,13 @@ static void find_cause(struct kp_difference *difference)
     if (total == 0)
         return;
     double queued = difference->subject->queued_latency - difference->reference->queued_latency;
-    shares[KP_CAUSE_KERNEL] = ((double)gap[KP_ACCOUNT_KERNEL] + queued) / total;
+    double charged = (double)gap[KP_ACCOUNT_KERNEL];
+    double longer = kp_kernel_time(difference->subject) - kp_kernel_time(difference->reference);
+    /* Some slack, since a ledger and a table of the same kernels never agree exactly. */
+    double own = fmin(fmax(charged, fmin(1.2 * longer, 0)), fmax(1.2 * longer, 0));
+    if (!isnan(longer) && difference->subject->kernels.count)
+        difference->exposed_ns = charged - own;
+    shares[KP_CAUSE_KERNEL] = (charged - difference->exposed_ns + queued) / total;
     shares[KP_CAUSE_COPY] = (double)gap[KP_ACCOUNT_COPY] / total;
     shares[KP_CAUSE_HOST] = 1 - shares[KP_CAUSE_KERNEL] - shares[KP_CAUSE_COPY] -
                             (double)gap[KP_ACCOUNT_UNATTRIBUTED] / total;
@@ -143,5 +149,7 @@ void kp_subtract(struct kp_difference *difference, const struct kp_side *referen
     KP_SORT(difference->kernels, by_time);
     difference->transfers =
         keep(pair_by_name(&reference->transfers, &subject->transfers), is_unequal, pool);
+    difference->call_kinds =
+        keep(pair_by_name(&reference->call_kinds, &subject->call_kinds), is_unequal, pool);
     difference->calls = keep(pair_by_name(&reference->calls, &subject->calls), is_unequal, pool);
 }

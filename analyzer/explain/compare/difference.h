@@ -34,9 +34,12 @@ struct kp_difference {
     const struct kp_side *reference, *subject;
     struct kp_step_ledger reference_ledger, subject_ledger, gap;
     double shares[KP_CAUSE_MIXED]; /* of the gap; one may be negative and another over 1 */
+    /* The part of the kernel account's gap that comes from overlapping the host less, and not from
+     * longer kernels. It is in the host's share. */
+    double exposed_ns;
     enum kp_cause cause;
-    kp_pairs kernels;          /* all, most time first */
-    kp_pairs transfers, calls; /* those that the sides do not make equally */
+    kp_pairs kernels;                      /* all, most time first */
+    kp_pairs transfers, calls, call_kinds; /* those that the sides do not make equally */
 };
 
 void kp_subtract(struct kp_difference *difference, const struct kp_side *reference,

@@ -35,9 +35,7 @@ static void sum_up_turns(struct kp_entrant *entrant)
 /* Work with no kernel is a copy, which its account then shows whole. */
 static double bandwidth_of(const struct kp_side *side, double bytes)
 {
-    double ns = side->kernels.count ? 0 : side->accounts[KP_ACCOUNT_COPY];
-    KP_EACH (kernel, side->kernels)
-        ns += kernel->ns;
+    double ns = side->kernels.count ? kp_kernel_time(side) : side->accounts[KP_ACCOUNT_COPY];
     return bytes > 0 && ns > 0 ? bytes / ns : NAN;
 }
 

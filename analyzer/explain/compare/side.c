@@ -16,7 +16,7 @@ struct addition {
     struct kp_side *side;
     const struct kp_analysis *analysis;
     double weight;
-    struct kp_map kernel_rows, transfer_rows, call_rows; /* by the address of the name */
+    struct kp_map kernel_rows, transfer_rows, call_rows, kind_rows; /* by the address of the name */
     double *ns_by_shape;
 };
 
@@ -74,13 +74,31 @@ static const char *name_transfer(const struct kp_call *call, uint8_t role, uint1
     if (call->category != KP_COPY)
         return call->category == KP_MEMSET ? "memset" : NULL;
     if (role == KP_ROLE_ARGUMENTS)
-        return "upload of arguments";
+        return "argument upload";
     if (flags & KP_TO_HOST)
-        return flags & KP_PINNED ? "download to pinned memory" : "download to pageable memory";
+        return flags & KP_PINNED ? "pinned download" : "pageable download";
     if (flags & KP_FROM_HOST)
-        return flags & KP_PINNED ? "upload from pinned memory" : "upload from pageable memory";
-    return "copy on the device";
+        return flags & KP_PINNED ? "pinned upload" : "pageable upload";
+    return "device copy";
 }
+
+static const char *const call_kinds[KP_CATEGORIES] = {
+    [KP_LAUNCH] = "launch",
+    [KP_GRAPH_LAUNCH] = "graph launch",
+    [KP_HOST_FUNCTION] = "host function",
+    [KP_SYNC_DEVICE] = "sync",
+    [KP_SYNC_STREAM] = "sync",
+    [KP_SYNC_EVENT] = "sync",
+    [KP_POLL_STREAM] = "poll",
+    [KP_POLL_EVENT] = "poll",
+    [KP_EVENT_RECORD] = "event",
+    [KP_STREAM_WAIT] = "stream wait",
+    [KP_ALLOC] = "allocation",
+    [KP_FREE] = "free",
+    [KP_LOAD] = "module load",
+    [KP_LOOKUP] = "look-up",
+    [KP_QUERY] = "query",
+};
 
 static void add_call(struct addition *addition, uint32_t index)
 {
@@ -91,6 +109,8 @@ static void add_call(struct addition *addition, uint32_t index)
         return;
     count(addition, &side->calls, &addition->call_rows,
           timeline->functions.items[call->function].name);
+    if (call_kinds[call->category])
+        count(addition, &side->call_kinds, &addition->kind_rows, call_kinds[call->category]);
     side->syncs += kp_is_sync(call) * addition->weight;
     if (kp_is_untimed_launch(call))
         add_kernel(addition, (uint32_t)call->object, NAN);
@@ -131,6 +151,7 @@ static void add_events(struct addition *addition)
     kp_map_deinit(&addition->kernel_rows);
     kp_map_deinit(&addition->transfer_rows);
     kp_map_deinit(&addition->call_rows);
+    kp_map_deinit(&addition->kind_rows);
 }
 
 /* Neighbouring steps are alike, so whole stretches are the samples. */
@@ -157,7 +178,7 @@ static void scale_means(struct kp_side *side, double factor)
         side->accounts[account] *= factor;
     for (int pinned = 0; pinned < 2; pinned++)
         side->crossing_bytes[pinned] *= factor;
-    kp_tallies *const lists[] = {&side->kernels, &side->transfers, &side->calls};
+    kp_tallies *const lists[] = {&side->kernels, &side->transfers, &side->calls, &side->call_kinds};
     for (size_t i = 0; i < KP_COUNT(lists); i++)
         KP_EACH (tally, *lists[i]) {
             tally->count *= factor;
@@ -229,6 +250,14 @@ void kp_add_run(struct kp_side *side, const struct kp_analysis *analysis, size_t
     add_events(&addition);
 }
 
+double kp_kernel_time(const struct kp_side *side)
+{
+    double ns = 0;
+    KP_EACH (kernel, side->kernels)
+        ns += kernel->ns;
+    return ns;
+}
+
 void kp_fit_side(struct kp_side *side, double step_ns)
 {
     static const double kernel_give = 0.02;
@@ -251,5 +280,6 @@ void kp_side_deinit(struct kp_side *side)
     free(side->kernels.items);
     free(side->transfers.items);
     free(side->calls.items);
+    free(side->call_kinds.items);
     kp_pool_deinit(&side->pool);
 }

@@ -33,7 +33,8 @@ struct kp_side {
     double step_ns, accounts[KP_ACCOUNT_COUNT], queued_latency;
     double syncs;
     double crossing_bytes[2]; /* in bulk copies between host and device: pageable, and pinned */
-    kp_tallies kernels, transfers, calls;
+    kp_tallies kernels, transfers;
+    kp_tallies calls, call_kinds; /* by function, and by what they do; copies are no kind */
     struct kp_pool pool;
 };
 
@@ -43,6 +44,9 @@ void kp_add_run(struct kp_side *side, const struct kp_analysis *analysis, size_t
 /* Stretches the accounts to a step that was measured without kprobe. The device's times barely vary
  * between runs, so nearly all of the difference goes to the host's. */
 void kp_fit_side(struct kp_side *side, double step_ns);
+
+/* Per step, on the critical path or not; NaN if some were not timed. */
+double kp_kernel_time(const struct kp_side *side);
 
 const struct kp_tally *kp_find_tally(const kp_tallies *tallies, const char *name);
 void kp_side_deinit(struct kp_side *side);

@@ -71,6 +71,7 @@ static void put_difference(yajl_gen json, const struct kp_difference *difference
 {
     kp_json_string(json, "cause", kp_cause_names[difference->cause]);
     put_accounts(json, "gap_ns", &difference->gap);
+    kp_json_integer(json, "exposed_kernel_ns", whole(difference->exposed_ns));
     kp_json_open_array(json, "kernels");
     KP_EACH (pair, difference->kernels) {
         kp_json_open(json, NULL);

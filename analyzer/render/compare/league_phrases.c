@@ -5,7 +5,7 @@
 #include <math.h>
 
 enum {
-    LISTED_DIFFERENCES = 6
+    LISTED_DIFFERENCES = 9
 };
 
 const char *kp_describe_league(struct kp_pool *pool, const struct kp_league *league)
@@ -25,24 +25,19 @@ const char *kp_describe_league(struct kp_pool *pool, const struct kp_league *lea
     return league->device ? kp_format(pool, "%s · %s", text, league->device) : text;
 }
 
-/* Adds those of the pairs that differ by a tenth of an event per step, or in their bytes. */
+/* Adds those of the pairs that differ by half an event per step or more. */
 static const char *list(struct kp_pool *pool, const char *text, const kp_pairs *pairs, int *room)
 {
     KP_EACH (pair, *pairs) {
-        double more = kp_count_of(pair->subject) - kp_count_of(pair->reference);
+        long more = lround(kp_count_of(pair->subject) - kp_count_of(pair->reference));
+        if (!more || (*room)-- <= 0)
+            continue;
         double bytes = (pair->subject ? pair->subject->bytes : 0) -
                        (pair->reference ? pair->reference->bytes : 0);
-        bool by_count = fabs(more) >= 0.1;
-        if ((!by_count && fabs(bytes) < 1) || (*room)-- <= 0)
-            continue;
-        const char *name = kp_pair_name(pair);
-        const char *size =
-            kp_format(pool, "%c%s", bytes < 0 ? '-' : '+', kp_bytes(pool, fabs(bytes)));
-        if (by_count)
-            name = kp_format(pool, "%c%s %s", more < 0 ? '-' : '+',
-                             kp_rate(pool, round(10 * fabs(more)) / 10), name);
-        text = kp_format(pool, "%s%s%s%s", text, *text ? ", " : "", name,
-                         fabs(bytes) >= 1 ? kp_format(pool, " (%s)", size) : "");
+        text = kp_format(
+            pool, "%s%s%c%s%s", text, *text ? ", " : "", more < 0 ? '-' : '+',
+            kp_quantity(pool, (uint64_t)labs(more), kp_pair_name(pair)),
+            bytes * (double)more >= 1 ? kp_format(pool, " (%s)", kp_bytes(pool, fabs(bytes))) : "");
     }
     return text;
 }
@@ -63,7 +58,7 @@ const char *kp_describe_entrant(struct kp_pool *pool, const struct kp_league *le
 
     int room = LISTED_DIFFERENCES;
     const char *events = list(pool, "", &difference->transfers, &room);
-    events = list(pool, events, &difference->calls, &room);
+    events = list(pool, events, &difference->call_kinds, &room);
     if (room < 0)
         events = kp_format(pool, "%s and %d more", events, -room);
     return *events ? kp_format(pool, "%s. Per step: %s.", text, events)

@@ -51,6 +51,11 @@ static bool choose_accounts(const struct kp_league *league, bool *chosen, int ro
     }
 }
 
+static const char *time_cell(struct kp_pool *pool, int64_t ns)
+{
+    return ns >= 10 ? kp_duration(pool, ns) : "-";
+}
+
 static void add_accounts(struct kp_table *table, const struct kp_entrant *entrant,
                          const bool *chosen, bool with_rest)
 {
@@ -59,11 +64,11 @@ static void add_accounts(struct kp_table *table, const struct kp_entrant *entran
     kp_table_cell(table, label_of(table->pool, entrant));
     for (int account = 0; account < KP_ACCOUNT_COUNT; account++)
         if (chosen[account])
-            kp_table_cell(table, ns[account] ? kp_duration(table->pool, ns[account]) : "-");
+            kp_table_cell(table, time_cell(table->pool, ns[account]));
         else
             rest += ns[account];
     if (with_rest)
-        kp_table_cell(table, rest ? kp_duration(table->pool, rest) : "-");
+        kp_table_cell(table, time_cell(table->pool, rest));
     kp_table_cell(table, "");
 }
 

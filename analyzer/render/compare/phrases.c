@@ -33,27 +33,43 @@ const char *kp_describe_side(struct kp_pool *pool, const struct kp_side *side)
                                         kp_quantity(pool, side->steps, "step"), step);
 }
 
-const char *kp_describe_cause(struct kp_pool *pool, const struct kp_difference *difference)
+/* Shares over 100% read badly, so where the sides pull apart they are given as times. */
+static const char *describe_shares(struct kp_pool *pool, const struct kp_difference *difference)
 {
-    static const char *const places[] = {"on the host", "in kernels", "in copies"};
-    const double *shares = difference->shares;
-    if (difference->cause < KP_CAUSE_MIXED) {
+    static const char *const places[] = {"on the host", "in kernels", "in copies", "unattributed"};
+    double shares[KP_COUNT(places)] = {[KP_CAUSE_MIXED] = 1};
+    bool opposed = false;
+    for (enum kp_cause cause = 0; cause < KP_CAUSE_MIXED; cause++) {
+        shares[KP_CAUSE_MIXED] -= shares[cause] = difference->shares[cause];
+        opposed |= shares[cause] <= -0.1;
+    }
+    if (difference->cause < KP_CAUSE_MIXED && !opposed) {
         double share = shares[difference->cause];
         return kp_format(pool, "%s of it %s",
                          share >= 0.995 ? "all" : kp_format(pool, "%.0f%%", 100 * share),
                          places[difference->cause]);
     }
     const char *text = "";
-    double rest = 1;
-    for (enum kp_cause cause = 0; cause < KP_CAUSE_MIXED; cause++) {
-        rest -= shares[cause];
-        if (fabs(shares[cause]) >= 0.05)
-            text = kp_format(pool, "%s%s%.0f%% %s", text, *text ? ", " : "", 100 * shares[cause],
-                             places[cause]);
-    }
-    return fabs(rest) < 0.05
-               ? text
-               : kp_format(pool, "%s%s%.0f%% unattributed", text, *text ? ", " : "", 100 * rest);
+    for (size_t i = 0; i < KP_COUNT(places); i++)
+        if (fabs(shares[i]) >= 0.05)
+            text = kp_format(
+                pool, "%s%s%s %s", text, *text ? ", " : "",
+                opposed
+                    ? kp_signed_duration(pool, llround(shares[i] * (double)difference->gap.step_ns))
+                    : kp_format(pool, "%.0f%%", 100 * shares[i]),
+                places[i]);
+    return text;
+}
+
+const char *kp_describe_cause(struct kp_pool *pool, const struct kp_difference *difference)
+{
+    const char *text = describe_shares(pool, difference);
+    double exposed = difference->exposed_ns;
+    if (fabs(exposed) < 0.1 * (double)llabs(difference->gap.step_ns))
+        return text;
+    return kp_format(pool, "%s (the host %s %s of kernel time)", text,
+                     exposed > 0 ? "no longer overlaps" : "overlaps another",
+                     kp_duration(pool, llround(fabs(exposed))));
 }
 
 const char *kp_describe_standing(struct kp_pool *pool, const struct kp_comparison *comparison)

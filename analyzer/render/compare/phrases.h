@@ -26,7 +26,7 @@ const char *kp_tally_time(struct kp_pool *pool, const struct kp_tally *tally);
 const char *kp_tally_shape(struct kp_pool *pool, const struct kp_tally *tally);
 const char *kp_tally_registers(struct kp_pool *pool, const struct kp_tally *tally);
 
-/* "matvec · 512 × 1,024 float32 · blocks of 8 · a step is launch + read-back + sync · NVIDIA H200"
+/* "matvec · 512 × 1,024 float32 · blocks of 8 · step: launch, read, sync · NVIDIA H200"
  */
 const char *kp_describe_league(struct kp_pool *pool, const struct kp_league *league);
 
