@@ -89,11 +89,11 @@ bool kp_sweep_reference(struct kp_sweep *sweep, const struct kp_catalog *catalog
         KP_CLEANUP(kp_league_deinit) struct kp_league league = {0};
         enter_at(&league, sweep, catalog, workload, choices, value);
         KP_EACH (series, sweep->series) {
-            const struct kp_point *previous =
-                series->points.count ? &series->points.items[series->points.count - 1] : NULL;
+            /* What the machine lacks at one value, it lacks at all. */
+            const struct kp_point *first = series->points.items;
             struct kp_point point =
-                previous && previous->outcome == KP_SKIPPED
-                    ? *previous
+                first && first->outcome == KP_SKIPPED
+                    ? *first
                     : run_alone(sweep, catalog, &league, (size_t)(series - sweep->series.items));
             if (kp_interrupted)
                 return true;

@@ -71,43 +71,36 @@ static int by_time(const void *left, const void *right)
                : KP_ORDER((uintptr_t)a->subject, (uintptr_t)b->subject);
 }
 
-typedef KP_ARRAY(struct kp_pair *) singles;
-
-static int by_weight(const void *left, const void *right)
-{
-    return by_time(*(struct kp_pair *const *)left, *(struct kp_pair *const *)right);
-}
-
+/* A side's tallies lie in one array, in the order of the step. */
 static int by_place(const void *left, const void *right)
 {
-    return KP_ORDER(*(struct kp_pair *const *)left, *(struct kp_pair *const *)right);
+    const struct kp_pair *a = left, *b = right;
+    return a->reference ? KP_ORDER(a->reference, b->reference) : KP_ORDER(a->subject, b->subject);
 }
 
 /* Where one side has more kernels left over, its lightest are the helpers that the other lacks. */
-static void pair_by_position(kp_pairs *pairs)
+static kp_pairs pair_by_position(kp_pairs named, struct kp_pool *pool)
 {
-    singles sides[2] = {0};
-    KP_EACH (pair, *pairs)
-        if (!pair->reference || !pair->subject)
-            KP_PUSH(sides[!pair->reference], pair);
-    size_t count = KP_MIN(sides[0].count, sides[1].count);
+    kp_pairs pairs = {0}, alone[2] = {0};
+    KP_EACH (pair, named) {
+        kp_pairs *list = pair->reference && pair->subject ? &pairs : &alone[!pair->reference];
+        KP_PUSH(*list, *pair);
+    }
+    size_t count = KP_MIN(alone[0].count, alone[1].count);
     for (int side = 0; side < 2; side++) {
-        KP_SORT(sides[side], by_weight);
-        sides[side].count = count;
-        KP_SORT(sides[side], by_place);
+        KP_SORT(alone[side], by_time);
+        kp_sort(alone[side].items, count, sizeof(struct kp_pair), by_place);
+        for (size_t i = count; i < alone[side].count; i++)
+            KP_PUSH(pairs, alone[side].items[i]);
     }
-    for (size_t i = 0; i < count; i++) {
-        sides[0].items[i]->subject = sides[1].items[i]->subject;
-        sides[0].items[i]->by_position = true;
-        sides[1].items[i]->subject = NULL;
-    }
-    free(sides[0].items);
-    free(sides[1].items);
-}
-
-static bool is_something(const struct kp_pair *pair)
-{
-    return pair->reference || pair->subject;
+    for (size_t i = 0; i < count; i++)
+        KP_PUSH(pairs,
+                (struct kp_pair){alone[0].items[i].reference, alone[1].items[i].subject, true});
+    free(named.items);
+    free(alone[0].items);
+    free(alone[1].items);
+    kp_pool_adopt(pool, pairs.items);
+    return pairs;
 }
 
 static bool is_apart(double a, double b)
@@ -122,11 +115,12 @@ static bool is_unequal(const struct kp_pair *pair)
            is_apart(pair->reference->bytes, pair->subject->bytes);
 }
 
-static kp_pairs keep(kp_pairs pairs, bool (*wanted)(const struct kp_pair *), struct kp_pool *pool)
+static kp_pairs unequal_pairs(const kp_tallies *reference, const kp_tallies *subject,
+                              struct kp_pool *pool)
 {
-    kp_pairs kept = {kp_pool_adopt(pool, pairs.items), 0, pairs.capacity};
-    KP_EACH (pair, pairs)
-        if (wanted(pair))
+    kp_pairs all = pair_by_name(reference, subject), kept = {kp_pool_adopt(pool, all.items)};
+    KP_EACH (pair, all)
+        if (is_unequal(pair))
             kept.items[kept.count++] = *pair;
     return kept;
 }
@@ -143,13 +137,10 @@ void kp_subtract(struct kp_difference *difference, const struct kp_side *referen
         difference->gap.ns[account] = to->ns[account] - from->ns[account];
     find_cause(difference);
 
-    kp_pairs kernels = pair_by_name(&reference->kernels, &subject->kernels);
-    pair_by_position(&kernels);
-    difference->kernels = keep(kernels, is_something, pool);
+    difference->kernels =
+        pair_by_position(pair_by_name(&reference->kernels, &subject->kernels), pool);
     KP_SORT(difference->kernels, by_time);
-    difference->transfers =
-        keep(pair_by_name(&reference->transfers, &subject->transfers), is_unequal, pool);
-    difference->call_kinds =
-        keep(pair_by_name(&reference->call_kinds, &subject->call_kinds), is_unequal, pool);
-    difference->calls = keep(pair_by_name(&reference->calls, &subject->calls), is_unequal, pool);
+    difference->transfers = unequal_pairs(&reference->transfers, &subject->transfers, pool);
+    difference->calls = unequal_pairs(&reference->calls, &subject->calls, pool);
+    difference->call_kinds = unequal_pairs(&reference->call_kinds, &subject->call_kinds, pool);
 }

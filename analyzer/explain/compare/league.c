@@ -28,8 +28,8 @@ static void sum_up_turns(struct kp_entrant *entrant)
     const int64_t *turns = entrant->turns.items;
     size_t last = entrant->turns.count - 1;
     entrant->step_ns = KP_MAX(turns[last / 2], 1);
-    entrant->spread =
-        (double)(turns[last - last / 4] - turns[last / 4]) / 2 / (double)entrant->step_ns;
+    int64_t middle_half = turns[last - last / 4] - turns[last / 4];
+    entrant->spread = (double)middle_half / 2 / (double)entrant->step_ns;
 }
 
 /* Work with no kernel is a copy, which its account then shows whole. */
@@ -85,7 +85,7 @@ void kp_rank_league(struct kp_league *league)
         if (entrant->outcome != KP_RAN)
             continue;
         sum_up_turns(entrant);
-        KP_PUSH(league->order, entrant);
+        KP_PUSH(league->order, entrant); // NOLINT(bugprone-sizeof-expression)
         if (!league->reference)
             league->reference = entrant;
         entrant->ratio = (double)entrant->step_ns / (double)league->reference->step_ns;
