@@ -103,7 +103,7 @@ bool kp_sweep_program(struct kp_sweep *sweep, char **argv, const char *cpu,
         return false;
     KP_PUSH(sweep->series, (struct kp_series){"the program", .transfers = true});
     if (cpu) {
-        KP_PUSH(sweep->series, (struct kp_series){"the rest of its step"});
+        KP_PUSH(sweep->series, (struct kp_series){"its step less copies"});
         KP_PUSH(sweep->series, (struct kp_series){"the baseline", .on_cpu = true});
     }
     KP_EACH (value, sweep->values) {

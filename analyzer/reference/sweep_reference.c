@@ -92,7 +92,7 @@ bool kp_sweep_reference(struct kp_sweep *sweep, const struct kp_catalog *catalog
             /* What the machine lacks at one value, it lacks at all. */
             const struct kp_point *first = series->points.items;
             struct kp_point point =
-                first && first->outcome == KP_SKIPPED
+                series->points.count && first->outcome == KP_SKIPPED
                     ? *first
                     : run_alone(sweep, catalog, &league, (size_t)(series - sweep->series.items));
             if (kp_interrupted)

@@ -37,12 +37,14 @@ def keep_recording(name, command, directory, mode="full"):
         shutil.move(trace, RECORDINGS / f"{name}.kpt")
 
 
+def find_nsys():
+    bundled = glob.glob("/opt/nvidia/nsight-compute/*/host/target-linux-x64/nsys")
+    return shutil.which("nsys") or next(iter(bundled), None) or pytest.skip("needs Nsight Systems")
+
+
 def nsight_kernels(command, directory):
     """The count and the median duration of each kernel, by its symbol."""
-    bundled = glob.glob("/opt/nvidia/nsight-compute/*/host/target-linux-x64/nsys")
-    nsys = shutil.which("nsys") or next(iter(bundled), None)
-    if not nsys:
-        pytest.skip("needs Nsight Systems")
+    nsys = find_nsys()
     options = ["-t", "cuda", "-s", "none", "--cuda-graph-trace=node", "--export", "sqlite"]
     run([nsys, "profile", *options, "-o", directory / "nsight", *command])
     durations = defaultdict(list)
