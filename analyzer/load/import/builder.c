@@ -134,6 +134,8 @@ static void describe_from_operation(struct kp_builder *builder, struct kp_call *
     const struct kp_operation *first = &timeline->operations.items[call->operation];
     call->failed = false;
     call->stream = kp_import_stream(builder, first->device, first->queue);
+    if (kp_is_inferred(call))
+        return;
     if (!kp_submits(call)) {
         call->category = category_of_kind[first->kind];
         call->flags = call->category == KP_COPY ? KP_ASYNC : 0;
@@ -194,4 +196,7 @@ void kp_finish_import(struct kp_builder *builder)
     describe_calls(builder);
     kp_resolve_waits(builder);
     kp_assign_stacks(builder);
+    KP_EACH (call, builder->timeline->calls)
+        if (kp_is_inferred(call))
+            call->operation = KP_NONE;
 }

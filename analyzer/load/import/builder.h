@@ -61,4 +61,5 @@ void kp_finish_import(struct kp_builder *builder);
 
 /* The stages of kp_finish_import. */
 void kp_repair_records(struct kp_builder *builder);
+void kp_infer_missing_calls(struct kp_timeline *timeline); /* calls and operations by start */
 void kp_resolve_waits(struct kp_builder *builder);

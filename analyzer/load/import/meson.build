@@ -3,6 +3,7 @@ analyzer_sources += files(
   'builder.c',
   'chrome_json.c',
   'import.c',
+  'missing_calls.c',
   'nsight.c',
   'nsight_tables.c',
   'pytorch.c',

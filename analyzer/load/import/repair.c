@@ -1,5 +1,6 @@
 /* Brings a profiler's raw records up to what the model assumes: small positive times, calls that do
- * not nest, a device clock that obeys causality, and overheads that belong to a thread. */
+ * not nest, a device clock that obeys causality, overheads that belong to a thread, and a call for
+ * each operation. */
 #include "analyzer/load/import/builder.h"
 
 #include "analyzer/util/text.h"
@@ -23,6 +24,12 @@ static int compare_calls(const void *left, const void *right)
     return a->start != b->start               ? KP_ORDER(a->start, b->start)
            : a->correlation != b->correlation ? KP_ORDER(a->correlation, b->correlation)
                                               : KP_ORDER(b->end, a->end);
+}
+
+static int compare_operations(const void *left, const void *right)
+{
+    return KP_ORDER(((const struct kp_operation *)left)->start,
+                    ((const struct kp_operation *)right)->start);
 }
 
 static int64_t middle_time(const struct kp_timeline *timeline)
@@ -174,4 +181,7 @@ void kp_repair_records(struct kp_builder *builder)
     fold_nested_calls(builder);
     align_device_clock(builder->timeline);
     place_overheads(builder->timeline);
+    KP_SORT(builder->timeline->operations, compare_operations);
+    kp_infer_missing_calls(builder->timeline);
+    KP_SORT(builder->timeline->calls, compare_calls);
 }

@@ -26,6 +26,7 @@ struct resolver {
     int64_t skew;
     struct stream *streams;
     uint32_t *stream_of_thread; /* the one that it last submitted to */
+    uint32_t latest_stream;     /* likewise, for any thread */
     struct kp_map recorded_events;
     KP_ARRAY(struct record) records;
     KP_ARRAY(uint32_t) open_waits; /* stream waits that lack their stream or event */
@@ -106,7 +107,7 @@ static void add_submission(struct resolver *resolver, uint32_t index, const stru
     KP_EACH_OPERATION (at, timeline, call)
         stream->done = KP_MAX(stream->done, timeline->operations.items[at].end);
     stream->last_submission = index;
-    resolver->stream_of_thread[call->thread] = call->stream;
+    resolver->latest_stream = resolver->stream_of_thread[call->thread] = call->stream;
 }
 
 static void resolve(struct resolver *resolver, uint32_t index, struct kp_call *call)
@@ -124,6 +125,8 @@ static void resolve(struct resolver *resolver, uint32_t index, struct kp_call *c
             call->object = guess_event(resolver, index, KP_NONE, call->end + resolver->skew);
     } else if (!call->stream && (kp_blocks(call) || kp_is_poll(call))) {
         call->stream = guess_stream(resolver, call);
+    } else if (call->category == KP_HOST_FUNCTION) {
+        call->stream = resolver->latest_stream;
     } else if (kp_submits(call)) {
         call->stream = resolver->stream_of_thread[call->thread];
     }

@@ -109,15 +109,10 @@ static void add_line(const struct show *show, struct kp_slice *slice, uint32_t c
         add_text(slice, "line", show->site_labels[show->analysis->sites.of_call[call]]);
 }
 
-static const char *function_of(const struct kp_timeline *timeline, uint32_t call)
-{
-    return timeline->functions.items[timeline->calls.items[call].function].name;
-}
-
 static void show_call(struct show *show, uint32_t index)
 {
     const struct kp_call *call = &show->timeline->calls.items[index];
-    const char *name = function_of(show->timeline, index);
+    const char *name = kp_call_name(show->timeline, index);
     struct kp_slice slice = {kp_has_prefix(name, "cuda") ? "cuda_runtime" : "cuda_driver", name,
                              call->start, call->end, .arrow = 0};
     if (call->operation != KP_NONE)
@@ -179,7 +174,7 @@ static void show_explanation(struct show *show)
         struct kp_slice slice = {"critical_path", kp_account_descriptions[piece->account].name,
                                  piece->start, piece->end, .arrow = 0};
         if (piece->call != KP_NONE) {
-            add_text(&slice, "call", function_of(show->timeline, piece->call));
+            add_text(&slice, "call", kp_call_name(show->timeline, piece->call));
             add_line(show, &slice, piece->call);
         } else {
             const struct kp_operation *operation =

@@ -158,10 +158,9 @@ static void add_events(struct database *database)
         while (step < steps->count && steps->items[step].end <= i)
             step++;
         insert(database, CALLS, id(database, CALLS, i), timeline->threads.items[call->thread],
-               origin + call->start, origin + call->end,
-               timeline->functions.items[call->function].name, kp_category_terms[call->category],
-               kp_role_term(database->analysis->roles[i]), (uint32_t)kp_took_effect(call),
-               size_of(call->bytes),
+               origin + call->start, origin + call->end, kp_call_name(timeline, i),
+               kp_category_terms[call->category], kp_role_term(database->analysis->roles[i]),
+               (uint32_t)kp_took_effect(call), size_of(call->bytes),
                id(database, SHAPES, call->category == KP_LAUNCH ? call->object : 0),
                id(database, SITES, database->analysis->sites.of_call[i]),
                step < steps->count && steps->items[step].first <= i ? step + 1 : KP_NONE);

@@ -53,6 +53,12 @@ const char *kp_role_term(uint8_t role)
     return role < KP_COUNT(terms) ? terms[role] : NULL;
 }
 
+const char *kp_call_name(const struct kp_timeline *timeline, uint32_t index)
+{
+    const struct kp_call *call = &timeline->calls.items[index];
+    return kp_is_inferred(call) ? "(not recorded)" : timeline->functions.items[call->function].name;
+}
+
 const char **kp_name_shapes(const struct kp_timeline *timeline, struct kp_pool *pool)
 {
     KP_SCRATCH_MAP(first_with_name);

@@ -10,6 +10,9 @@ extern const char *const kp_overhead_terms[KP_OVERHEAD_KINDS];
 /* "read" or "write" for the one call that stands for a scalar access, and so on; else NULL. */
 const char *kp_role_term(uint8_t role);
 
+/* Its function's name, or "(not recorded)". */
+const char *kp_call_name(const struct kp_timeline *timeline, uint32_t index);
+
 /* The short name of each shape's kernel, by index. */
 const char **kp_name_shapes(const struct kp_timeline *timeline, struct kp_pool *pool);
 
