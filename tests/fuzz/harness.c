@@ -14,6 +14,8 @@ static const struct kp_format *const formats[] = {
     &kp_text_format, &kp_json_format, &kp_perfetto_format, &kp_chrome_format, &kp_sqlite_format,
 };
 
+size_t fuzz_files_loaded;
+
 static char trace_path[4096];
 static int trace_file;
 static FILE *sink;
@@ -45,6 +47,7 @@ static void check_ledger(const struct kp_explanation *explanation)
 
 static void explain(struct kp_timeline *timeline, size_t variant)
 {
+    fuzz_files_loaded++;
     struct kp_window_choice choice = {.whole = variant % 4 == 1};
     if (variant % 4 == 2 && timeline->ranges.count)
         choice.range = timeline->ranges.items[0].name;

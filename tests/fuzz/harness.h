@@ -9,3 +9,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* Takes the bytes as a trace file of any format: loads it, analyses it and renders it in every way.
  * Aborts if a ledger does not add up. */
 void fuzz_file(const uint8_t *data, size_t size);
+
+/* How many of those files were not refused. */
+extern size_t fuzz_files_loaded;

@@ -16,5 +16,6 @@ int main(int argc, char **argv)
         fclose(file);
         LLVMFuzzerTestOneInput(data, size);
     }
+    printf("%zu loaded\n", fuzz_files_loaded);
     return 0;
 }
