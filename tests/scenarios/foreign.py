@@ -4,9 +4,8 @@ import json
 import sqlite3
 
 import pytest
-from support import RECORDINGS, ROOT, kprobe
+from support import ROOT, kprobe
 
-IMPORTED = RECORDINGS / "imported"
 SHARED = ROOT.parent / "shared/traces"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs ../shared/traces")
 PID = 4242

@@ -5,6 +5,7 @@ analyzer_sources += files(
   'import.c',
   'missing_calls.c',
   'nsight.c',
+  'nsight_stacks.c',
   'nsight_tables.c',
   'pytorch.c',
   'repair.c',

@@ -1,105 +1,7 @@
 #include "analyzer/load/import/nsight.h"
 
-#include "analyzer/load/import/nsight_tables.h"
+#include "analyzer/load/import/nsight_rows.h"
 #include "analyzer/util/text.h"
-
-#include <string.h>
-
-#define ACTIVITY(kind) "CUPTI_ACTIVITY_KIND_" #kind
-
-/* The columns that the rows of operations and of host events begin with. */
-#define OPERATION_COLUMNS "globalPid? start end correlationId? deviceId? streamId? "
-#define HOST_COLUMNS "globalTid? start end "
-
-enum {
-    OWNER,
-    START,
-    END,
-    CORRELATION,
-    DEVICE,
-    STREAM,
-    OPERATION_REST,
-    HOST_REST = CORRELATION,
-};
-
-enum {
-    ID_BITS = 24, /* a global id ends with the process and then the thread */
-    ID_MASK = (1 << ID_BITS) - 1,
-    PAGEABLE = 0,
-};
-
-struct importer {
-    struct kp_builder *builder;
-    struct kp_export export;
-    uint32_t process;
-    sqlite3_stmt *row;
-    struct kp_map string_numbers, stack_of_chain, module_numbers;
-    KP_ARRAY(const char *) strings;
-};
-
-static bool is_null(const struct importer *importer, int column)
-{
-    return sqlite3_column_type(importer->row, column) == SQLITE_NULL;
-}
-
-static int64_t integer(const struct importer *importer, int column)
-{
-    return sqlite3_column_int64(importer->row, column);
-}
-
-static uint32_t count(const struct importer *importer, int column)
-{
-    return (uint32_t)integer(importer, column);
-}
-
-static const char *text(const struct importer *importer, int column)
-{
-    return (const char *)sqlite3_column_text(importer->row, column);
-}
-
-/* The interned string whose id is in this column, or NULL. */
-static const char *string(struct importer *importer, int column)
-{
-    if (is_null(importer, column))
-        return NULL;
-    int64_t id = integer(importer, column);
-    uint32_t number = kp_map_number(&importer->string_numbers, (uint64_t)id);
-    if (number > importer->strings.count)
-        KP_PUSH(importer->strings,
-                kp_intern(importer->builder->timeline, kp_export_string(&importer->export, id)));
-    return importer->strings.items[number - 1];
-}
-
-static uint32_t process_of(sqlite3_stmt *row)
-{
-    return (uint32_t)(sqlite3_column_int64(row, OWNER) >> ID_BITS) & ID_MASK;
-}
-
-/* Moves to the process's next row. */
-static bool next(struct importer *importer)
-{
-    if (!importer->export.problem)
-        importer->export.problem = importer->builder->problem;
-    while (kp_next_row(&importer->export, importer->row))
-        if (is_null(importer, OWNER) || importer->process == KP_NONE ||
-            process_of(importer->row) == importer->process)
-            return true;
-    return false;
-}
-
-#define EACH_ROW(importer, table, columns, rest) \
-    for ((importer)->row = kp_select(&(importer)->export, table, columns, rest); next(importer);)
-
-static int64_t time_in(const struct importer *importer, int column)
-{
-    return KP_MAX(KP_MIN(integer(importer, column), KP_FARTHEST_TIME - 1), 1 - KP_FARTHEST_TIME);
-}
-
-static struct kp_occasion occasion_of(const struct importer *importer)
-{
-    return (struct kp_occasion){time_in(importer, START), time_in(importer, END),
-                                count(importer, OWNER) & ID_MASK};
-}
 
 static struct kp_operation *add_operation(struct importer *importer, enum kp_operation_kind kind)
 {
@@ -138,6 +40,12 @@ static void read_kernels(struct importer *importer)
         add_operation(importer, KP_OPERATION_KERNEL)->shape =
             kp_import_shape(importer->builder, shape);
     }
+    static const char *const pytorch[] = {"at::native::", "2at6native", NULL};
+    KP_EACH (shape, importer->builder->timeline->shapes)
+        if (shape->name && kp_contains_any(shape->name, pytorch)) {
+            kp_import_property(importer->builder, "framework", "pytorch");
+            break;
+        }
 }
 
 static void read_copies(struct importer *importer)
@@ -146,7 +54,8 @@ static void read_copies(struct importer *importer)
         BYTES = OPERATION_REST,
         KIND,
         SOURCE,
-        DESTINATION
+        DESTINATION,
+        PAGEABLE = 0
     };
     /* By copyKind. 11 and 12 are migrations of managed memory. */
     static const uint16_t directions[] = {
@@ -175,44 +84,18 @@ static void read_copies(struct importer *importer)
 
 static void read_graphs(struct importer *importer)
 {
+    struct kp_timeline *timeline = importer->builder->timeline;
+    size_t before = timeline->operations.count;
     EACH_ROW (importer, ACTIVITY(GRAPH_TRACE), OPERATION_COLUMNS "graphExecId?", "") {
         add_operation(importer, KP_OPERATION_GRAPH);
         KP_PUSH(importer->builder->call_notes,
                 (struct kp_call_note){count(importer, CORRELATION), 0,
                                       count(importer, OPERATION_REST)});
     }
-}
-
-static uint32_t module_of(struct importer *importer, const char *path)
-{
-    struct kp_timeline *timeline = importer->builder->timeline;
-    uint32_t number = kp_map_number(&importer->module_numbers, (uintptr_t)path);
-    if (number == timeline->modules.count)
-        KP_PUSH(timeline->modules, (struct kp_module){path ? path : "", "", 0});
-    return number;
-}
-
-/* The chains name no process, so each process of an export reads them all. */
-static void read_call_chains(struct importer *importer)
-{
-    enum {
-        CHAIN = 1,
-        SYMBOL,
-        MODULE,
-        UNRESOLVED,
-        DEPTH
-    };
-    EACH_ROW (importer, "CUDA_CALLCHAINS", "globalPid? id symbol module unresolved? stackDepth",
-              "ORDER BY id, stackDepth DESC") {
-        if (integer(importer, DEPTH) >= KP_DEEPEST_STACK)
-            kp_refuse_depth(importer->builder);
-        uint64_t chain = (uint64_t)integer(importer, CHAIN);
-        struct kp_position position = {
-            .function = integer(importer, UNRESOLVED) ? NULL : string(importer, SYMBOL)};
-        kp_map_put(&importer->stack_of_chain, chain,
-                   kp_import_frame(importer->builder, kp_map_get(&importer->stack_of_chain, chain),
-                                   module_of(importer, string(importer, MODULE)), position));
-    }
+    if (timeline->operations.count > before)
+        kp_add_warning(timeline, "whole-graphs",
+                       "graphs were traced whole: they are in the ledger, but their kernels are in "
+                       "no count or total; to see those, profile with --cuda-graph-trace=node");
 }
 
 static void read_calls(struct importer *importer)
@@ -250,30 +133,6 @@ static void read_wait_notes(struct importer *importer, const char *table)
     }
 }
 
-/* PyTorch's emit_nvtx() names a range after each operator: "aten::mm, seq = 3, op_id = 7". */
-static void read_ranges(struct importer *importer)
-{
-    bool has_operators = false;
-    EACH_ROW (importer, "NVTX_EVENTS", HOST_COLUMNS "text? textId?", "") {
-        if (is_null(importer, END))
-            continue;
-        const char *name = text(importer, HOST_REST);
-        if (!name && !is_null(importer, HOST_REST + 1))
-            name = kp_export_string(&importer->export, integer(importer, HOST_REST + 1));
-        struct kp_occasion occasion = occasion_of(importer);
-        if (name && (strstr(name, ", op_id = ") || strstr(name, ", seq = "))) {
-            KP_SCRATCH(scratch);
-            name = kp_format(&scratch, "%.*s", (int)strcspn(name, ","), name);
-            kp_add_scope(importer->builder, KP_SCOPE_OPERATOR, name, &occasion);
-            has_operators = true;
-        } else if (name) {
-            kp_import_range(importer->builder, name, occasion);
-        }
-    }
-    if (has_operators)
-        kp_import_property(importer->builder, "framework", "pytorch");
-}
-
 /* The flag is 1 for a stream that synchronises with the legacy default stream, 3 for that one. */
 static void read_stream_kinds(struct importer *importer)
 {
@@ -291,22 +150,39 @@ static void read_stream_kinds(struct importer *importer)
     }
 }
 
-static void read_identity(struct importer *importer)
+/* CUDA_VISIBLE_DEVICES gives each process its own numbers for the machine's GPUs. */
+static void read_devices(struct importer *importer)
+{
+    KP_SCRATCH_MAP(ordinals);
+    struct kp_timeline *timeline = importer->builder->timeline;
+    EACH_ROW (importer, "TARGET_INFO_CUDA_DEVICE", "globalPid? pid? gpuId? cudaId?", "")
+        if (count(importer, 1) == importer->process && !is_null(importer, 2))
+            kp_map_put(&ordinals, count(importer, 2), count(importer, 3) % INT32_MAX + 1);
+    EACH_ROW (importer, "TARGET_INFO_GPU",
+              "globalPid? id name? smCount? maxWarpsPerSm? threadsPerWarp?", "")
+        KP_PUSH(timeline->devices,
+                (struct kp_device){kp_intern(timeline, text(importer, 2) ? text(importer, 2) : ""),
+                                   ordinals.count ? kp_map_get(&ordinals, count(importer, 1)) - 1
+                                                  : count(importer, 1),
+                                   count(importer, 3), count(importer, 4) * count(importer, 5),
+                                   count(importer, 5)});
+}
+
+/* The command line is known only for the program that nsys started. */
+static void read_command(struct importer *importer, bool is_only_process)
 {
     KP_SCRATCH(scratch);
     struct kp_builder *builder = importer->builder;
-    EACH_ROW (importer, "TARGET_INFO_GPU",
-              "globalPid? id name? smCount? maxWarpsPerSm? threadsPerWarp?", "")
-        KP_PUSH(builder->timeline->devices,
-                (struct kp_device){
-                    kp_intern(builder->timeline, is_null(importer, 2) ? "" : text(importer, 2)),
-                    count(importer, 1), count(importer, 3), count(importer, 4) * count(importer, 5),
-                    count(importer, 5)});
     if (importer->process == KP_NONE)
         return;
     kp_import_property(builder, "pid", kp_format(&scratch, "%u", importer->process));
+    size_t before = builder->timeline->properties.count;
+    if (is_only_process)
+        EACH_ROW (importer, "META_DATA_CAPTURE", "globalPid? value",
+                  "WHERE name = 'PROCESS_0:COMMAND' OR name GLOB 'PROCESS_0:ARGUMENT_*'")
+            kp_import_property(builder, "argument", text(importer, 1));
     EACH_ROW (importer, "PROCESSES", "globalPid? name?", "")
-        if (!is_null(importer, OWNER) && !kp_property(builder->timeline, "argument"))
+        if (!is_null(importer, OWNER) && builder->timeline->properties.count == before)
             kp_import_property(builder, "argument", text(importer, 1));
 }
 
@@ -346,9 +222,8 @@ kp_process_ids kp_nsight_processes(const char *path, struct kp_pool *pool)
     return export.problem ? (kp_process_ids){0} : ids;
 }
 
-static void choose_process(struct importer *importer, const char *path)
+static void choose_process(struct importer *importer, kp_process_ids ids, const char *path)
 {
-    kp_process_ids ids = list_processes(&importer->export);
     if (importer->process == KP_NONE && ids.count <= 1) {
         importer->process = ids.count ? ids.items[0] : KP_NONE;
         return;
@@ -370,16 +245,18 @@ void kp_read_nsight(struct kp_builder *builder, const char *path, uint32_t proce
     struct importer importer = {.builder = builder, .process = process};
     builder->timeline->tool = "Nsight Systems";
     kp_open_export(&importer.export, path, &builder->timeline->pool);
-    choose_process(&importer, path);
-    read_identity(&importer);
+    kp_process_ids ids = list_processes(&importer.export);
+    choose_process(&importer, ids, path);
+    read_command(&importer, ids.count == 1);
+    read_devices(&importer);
     read_kernels(&importer);
     read_copies(&importer);
     read_graphs(&importer);
-    read_call_chains(&importer);
+    kp_read_call_chains(&importer);
     read_calls(&importer);
     read_wait_notes(&importer, ACTIVITY(SYNCHRONIZATION));
     read_wait_notes(&importer, ACTIVITY(CUDA_EVENT));
-    read_ranges(&importer);
+    kp_read_nvtx(&importer);
     read_stream_kinds(&importer);
 
     if (importer.export.problem)
@@ -387,6 +264,5 @@ void kp_read_nsight(struct kp_builder *builder, const char *path, uint32_t proce
     kp_close_export(&importer.export);
     kp_map_deinit(&importer.string_numbers);
     kp_map_deinit(&importer.stack_of_chain);
-    kp_map_deinit(&importer.module_numbers);
     free(importer.strings.items);
 }

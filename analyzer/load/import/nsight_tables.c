@@ -92,7 +92,7 @@ bool kp_next_row(struct kp_export *export, sqlite3_stmt *rows)
         return true;
     if (status != SQLITE_DONE) {
         const char *table = strstr(sqlite3_sql(rows), " FROM ") + 6;
-        fail(export, kp_format(export->pool, "%.*s", (int)strcspn(table, " "), table));
+        fail(export, kp_format(export->pool, "%.*s", (int)strcspn(table, " ("), table));
     }
     sqlite3_finalize(rows);
     return false;
