@@ -109,6 +109,11 @@ static uint64_t observe(enum kp_cl_call_id id, kp_entry *entry, uint64_t *argume
     return command.returned;
 }
 
+static uint64_t succeed(void)
+{
+    return CL_SUCCESS;
+}
+
 uint64_t kp_cl_intercept(enum kp_cl_call_id id, kp_entry *entry, uint64_t *arguments,
                          const void *caller)
 {
@@ -124,8 +129,12 @@ uint64_t kp_cl_intercept(enum kp_cl_call_id id, kp_entry *entry, uint64_t *argum
     int error = errno;
     bool recorded = is_recorded(id, arguments);
     errno = error;
-    uint64_t returned = recorded ? observe(id, entry, arguments, caller)
-                                 : kp_cl_forward_disguised(id, entry, arguments);
+    /* The callback of a finished event runs at once, and the calls that it makes are the program's.
+     * So this call is recorded as an instant, and made afterwards. */
+    bool deferred = id == KP_CALL_clSetEventCallback;
+    uint64_t returned = recorded
+                            ? observe(id, deferred ? (kp_entry *)succeed : entry, arguments, caller)
+                            : kp_cl_forward_disguised(id, entry, arguments);
     kp_local.busy = false;
-    return returned;
+    return deferred ? kp_cl_forward(entry, arguments) : returned;
 }

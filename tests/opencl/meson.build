@@ -2,7 +2,7 @@
 opencl = dependency('OpenCL', required: get_option('tests'))
 if opencl.found()
   defaults = {'include_directories': root, 'dependencies': [opencl, threads]}
-  foreach name : ['commands', 'loop', 'queues', 'unchanged']
+  foreach name : ['commands', 'loop', 'queues', 'steps', 'unchanged']
     executable(name, name + '.c', kwargs: defaults)
   endforeach
   shared_module('plugin', 'loop.c', kwargs: defaults)

@@ -2,6 +2,7 @@
 #include "tests/opencl/bench.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <string.h>
 
 enum {
@@ -36,6 +37,24 @@ static void overtake(cl_command_queue queue, int by_events)
         LAUNCH(queue, quick, 0, NULL, &events[1]);
         CHECK(by_events ? clWaitForEvents(2, events) : clFinish(queue));
         CHECK(clReleaseEvent(events[0]) || clReleaseEvent(events[1]));
+    }
+}
+
+static void wake(cl_event event, cl_int status, void *semaphore)
+{
+    (void)status;
+    CHECK(clReleaseEvent(event) || sem_post(semaphore));
+}
+
+static void sleep_until_called_back(cl_command_queue queue)
+{
+    static sem_t done;
+    sem_init(&done, 0, 0);
+    for (int step = 0; step < STEPS; step++) {
+        cl_event event;
+        LAUNCH(queue, slow, 0, NULL, &event);
+        CHECK(clSetEventCallback(event, CL_COMPLETE, wake, &done) || clFlush(queue));
+        sem_wait(&done);
     }
 }
 
@@ -79,6 +98,8 @@ int main(int argc, char **argv)
         chain(new_queue(&bench, 0), new_queue(&bench, 0));
     else if (strcmp(argv[1], "unordered-chain") == 0)
         chain(unordered, unordered);
+    else if (strcmp(argv[1], "callback") == 0)
+        sleep_until_called_back(new_queue(&bench, 0));
     else if (strcmp(argv[1], "threads") == 0)
         launch_from_threads();
     else if (strcmp(argv[1], "stuck") == 0)

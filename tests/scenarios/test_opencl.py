@@ -141,6 +141,12 @@ def test_waiting_is_charged_to_the_kernel_that_was_awaited(tmp_path, pattern):
         assert all(a.start + a.duration / 2 <= b.start for a, b in zip(lane, lane[1:]))
 
 
+def test_sleeping_until_a_callback_is_a_wait_for_the_kernel(tmp_path):
+    process = sound_report(record([PROGRAMS / "queues", "callback"], tmp_path))
+    assert process["counts"]["kernels"] == 12
+    assert process["ledger_ns"]["kernel"] >= process["kernels"][0]["median_ns"] / 2
+
+
 def test_threads_on_their_own_queues_and_on_a_shared_one(tmp_path):
     counts = sound_report(record([PROGRAMS / "queues", "threads"], tmp_path))["counts"]
     assert (counts["launches"], counts["kernels"], counts["syncs"]) == (8000, 8000, 80)
