@@ -23,7 +23,7 @@ class Outcome:
     measured: float
     predicted: Optional[float]
     faults: list[str]
-    untraced_step_ns: Optional[int]
+    loop: Optional[dict]
 
     @property
     def error(self) -> Optional[float]:
@@ -62,8 +62,7 @@ def assess(source: Path, trace: Path, gain: float) -> Outcome:
     predicted = fixed and fixed["speedup"]
     if gain < WORTHWHILE and predicted and predicted > WORTHWHILE:
         faults.append(f"{predicted} is promised for a fix that gains {gain}")
-    untraced = process["loop"] and process["loop"]["untraced_step_ns"]
-    return Outcome(source.stem, (tempting or cause)[0], gain, predicted, faults, untraced)
+    return Outcome(source.stem, (tempting or cause)[0], gain, predicted, faults, process["loop"])
 
 
 def errors_of(outcomes):

@@ -54,7 +54,7 @@ class Contestant:
 def take_turns(recorders, racers):
     races = [racers[0].take_turn()]
     for number, recorder in enumerate(recorders, 1):
-        recorder.take_turn()
+        recorder.step_ns, _ = recorder.take_turn()
         races.append(racers[number % RACERS].take_turn())
     return races
 
@@ -66,8 +66,9 @@ def sum_up(source, recorders, races, directory):
         step_ns, gain = map(statistics.geometric_mean, zip(before, after))
         outcome = cases.assess(source, trace, gain)
         pairs.append(((outcome.predicted or 0) / gain, trace, step_ns, gain, bool(outcome.faults)))
-        if outcome.untraced_step_ns:
-            untraced.append(round(outcome.untraced_step_ns / step_ns, 3))
+        # Where a case's step only repeats one launch, kprobe's step is that launch.
+        if outcome.loop and outcome.loop["step_ns"] * 5 > recorder.step_ns:
+            untraced.append(round(outcome.loop["untraced_step_ns"] / step_ns, 3))
     _, trace, step_ns, gain, _ = statistics.median_low(pairs)
     shutil.copy(trace, directory / f"{source.stem}.kpt")
     return {
