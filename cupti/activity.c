@@ -128,6 +128,9 @@ static void convert(struct batch *batch, const CUpti_Activity *record)
     const CUpti_ActivityGraphTrace *graph = (const void *)record;
     switch (record->kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+        /* CUPTI 12.1 reports the kernel that it adds to a graph in order to time it. */
+        if (kernel->graphNodeId && kernel->name && strcmp(kernel->name, "graphTraceKernel") == 0)
+            break;
         ADD(kernel, KP_OPERATION_KERNEL, .flags = IN_GRAPH(kernel),
             .shape = shape_of(batch, kernel));
         break;

@@ -1,6 +1,9 @@
 #include "cupti/callbacks.h"
 
 #include "cupti/activity.h"
+#include "cupti/subscriber.h"
+#include "preload/gate.h"
+#include "preload/level.h"
 #include "preload/native_stack.h"
 #include "preload/recorder.h"
 #include "preload/session.h"
@@ -13,6 +16,8 @@ enum {
 
 /* Table rows plus one. Matching by name works with whichever CUPTI is loaded. */
 static uint16_t rows_by_callback[CALLBACK_ID_LIMIT];
+
+static atomic_bool calls_escape;
 
 CUptiResult kp_callbacks_enable(CUpti_SubscriberHandle subscriber)
 {
@@ -34,6 +39,26 @@ CUptiResult kp_callbacks_enable(CUpti_SubscriberHandle subscriber)
         return result;
     return kp_cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
                                         CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
+}
+
+/* Code that bypasses the shim shows itself by these before it can submit any work. */
+static bool is_always_watched(enum kp_category category)
+{
+    return category == KP_INIT || category == KP_LOAD || category == KP_UNLOAD ||
+           category == KP_GRAPH_LAUNCH || category == KP_OTHER;
+}
+
+CUptiResult kp_callbacks_switch(CUpti_SubscriberHandle subscriber, bool timing)
+{
+    static bool enabled = true;
+    bool wanted = timing || calls_escape;
+    CUptiResult result = CUPTI_SUCCESS;
+    for (uint32_t id = 1; wanted != enabled && id < CALLBACK_ID_LIMIT && !result; id++)
+        if (rows_by_callback[id] && !is_always_watched(kp_calls[rows_by_callback[id] - 1].category))
+            result =
+                kp_cupti.cuptiEnableCallback(wanted, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+    enabled = wanted;
+    return result;
 }
 
 /* CUPTI passes the arguments as a structure with each at its natural alignment. */
@@ -70,6 +95,8 @@ static void on_driver_call(unsigned row, const CUpti_CallbackData *data, const v
 {
     if (data->callbackSite == CUPTI_API_EXIT) {
         if (*data->correlationData) {
+            if (kp_passes_gate(&kp_calls[row]))
+                kp_gate_leave();
             record_escaped_call(row, data, caller);
             kp_local.busy = false;
         }
@@ -79,6 +106,12 @@ static void on_driver_call(unsigned row, const CUpti_CallbackData *data, const v
             kp_local.correlation = data->correlationId;
     } else {
         kp_local.busy = true;
+        if (!calls_escape && !atomic_exchange(&calls_escape, true))
+            kp_level_refresh();
+        if (kp_calls[row].traits & KP_MAKES_GRAPH)
+            kp_subscriber_expect_graphs();
+        if (kp_passes_gate(&kp_calls[row]))
+            kp_gate_enter();
         kp_local.correlation = data->correlationId;
         *data->correlationData = kp_now();
     }

@@ -4,6 +4,7 @@
 #include "cupti/callbacks.h"
 #include "cupti/library.h"
 #include "preload/deepbind.h"
+#include "preload/gate.h"
 #include "preload/level.h"
 #include "preload/message.h"
 #include "preload/recorder.h"
@@ -36,7 +37,9 @@ enum {
     KINDS = sizeof kinds / sizeof *kinds
 };
 
+static CUpti_SubscriberHandle handle;
 static bool enabled[KINDS];
+static atomic_bool has_graphs;
 static atomic_bool exiting; /* CUPTI may have shut down */
 
 static char problem[512] = "the driver did not start the subscriber; the program may have changed "
@@ -52,8 +55,11 @@ const char *kp_subscriber_problem(void)
  * times. So only the last one is forced. */
 static void flush_round(bool last)
 {
-    if (kp_session_state == KP_RECORDING)
-        kp_activity_flush(last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+    if (kp_session_state != KP_RECORDING)
+        return;
+    kp_gate_enter();
+    kp_activity_flush(last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+    kp_gate_leave();
 }
 
 static struct kp_worker flusher = {
@@ -80,19 +86,28 @@ static bool succeeded(CUptiResult result, const char *step)
     return false;
 }
 
+bool kp_subscriber_expect_graphs(void)
+{
+    if (has_graphs || atomic_exchange(&has_graphs, true))
+        return false;
+    kp_level_refresh();
+    return true;
+}
+
 bool kp_subscriber_switch(enum kp_level level)
 {
-    bool good = true;
-    for (int i = 0; i < KINDS && !exiting; i++) {
-        bool wanted = level >= kinds[i].lowest && level <= kinds[i].highest;
+    if (exiting)
+        return true;
+    bool good = succeeded(kp_callbacks_switch(handle, level >= KP_LEVEL_TIMED), "enable callbacks");
+    for (int i = 0; i < KINDS && good; i++) {
+        bool wanted = level >= kinds[i].lowest && level <= kinds[i].highest &&
+                      (has_graphs || kinds[i].kind != CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
         if (wanted == enabled[i])
             continue;
         good = succeeded(wanted ? kp_cupti.cuptiActivityEnable(kinds[i].kind)
                                 : kp_cupti.cuptiActivityDisable(kinds[i].kind),
                          wanted ? "time the device" : "stop timing the device");
-        if (!good)
-            break;
-        enabled[i] = wanted;
+        enabled[i] = good ? wanted : enabled[i];
     }
     for (int i = 0; i < KINDS && !good; i++)
         if (enabled[i])
@@ -100,14 +115,14 @@ bool kp_subscriber_switch(enum kp_level level)
     return good;
 }
 
-static bool configure(CUpti_SubscriberHandle subscriber)
+static bool configure(void)
 {
     if (!succeeded(kp_cupti.cuptiActivityRegisterTimestampCallback(kp_now), "use our clock") ||
         !succeeded(kp_cupti.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM),
                    "use system thread ids") ||
         !succeeded(kp_cupti.cuptiActivityRegisterCallbacks(kp_activity_provide, kp_activity_take),
                    "take our buffers") ||
-        !succeeded(kp_callbacks_enable(subscriber), "enable callbacks"))
+        !succeeded(kp_callbacks_enable(handle), "enable callbacks"))
         return false;
     if (!kp_subscriber_switch(kp_first_level(kp_settings()->mode)))
         return false;
@@ -137,12 +152,11 @@ static CUptiResult subscribe_second(CUpti_SubscriberHandle *subscriber, CUpti_Ca
 static void subscribe(void)
 {
     /* Subscribing comes first: if another profiler has CUPTI, its set-up must stay untouched. */
-    CUpti_SubscriberHandle subscriber;
     if (!kp_cupti_load(problem, sizeof problem) ||
-        !succeeded(kp_cupti.cuptiSubscribe(&subscriber, kp_callback, NULL), "subscribe"))
+        !succeeded(kp_cupti.cuptiSubscribe(&handle, kp_callback, NULL), "subscribe"))
         return;
-    if (!configure(subscriber)) {
-        kp_cupti.cuptiUnsubscribe(subscriber);
+    if (!configure()) {
+        kp_cupti.cuptiUnsubscribe(handle);
         return;
     }
     *problem = 0;

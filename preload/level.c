@@ -2,6 +2,7 @@
 
 #include "cupti/subscriber.h"
 #include "preload/describe.h"
+#include "preload/gate.h"
 #include "preload/journal.h"
 #include "preload/message.h"
 #include "preload/output.h"
@@ -11,16 +12,23 @@
 #include <errno.h>
 #include <unistd.h>
 
+enum {
+    FIRST_PATIENCE_NS = 2 * 1000 * 1000,
+    LAST_PATIENCE_NS = 128 * 1000 * 1000,
+    BACK_OFF = 32, /* times the wait that was in vain */
+};
+
 _Atomic enum kp_level kp_level;
 _Atomic uint64_t kp_level_due = UINT64_MAX;
 _Atomic enum kp_mode kp_mode;
 
-static atomic_bool paused_by_program, has_subscriber, subscriber_is_new;
+static atomic_bool paused_by_program, has_subscriber, stale;
 static _Atomic int open_graphs;
 
 /* Guards what follows it. */
 static atomic_flag switching = ATOMIC_FLAG_INIT;
 static uint64_t deadline = UINT64_MAX; /* set when recording first begins */
+static uint64_t patience = FIRST_PATIENCE_NS, retry_at;
 
 enum kp_level kp_first_level(enum kp_mode mode)
 {
@@ -56,6 +64,7 @@ static enum kp_level wanted_level(uint64_t now, uint64_t *until)
 /* A start of 0 dates the switch from before the first call, which it took nothing from. */
 static void switch_to(enum kp_level level, uint64_t start)
 {
+    stale = false;
     if (has_subscriber && !kp_subscriber_switch(level)) {
         has_subscriber = false;
         kp_mode = KP_MODE_HOST;
@@ -68,18 +77,20 @@ static void switch_to(enum kp_level level, uint64_t start)
     if (start) {
         record.start = start;
         record.duration = kp_now() - start;
-        kp_journal_add(
-            KP_RECORD_OVERHEAD,
-            &(struct kp_overhead_record){start, record.duration, record.thread, KP_OVERHEAD_PROBE},
-            1);
     }
     kp_journal_add(KP_RECORD_SWITCH, &record, 1);
 }
 
+void kp_level_refresh(void)
+{
+    stale = true;
+    kp_level_due = 0;
+}
+
 void kp_level_add_subscriber(void)
 {
-    has_subscriber = subscriber_is_new = true;
-    kp_level_due = 0;
+    has_subscriber = true;
+    kp_level_refresh();
 }
 
 void kp_level_end_timing(void)
@@ -90,16 +101,28 @@ void kp_level_end_timing(void)
 
 void kp_level_start(void)
 {
-    subscriber_is_new = false;
     paused_by_program = kp_settings()->wait_for_program;
     uint64_t until = UINT64_MAX;
     switch_to(wanted_level(kp_now(), &until), 0);
     kp_level_due = until;
 }
 
+static bool try_switch(enum kp_level level, uint64_t now)
+{
+    bool alone = !has_subscriber || kp_gate_close(patience);
+    /* Under capture CUPTI might make a call that spoils it. */
+    bool safe = alone && !(has_subscriber && kp_is_capture_open());
+    if (safe)
+        switch_to(level, now);
+    kp_gate_open();
+    kp_record_own_time(now);
+    retry_at = alone ? 0 : kp_now() + BACK_OFF * patience;
+    patience = alone ? FIRST_PATIENCE_NS : patience < LAST_PATIENCE_NS ? 2 * patience : patience;
+    return safe;
+}
+
 void kp_level_update_slow(void)
 {
-    /* Under capture CUPTI might make a call that spoils it. */
     if (kp_session_state != KP_RECORDING || (has_subscriber && kp_is_capture_open()) ||
         atomic_flag_test_and_set(&switching))
         return;
@@ -108,8 +131,8 @@ void kp_level_update_slow(void)
     uint64_t now = kp_now(), until = UINT64_MAX, unchanged = UINT64_MAX;
     kp_level_due = unchanged;
     enum kp_level level = wanted_level(now, &until);
-    if (atomic_exchange(&subscriber_is_new, false) || level != kp_level)
-        switch_to(level, now);
+    if ((stale || level != kp_level) && !(now >= retry_at && try_switch(level, now)))
+        until = retry_at;
     atomic_compare_exchange_strong(&kp_level_due, &unchanged, until);
     atomic_flag_clear(&switching);
     errno = error;
@@ -121,10 +144,14 @@ void kp_level_pause(bool paused)
     kp_level_due = 0;
 }
 
-bool kp_level_open_graph(uint64_t graph)
+bool kp_level_before_graph(uint64_t graph)
 {
-    if (kp_session_state != KP_RECORDING || kp_mode != KP_MODE_AUTO || kp_level < KP_LEVEL_GRAPHS ||
-        kp_is_capture_open() || !kp_windows_open_graph(graph))
+    if (kp_session_state != KP_RECORDING || kp_mode != KP_MODE_AUTO)
+        return false;
+    if (kp_subscriber_expect_graphs())
+        kp_level_update_slow();
+    if (!graph || kp_level < KP_LEVEL_GRAPHS || kp_is_capture_open() ||
+        !kp_windows_open_graph(graph))
         return false;
     open_graphs++;
     kp_level_update_slow();

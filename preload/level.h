@@ -47,6 +47,10 @@ static inline bool kp_level_update(uint64_t now)
 /* The program's own wish, as by cudaProfilerStart and cudaProfilerStop. */
 void kp_level_pause(bool paused);
 
-/* Around a graph's launch. If the first returns true, the second must follow the launch. */
-bool kp_level_open_graph(uint64_t graph);
+/* Has the subscriber look at the level again, since what the program needs has changed. */
+void kp_level_refresh(void);
+
+/* Before a graph is launched or, with 0, made. If it returns true, that replay is timed node by
+ * node and kp_level_close_graph must follow it. */
+bool kp_level_before_graph(uint64_t graph);
 void kp_level_close_graph(void);

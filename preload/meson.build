@@ -17,6 +17,7 @@ libkprobe = shared_library(
   'describe.c',
   'driver.c',
   'driver_queries.c',
+  'gate.c',
   'handles.c',
   'job.c',
   'journal.c',

@@ -16,6 +16,7 @@ struct kp_python_layout {
     size_t frame_previous, frame_code, frame_position;
     size_t frame_owner; /* 0 where there are no frames of the interpreter's own to skip */
     size_t code_file, code_name, code_first_line, code_line_table, code_bytecode;
+    size_t code_version; /* of a number that no other code object has had; 0 before 3.12 */
     size_t ascii_size, compact_size; /* of the two string headers */
     enum kp_python_position position;
     bool through_cframe; /* thread_frame leads to a structure that holds the frame */

@@ -102,21 +102,27 @@ static uint64_t hash_ends(uint64_t hash, const char *data, size_t size)
     return hash_tail(hash, data, size);
 }
 
-/* A freed code object's address is soon reused, as by each cell of a notebook, so the key also
- * samples what it says: its name, first line, the end of its file name and both ends of its line
- * table. */
-static uint64_t hash_position(const struct position *position)
+/* A freed code object's address is soon reused, as by each cell of a notebook. Where it has no
+ * version to tell it by, this samples what it says: its name, first line, the end of its file name
+ * and both ends of its line table. */
+static __attribute__((noinline)) uint64_t fingerprint(const char *code)
 {
     const struct kp_python_layout *layout = &kp_python.layout;
-    const char *code = position->code;
     struct text file = text_of(FIELD(const char *, code, layout->code_file));
     const char *table = FIELD(const char *, code, layout->code_line_table);
 
-    uint64_t hash = kp_hash((uintptr_t)code, FIELD(uintptr_t, code, layout->code_name));
-    hash = kp_hash(hash, (uint64_t)FIELD(uint32_t, code, layout->code_first_line) << 32 |
-                             (uint32_t)position->byte_offset);
+    uint64_t hash = kp_hash(FIELD(uint32_t, code, layout->code_first_line),
+                            FIELD(uintptr_t, code, layout->code_name));
     hash = hash_tail(hash, file.data, file.data ? file.length * file.width : 0);
     return hash_ends(hash, table + KP_PYTHON_BYTES_DATA, FIELD(size_t, table, KP_PYTHON_LENGTH));
+}
+
+static uint64_t hash_position(const struct position *position)
+{
+    size_t at = kp_python.layout.code_version;
+    uint64_t version = at ? FIELD(uint32_t, position->code, at) : 0;
+    uint64_t identity = version ? version << 32 : fingerprint(position->code);
+    return kp_hash((uintptr_t)position->code, identity ^ (uint32_t)position->byte_offset);
 }
 
 static bool read_position(const char *frame, struct position *position)

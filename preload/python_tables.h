@@ -22,7 +22,7 @@ static const struct kp_python_layout kp_python_fixed_layouts[] = {
             .ascii_size = 48, .compact_size = 72},
     [12] = {.thread_frame = 56, .through_cframe = true, .cframe_frame = 0,
             .frame_previous = 8, .frame_code = 0, .frame_position = 56, .frame_owner = 70,
-            .position = KP_POSITION_POINTER, .code_bytecode = 192,
+            .position = KP_POSITION_POINTER, .code_bytecode = 192, .code_version = 92,
             .code_file = 112, .code_name = 120, .code_first_line = 68, .code_line_table = 136,
             .ascii_size = 40, .compact_size = 56},
 };
@@ -67,6 +67,7 @@ static inline bool kp_python_layout_of(int minor, const uint64_t *runtime,
         .code_line_table = code[3],
         .code_first_line = code[4],
         .code_bytecode = code[8],
+        .code_version = code[6] - 4, /* just before the names of the locals */
         .ascii_size = runtime[index->ascii_size],
         .compact_size = runtime[index->ascii_size] + 16,
     };

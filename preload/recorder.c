@@ -2,6 +2,7 @@
 
 #include "preload/call_clock.h"
 #include "preload/describe.h"
+#include "preload/gate.h"
 #include "preload/journal.h"
 #include "preload/level.h"
 #include "preload/python_stack.h"
@@ -21,13 +22,14 @@ __thread struct kp_local kp_local;
 
 void kp_record_own_time(uint64_t start)
 {
-    struct kp_overhead_record record = {start, kp_now() - start, kp_local.thread->id,
-                                        KP_OVERHEAD_PROBE};
+    uint32_t thread = kp_local.thread ? kp_local.thread->id : (uint32_t)gettid();
+    struct kp_overhead_record record = {start, kp_now() - start, thread, KP_OVERHEAD_PROBE};
     kp_journal_add(KP_RECORD_OVERHEAD, &record, 1);
 }
 
 /* Only a call that succeeds shows that there is a GPU to profile. */
-static struct kp_thread *join_session_slow(const struct kp_observed_call *call)
+static __attribute__((noinline)) struct kp_thread *
+join_session_slow(const struct kp_observed_call *call)
 {
     if (call->result == 0)
         kp_session_start(call->id < kp_call_count);
@@ -50,7 +52,7 @@ static struct kp_thread *join_session_slow(const struct kp_observed_call *call)
     return kp_local.thread;
 }
 
-static inline void record(const struct kp_observed_call *call)
+static inline __attribute__((always_inline)) void record(const struct kp_observed_call *call)
 {
     struct kp_thread *thread = kp_local.thread;
     if (!thread || atomic_load_explicit(&kp_session_state, memory_order_acquire) != KP_RECORDING)
@@ -117,17 +119,27 @@ int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments, const 
     kp_local.busy = true;
     kp_local.correlation = 0;
     struct kp_observed_call call = {.id = id, .arguments = arguments, .caller = caller};
+    const struct kp_driver_call *row = &kp_calls[id];
+    bool gated = kp_mode != KP_MODE_HOST && kp_passes_gate(row);
     call.start = kp_call_time();
     if (kp_level_update(call.start))
         call.start = kp_call_time();
-    bool opened = kp_calls[id].category == KP_GRAPH_LAUNCH && kp_level_open_graph(arguments[0]);
-    if (opened)
+    bool opened = false;
+    if (gated && (row->category == KP_GRAPH_LAUNCH || row->traits & KP_MAKES_GRAPH)) {
+        opened = kp_level_before_graph(row->category == KP_GRAPH_LAUNCH ? arguments[0] : 0);
         call.start = kp_call_time();
+    }
+    if (gated && kp_gate_enter()) {
+        kp_record_own_time(call.start);
+        call.start = kp_call_time();
+    }
     call.result = kp_forward(entry, arguments);
     call.end = kp_call_time();
 
     int error = errno;
     record(&call);
+    if (gated)
+        kp_gate_leave();
     if (opened)
         kp_level_close_graph();
     kp_level_update(call.end);

@@ -61,6 +61,11 @@ static void compare_objects(const struct kp_python_layout *layout)
 #else
     SAME(layout->code_line_table, offsetof(PyCodeObject, co_linetable));
 #endif
+#if PY_MINOR_VERSION >= 12
+    SAME(layout->code_version, offsetof(PyCodeObject, co_version));
+#else
+    SAME(layout->code_version, 0);
+#endif
     SAME(layout->ascii_size, sizeof(PyASCIIObject));
     SAME(layout->compact_size, sizeof(PyCompactUnicodeObject));
     SAME(KP_PYTHON_OBJECT_TYPE, offsetof(PyObject, ob_type));

@@ -4,7 +4,7 @@ from itertools import groupby
 
 import kpt
 import pytest
-from standin import record_script
+from standin import PROGRAMS, record, record_script
 
 FIRST_WINDOW = 10_000
 GRAPH = """
@@ -106,3 +106,17 @@ def test_no_switch_under_capture(tmp_path):
     sync()
     """
     assert stretches(record_auto(tmp_path, GRAPH + body)) == [(True, FIRST_WINDOW + 9), (False, 1)]
+
+
+def test_no_switch_while_another_thread_launches(tmp_path):
+    """The stand-in CUPTI crashes if there is one."""
+    command = [PROGRAMS / "threads", 1, 8, 10_000]
+    recording = record(command, tmp_path, "auto", virtual=False, KPROBE_TIMED_PERCENT=50)
+    assert len(recording.records().switches) > 2
+
+
+def test_code_that_starts_to_bypass_the_shim_between_windows_is_seen(tmp_path):
+    plugin = f"ctypes.CDLL('{PROGRAMS}/libplugin.so', os.RTLD_DEEPBIND).main()"
+    trace = record_auto(tmp_path, f"import os\n{repeat(FIRST_WINDOW + 10)}\n{plugin}")
+    escaped = [call.name for call in trace.calls if call.flags & kpt.ESCAPED]
+    assert escaped.count("cuLaunchKernel") == 25

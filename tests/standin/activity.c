@@ -220,18 +220,24 @@ CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type)
     return CUPTI_SUCCESS;
 }
 
+static CUptiResult set_enabled(CUpti_ActivityKind kind, bool wanted)
+{
+    if (standin_submitting())
+        abort(); /* as CUPTI may */
+    enabled[kind] = wanted;
+    return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
     FAIL_IF_ASKED;
     if (kind == CUPTI_ACTIVITY_KIND_MEMSET && standin_fault("cupti-refuses"))
         return CUPTI_ERROR_INSUFFICIENT_PRIVILEGES;
-    enabled[kind] = true;
-    return CUPTI_SUCCESS;
+    return set_enabled(kind, true);
 }
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
 {
     FAIL_IF_ASKED;
-    enabled[kind] = false;
-    return CUPTI_SUCCESS;
+    return set_enabled(kind, false);
 }

@@ -5,7 +5,7 @@
 
 static CUpti_CallbackFunc callback;
 static void *callback_context;
-static bool enabled[KP_MAX_CALLS + 1], context_end_enabled;
+static _Atomic bool enabled[KP_MAX_CALLS + 1], context_end_enabled;
 
 CUptiResult cuptiGetVersion(uint32_t *version)
 {

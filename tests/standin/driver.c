@@ -259,6 +259,13 @@ static CUresult perform(struct request *request)
 static atomic_bool initialized;
 static _Atomic uint32_t last_correlation;
 
+static _Atomic int submitting;
+
+int standin_submitting(void)
+{
+    return submitting;
+}
+
 static void initialize(void)
 {
     if (standin_fault("no-device"))
@@ -293,12 +300,17 @@ int standin_enter(unsigned id, const uint64_t *arguments)
         if (request.row->category == KP_UNLOAD && (request.row->traits & KP_ENDS_STREAMS))
             observer->context_ending();
     }
+    bool counted = observer && kp_is_submission(request.row->category);
+    if (counted)
+        submitting++;
     for (size_t i = 0; request.row->signature[i]; i++)
         read_argument(&request, request.row->signature[i], &arguments[i]);
     pthread_mutex_lock(&standin_lock);
     request.stream = find_stream(request.stream_handle, request.row->traits & KP_PER_THREAD);
     call.result = (int)perform(&request);
     pthread_mutex_unlock(&standin_lock);
+    if (counted)
+        submitting--;
     if (observer)
         observer->call(&call, true);
     return call.result;

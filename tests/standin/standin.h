@@ -62,6 +62,7 @@ struct standin_observer {
 };
 
 KP_EXPORT void standin_observe(const struct standin_observer *observer);
+KP_EXPORT int standin_submitting(void); /* how many threads are in calls that submit work */
 KP_EXPORT uint64_t standin_now(void);
 KP_EXPORT const char *standin_call_name(unsigned id); /* NULL past the last */
 KP_EXPORT const char *standin_call_signature(unsigned id);

@@ -17,6 +17,8 @@ static CUgraphExec graph;
 static double run(const char *workload, long steps)
 {
     int is_graph = strcmp(workload, "graph") == 0, waits = strcmp(workload, "sync") == 0;
+    if (is_graph && !graph)
+        graph = capture(stream, 0, GRAPH_NODES);
     double start = seconds();
     for (long i = 0; i < steps; i++) {
         if (is_graph)
@@ -35,7 +37,6 @@ int main(int argc, char **argv)
     CHECK(argc != 2);
     set_up_gpu();
     CHECK(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
-    graph = capture(stream, 0, GRAPH_NODES);
 
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     snprintf(address.sun_path, sizeof address.sun_path, "%s", argv[1]);
