@@ -212,8 +212,9 @@ static void find_straggler(struct kp_job *job)
         job->straggler_place = place;
     }
     if (job->straggler)
-        job->straggler_excess =
-            job->straggler_place ? place->excess : excess_of(job, busiest, job->straggler_account);
+        job->straggler_excess = job->straggler_place
+                                    ? job->straggler_place->excess
+                                    : excess_of(job, busiest, job->straggler_account);
 }
 
 static int compare_findings(const void *left, const void *right)

@@ -13,6 +13,8 @@ analyzer_sources += files(
   'kernels.c',
   'ledger.c',
   'loop.c',
+  'loop_anchors.c',
+  'loop_tokens.c',
   'probe.c',
   'probe_fit.c',
   'replay.c',

@@ -196,6 +196,9 @@ static void finish_device(struct kp_adder *adder, const struct kp_untimed *untim
     KP_EACH (stretch, adder->open)
         totals->busy_ns += stretch->end - stretch->start;
     totals->span_ns = adder->span.end - adder->span.start;
+    /* Another profiler's totals are given as it would give them. */
+    if (timeline->tool)
+        return;
     totals->kernel_ns += untimed->launched_ns + untimed->in_graphs_ns;
     totals->never_timed = untimed->unknown_launches;
     totals->estimated = totals->between_windows || totals->operations[KP_OPERATION_GRAPH];
@@ -223,10 +226,10 @@ void kp_finish_adding(struct kp_adder *adder, struct kp_totals *totals,
         if (activity(&row->counts))
             KP_PUSH(totals->sites, *row)->site =
                 &adder->sites->all.items[row - adder->by_site.items];
-    for (size_t i = 1; i < adder->timeline->functions.count; i++) {
+    for (size_t i = 0; i < adder->timeline->functions.count; i++) {
         struct kp_function_totals row = {adder->timeline->functions.items[i].name,
                                          kp_sum_up(&adder->by_function[i])};
-        if (row.time.count)
+        if (i && row.time.count)
             KP_PUSH(totals->functions, row);
     }
     KP_SORT(totals->sites, compare_sites);
