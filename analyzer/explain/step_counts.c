@@ -17,16 +17,20 @@ const struct kp_counter kp_counters[] = {
     {0},
 };
 
-static uint64_t count_in_call(const struct kp_analysis *analysis, const struct kp_counter *counter,
-                              uint32_t index)
+/* By call. Operations that have none count with the one before them. */
+static const uint32_t *count_by_call(const struct kp_analysis *analysis,
+                                     const struct kp_counter *counter, struct kp_pool *pool)
 {
     const struct kp_timeline *timeline = analysis->timeline;
-    const struct kp_call *call = &timeline->calls.items[index];
-    uint64_t count = kp_took_effect(call) && (counter->categories >> call->category & 1 ||
-                                              counter->roles >> analysis->roles[index] & 1);
-    KP_EACH_OPERATION (at, timeline, call)
-        count += timeline->operations.items[at].kind == counter->operation_kind;
-    return count;
+    uint32_t *counts = KP_NEW(pool, uint32_t, timeline->calls.count);
+    for (size_t i = 0; i < timeline->calls.count; i++) {
+        const struct kp_call *call = &timeline->calls.items[i];
+        counts[i] = kp_took_effect(call) && (counter->categories >> call->category & 1 ||
+                                             counter->roles >> analysis->roles[i] & 1);
+    }
+    KP_EACH (operation, timeline->operations)
+        counts[kp_submitter(timeline, operation)] += operation->kind == counter->operation_kind;
+    return counts;
 }
 
 /* A graph that was timed whole does not show its operations. */
@@ -48,20 +52,21 @@ struct kp_step_count kp_count_per_step(const struct kp_analysis *analysis,
     KP_SCRATCH(scratch);
     const struct kp_window *window = &analysis->explanation.window;
     const kp_steps *steps = window->loop_steps ? &window->all_steps : &window->steps;
-    size_t warm_up = steps->count < KP_FEWEST_STEPS ? 0 : KP_MAX(steps->count / 10, 1);
+    size_t warm_up =
+        !window->loop_steps || steps->count < KP_FEWEST_STEPS ? 0 : KP_MAX(steps->count / 10, 1);
+    const uint32_t *by_call = count_by_call(analysis, counter, &scratch);
     uint64_t *by_site = KP_NEW(&scratch, uint64_t, analysis->sites.all.count);
     struct kp_step_count result = {0};
     kp_samples counts = {0};
-    for (size_t number = window->loop_steps ? warm_up : 0; number < steps->count; number++) {
+    for (size_t number = warm_up; number < steps->count; number++) {
         const struct kp_step *step = &steps->items[number];
         if (counter->operation_kind && !shows_operations(analysis->timeline, step))
             continue;
         uint64_t before = result.total;
         for (uint32_t i = step->first; i < step->end; i++) {
             uint32_t site = analysis->sites.of_call[i];
-            uint64_t count = count_in_call(analysis, counter, i);
-            result.total += count;
-            if ((by_site[site] += count) > result.site_total) {
+            result.total += by_call[i];
+            if ((by_site[site] += by_call[i]) > result.site_total) {
                 result.site = site;
                 result.site_total = by_site[site];
             }

@@ -55,6 +55,15 @@ def test_any_process_can_break_a_budget(tmp_path):
     assert [row[0] for row in rows(tmp_path, "--max", "launches=1", status=1)] == ["ok", "OVER"]
 
 
+def test_kernels_count_also_when_their_calls_were_not_recorded(tmp_path):
+    program = training()
+    for call in [event for event in program.events if event["name"] == "cudaLaunchKernel"][1::2]:
+        program.events.remove(call)
+    trace = program.save(tmp_path / "trace.json")
+    found = rows(trace, "--max", "launches=2", "--max", "kernels=2", status=0)
+    assert [row[3] for row in found] == ["1", "2"]
+
+
 def test_host_mode_counts_calls_but_not_kernels(tmp_path):
     body = """
         init()

@@ -13,7 +13,7 @@ enum format {
     JSON,
     UTF16,
     SQLITE,
-    COMPRESSED_SQLITE,
+    OTHER_GZIP,
     NSIGHT_REPORT
 };
 
@@ -40,14 +40,16 @@ static enum format format_of(const char *path)
     bool compressed = !gzdirect(file);
     gzclose(file);
 
-    if (strcmp(start, "SQLite format 3") == 0)
-        return compressed ? COMPRESSED_SQLITE : SQLITE;
+    if (!compressed && strcmp(start, "SQLite format 3") == 0)
+        return SQLITE;
     if (kp_has_prefix(start, "NVIDIA Tegra Profiler Report") || kp_has_suffix(path, ".nsys-rep") ||
         kp_has_suffix(path, ".qdrep"))
         return NSIGHT_REPORT;
     if (kp_has_prefix(start, "\xff\xfe") || kp_has_prefix(start, "\xfe\xff"))
         return UTF16;
-    return compressed || (*start && strchr("{[ \t\r\n\xef", *start)) ? JSON : UNKNOWN;
+    if (*start ? strchr("{[ \t\r\n\xef", *start) != NULL : compressed)
+        return JSON;
+    return compressed ? OTHER_GZIP : UNKNOWN;
 }
 
 static struct source source_of(const char *path, struct kp_pool *pool)
@@ -94,8 +96,8 @@ const char *kp_import(struct kp_timeline *timeline)
     struct source source = source_of(timeline->path, &timeline->pool);
     if (source.format == NSIGHT_REPORT)
         return say_how_to_export(source.file, &timeline->pool);
-    if (source.format == COMPRESSED_SQLITE)
-        return "a database cannot be read while compressed; unpack it with gunzip";
+    if (source.format == OTHER_GZIP)
+        return "only JSON can be read while gzipped; unpack this with gunzip";
     if (source.format == UTF16)
         return "the text is UTF-16; convert it with `iconv -f utf-16 -t utf-8`";
 
