@@ -101,8 +101,7 @@ static struct kp_probe calibrated_probe(const int64_t *ns, double scale)
         .timed = {SCALED(PROBE_LAUNCH), SCALED(PROBE_COPY), SCALED(PROBE_SYNC),
                   SCALED(PROBE_CALLBACK), ns[KP_COST_PROBE_ROUND_TRIP] - ns[KP_COST_PROBE_LAUNCH],
                   ns[KP_COST_PROBE_READ] - ns[KP_COST_PROBE_COPY], ns[KP_COST_PROBE_KERNEL_GAP]},
-        .resting = {SCALED(RESTING_LAUNCH), SCALED(RESTING_COPY), SCALED(PROBE_SYNC),
-                    SCALED(PROBE_CALLBACK),
+        .resting = {SCALED(RESTING_LAUNCH), SCALED(RESTING_COPY), 0, 0,
                     KP_MAX(ns[KP_COST_RESTING_ROUND_TRIP] - ns[KP_COST_RESTING_LAUNCH], 0),
                     KP_MAX(ns[KP_COST_RESTING_READ] - ns[KP_COST_RESTING_COPY], 0), 0},
         .resting_factor = 1,
@@ -128,6 +127,8 @@ static struct kp_plan plan_resting(const struct kp_graph *graph, const struct kp
     const struct kp_cupti_costs timing = {
         .launch = timed->launch - resting->launch,
         .copy = timed->copy - resting->copy,
+        .sync = timed->sync,
+        .other = timed->other,
         .sync_wake = timed->sync_wake - resting->sync_wake,
         .read_wake = timed->read_wake - resting->read_wake,
         .kernel_gap = timed->kernel_gap,

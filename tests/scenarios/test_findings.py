@@ -2,6 +2,7 @@
 
 import pytest
 from explained import explain, findings
+from support import RECORDINGS, report
 
 READ = 'call("cuMemcpyDtoH_v2", host, data, 4)'
 UPLOAD = 'call("cuMemcpyHtoD_v2", data, host, 1 << 22)'
@@ -83,6 +84,12 @@ def test_a_stall_before_one_of_a_lines_many_launches_outlasts_the_graph(tmp_path
     process = explain(tmp_path, loop(launches, "sync(0)", kernel=1000))
     (gain,) = [found[2] for found in findings(process, tmp_path) if found[0] == "launch-bound"]
     assert 1.2 < gain < process["loop"]["step_ns"] / 900_000
+
+
+def test_gaps_between_queued_kernels_are_not_the_hosts():
+    process = report(RECORDINGS / "cases/cuda_gaps_between_kernels.kpt")
+    assert process["verdict"] == "gpu-bound"
+    assert [finding["rule"] for finding in process["findings"]] == ["device-gaps"]
 
 
 def test_a_pause_inside_an_access_is_not_counted_as_its_cost(tmp_path):

@@ -59,6 +59,15 @@ def test_a_balanced_job_merges_its_findings(tmp_path):
     assert "BALANCED" in text_of(tmp_path)
 
 
+def test_a_real_job_under_torchrun():
+    """Four ranks of tests/gpu/recorder/torch_ranks.py on one H100. Rank 2 sleeps 10 ms a step."""
+    job = job_report(RECORDINGS / "gloo")["job"]
+    assert (job["straggler"]["rank"], job["straggler"]["place"]) == (2, "before torch_ranks.py:17")
+    assert job["straggler"]["excess_ns"] == pytest.approx(10_000_000, rel=0.1)
+    assert job["findings"][0]["processes"] == 4
+    assert "torch_ranks.py:18 waits for 1 host-side collective" in job["findings"][0]["summary"]
+
+
 def test_each_device_has_its_share(tmp_path):
     generate(tmp_path, steps=30, devices=3, launches=4, kernel=200_000, reads=0)
     process = report(tmp_path)

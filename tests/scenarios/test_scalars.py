@@ -2,7 +2,7 @@
 
 import pytest
 from standin import record_script
-from support import check_annotated_lines
+from support import RECORDINGS, ROOT, check_annotated_lines, line_of, report
 
 PROGRAMS = {
     "taichi-field": """
@@ -57,3 +57,11 @@ def test_pattern(tmp_path, name, mode):
     check_annotated_lines(process, tmp_path / "script.py")
     for key in "scalar_reads", "scalar_writes":
         assert process["counts"][key] == sum(site[key] for site in process["sites"])
+
+
+def test_what_taichi_does_by_itself_on_a_real_gpu():
+    source = ROOT / "tests/gpu/programs/taichi_access.py"
+    sites = {site["line"]: site for site in report(RECORDINGS / "taichi_access.kpt")["sites"]}
+    assert sites[line_of(source, "ti.init(")]["scalar_reads"] == 2
+    # to_numpy() sends its zeroed result up before it fetches it.
+    assert sites[line_of(source, "field.to_numpy()")]["transfers"] == 2

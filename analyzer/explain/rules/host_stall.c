@@ -16,6 +16,31 @@ static const struct kp_wording wording = {
         },
 };
 
+static const struct kp_wording collective = {
+    "waits for",
+    "host-side collective",
+    .general = "That includes waiting for the slowest rank. With a GPU for each rank, use NCCL.",
+};
+
+/* Gloo has a thread of its own await a download, reduce on the host, and upload the result. Returns
+ * the line that made the download, or 0 if this call is no such upload. */
+static uint32_t line_of_collective(const struct kp_inquiry *inquiry, uint32_t index)
+{
+    const struct kp_evidence *evidence = &inquiry->evidence;
+    const struct kp_call *call = kp_call_at(inquiry, index);
+    uint32_t wait = evidence->graph->calls[index].previous;
+    if (kp_site_of(inquiry, index) || call->category != KP_COPY || !(call->flags & KP_FROM_HOST) ||
+        wait == KP_NONE || !kp_is_sync(kp_call_at(inquiry, wait)) ||
+        !kp_property(evidence->timeline, "rank"))
+        return 0;
+    KP_EACH_LINK (link, evidence->graph, evidence->graph->calls[wait].awaited) {
+        uint32_t download = evidence->graph->operations[link].submitter;
+        if (kp_call_at(inquiry, download)->flags & KP_TO_HOST)
+            return kp_site_of(inquiry, download);
+    }
+    return 0;
+}
+
 static void fix(struct kp_inquiry *inquiry, uint32_t call)
 {
     inquiry->plan.calls[call].gap -=
@@ -75,8 +100,11 @@ static void find(struct kp_inquiry *inquiry)
         const struct kp_call *call = kp_call_at(inquiry, index);
         bool compiles = call->category == KP_LOAD || node->compiling ||
                         kp_call_at(inquiry, node->after)->category == KP_LOAD;
-        if (!compiles && !kp_is_poll(call) && kp_gap_inside(inquiry, index) > threshold)
-            kp_suspect(inquiry, index, kp_site_of(inquiry, index), &wording);
+        if (compiles || kp_is_poll(call) || kp_gap_inside(inquiry, index) <= threshold)
+            continue;
+        uint32_t line = line_of_collective(inquiry, index);
+        kp_suspect(inquiry, index, line ? line : kp_site_of(inquiry, index),
+                   line ? &collective : &wording);
     }
     size_t first = inquiry->findings->count;
     kp_judge_lines(inquiry, fix);
