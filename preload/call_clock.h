@@ -2,6 +2,7 @@
  * Most aarch64 counters tick too slowly for that, so there the clock is always asked. */
 #pragma once
 
+#include "preload/hot.h"
 #include "preload/recorder.h"
 #include "preload/thread.h"
 
@@ -10,7 +11,7 @@
 extern atomic_bool kp_ticks_follow_clock;
 
 void kp_call_clock_init(void);
-uint64_t kp_call_time_slow(struct kp_tick_clock *clock);
+KP_SLOW uint64_t kp_call_time_slow(struct kp_tick_clock *clock);
 
 static inline uint64_t kp_call_time(void)
 {

@@ -2,6 +2,7 @@
 
 #include "preload/driver_queries.h"
 #include "preload/handles.h"
+#include "preload/hot.h"
 #include "preload/level.h"
 #include "preload/thread.h"
 
@@ -153,8 +154,10 @@ static bool implies_stream(enum kp_category category)
            category == KP_FREE;
 }
 
-static inline void describe_stream(struct kp_thread *thread, enum kp_category category,
-                                   const struct details *details, struct kp_call_record *record)
+static inline __attribute__((always_inline)) void describe_stream(struct kp_thread *thread,
+                                                                  enum kp_category category,
+                                                                  const struct details *details,
+                                                                  struct kp_call_record *record)
 {
     uint64_t stream = details->stream, context = 0;
     if (!stream)
@@ -168,9 +171,9 @@ static inline void describe_stream(struct kp_thread *thread, enum kp_category ca
         record->flags |= KP_CAPTURED;
 }
 
-static __attribute__((noinline)) void describe_by_signature(struct kp_thread *thread,
-                                                            const struct kp_observed_call *call,
-                                                            struct kp_call_record *record)
+static KP_HOT __attribute__((noinline)) void
+describe_by_signature(struct kp_thread *thread, const struct kp_observed_call *call,
+                      struct kp_call_record *record)
 {
     const struct kp_driver_call *row = &kp_calls[call->id];
     struct details details = {.traits = row->traits};
@@ -231,8 +234,8 @@ static void describe_launch(struct kp_thread *thread, const struct kp_driver_cal
     describe_stream(thread, KP_LAUNCH, &details, record);
 }
 
-void kp_describe_call(struct kp_thread *thread, const struct kp_observed_call *call,
-                      struct kp_call_record *record)
+KP_HOT void kp_describe_call(struct kp_thread *thread, const struct kp_observed_call *call,
+                             struct kp_call_record *record)
 {
     const struct kp_driver_call *row = &kp_calls[call->id];
     /* A capture that was spoiled ends too, though with an error. */

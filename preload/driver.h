@@ -6,6 +6,7 @@
 #pragma once
 
 #include "preload/calls.h"
+#include "preload/hot.h"
 
 #include <stdatomic.h>
 
@@ -36,7 +37,7 @@ static inline kp_entry *kp_driver_entry(unsigned id)
     return atomic_load_explicit(&kp_driver_entries[id], memory_order_relaxed);
 }
 
-kp_entry *kp_next_entry_slow(unsigned id);
+KP_SLOW kp_entry *kp_next_entry_slow(unsigned id);
 
 static inline kp_entry *kp_next_entry(unsigned id)
 {

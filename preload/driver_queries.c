@@ -1,6 +1,7 @@
 #include "preload/driver_queries.h"
 
 #include "preload/driver.h"
+#include "preload/hot.h"
 #include "preload/id_cache.h"
 #include "preload/journal.h"
 
@@ -41,7 +42,7 @@ bool kp_queries_init(void)
     return kp_driver_attach();
 }
 
-uint64_t kp_query_context(void)
+KP_HOT uint64_t kp_query_context(void)
 {
     CUcontext context;
     return ASK(context, &context) ? (uint64_t)context : 0;

@@ -8,11 +8,13 @@ _Atomic unsigned kp_gate;
 
 void kp_gate_enter_slow(void)
 {
+    uint64_t start = kp_now();
     do {
         kp_gate_leave();
         while (kp_gate & KP_GATE_CLOSED)
             sched_yield();
     } while (kp_gate++ & KP_GATE_CLOSED);
+    kp_record_own_time(start);
 }
 
 bool kp_gate_close(uint64_t patience)

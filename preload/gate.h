@@ -2,6 +2,8 @@
  * and after a launch, and a change in between gives wild times or a crash. */
 #pragma once
 
+#include "preload/hot.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -10,7 +12,7 @@
 
 extern _Atomic unsigned kp_gate; /* how many threads are inside, and that flag */
 
-void kp_gate_enter_slow(void);
+KP_SLOW void kp_gate_enter_slow(void);
 
 /* Returns whether it had to wait. */
 static inline bool kp_gate_enter(void)

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "preload/hot.h"
 #include "preload/id_cache.h"
 #include "trace/records.h"
 
@@ -23,8 +24,8 @@ enum {
 
 extern _Atomic uint64_t kp_kernel_generation, kp_stream_generation;
 
-uint32_t kp_shape_id_slow(uint64_t kernel, const uint32_t *sizes);
-uint32_t kp_stream_id_slow(uint64_t context, uint64_t stream, uint32_t thread);
+KP_SLOW uint32_t kp_shape_id_slow(uint64_t kernel, const uint32_t *sizes);
+KP_SLOW uint32_t kp_stream_id_slow(uint64_t context, uint64_t stream, uint32_t thread);
 
 /* Asking the driver for a stream's flags would break a capture in progress on it. */
 void kp_note_stream(uint64_t stream, bool non_blocking);

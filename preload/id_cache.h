@@ -1,4 +1,4 @@
-/* A fixed-size map from 64-bit hashes to trace ids.
+/* A bounded map from 64-bit hashes to trace ids.
  *
  * The hash is the identity: at the sizes here, two different things share one about once in 10^9
  * runs. When the map fills it forgets everything; the cost is a repeated definition in the trace.
@@ -30,6 +30,7 @@ struct kp_id_cache {
     struct kp_id_slot *slots;
     size_t capacity; /* a power of two */
     size_t used;
+    size_t room; /* if there are more slots than `capacity`, it grows each time it fills */
 };
 
 static inline uint64_t kp_hash(uint64_t hash, uint64_t value)
@@ -73,6 +74,8 @@ static inline void kp_id_cache_put(struct kp_id_cache *cache, uint64_t key, uint
     if (cache->used >= cache->capacity / 4 * 3) {
         memset(cache->slots, 0, cache->capacity * sizeof *cache->slots);
         cache->used = 0;
+        if (4 * cache->capacity <= cache->room)
+            cache->capacity *= 4;
     }
     struct kp_id_slot *slot = kp_id_cache_slot(cache, key);
     cache->used += !slot->id;

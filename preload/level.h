@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "preload/hot.h"
 #include "preload/settings.h"
 #include "trace/records.h"
 
@@ -33,7 +34,7 @@ static inline bool kp_device_timing_on(void)
     return atomic_load_explicit(&kp_level, memory_order_relaxed) >= KP_LEVEL_TIMED;
 }
 
-void kp_level_update_slow(void);
+KP_SLOW void kp_level_update_slow(void);
 
 /* Returns whether that took any time. */
 static inline bool kp_level_update(uint64_t now)

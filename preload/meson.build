@@ -42,12 +42,13 @@ libkprobe = shared_library(
   'zstd_hooks.c',
   dependencies: [trace, cuda_headers, threads, dl],
   gnu_symbol_visibility: 'hidden',
-  c_args: ['-fno-plt'],
+  c_args: ['-fno-plt', '-fdata-sections'],
   # Whatever the program brings, this library's own references stay inside it.
   link_args: [
     '-static-libgcc',
     '-Wl,--exclude-libs,ALL',
     '-Wl,-Bsymbolic',
+    '-Wl,--sort-section=alignment', # the small variables that every call reads share a page
     '-Wl,-z,now,-z,nodelete',
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   ],

@@ -1,8 +1,10 @@
 #include "preload/native_stack.h"
 
+#include "preload/hot.h"
 #include "preload/id_cache.h"
 #include "preload/journal.h"
 #include "preload/modules.h"
+#include "preload/python_layout.h"
 #include "preload/recorder.h"
 
 #include <unwind.h>
@@ -80,6 +82,15 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *contex
     return stack->depth < KP_NATIVE_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+/* Python's own stack tells the rest, and every frame kept is checked on every call. */
+static void cut_at_interpreter(struct known_stack *stack)
+{
+    for (uint64_t i = 0; kp_python.module && i < stack->depth; i++)
+        if (kp_module_id((const char *)unsigned_address(stack->frames[i].address) - 1,
+                         &(uintptr_t){0}) == kp_python.module)
+            stack->depth = i + 1;
+}
+
 static uint32_t define_frames(const struct known_stack *stack)
 {
     uint32_t id = 0;
@@ -96,8 +107,8 @@ static uint32_t define_frames(const struct known_stack *stack)
     return id;
 }
 
-static __attribute__((noinline)) uint32_t
-learn_stack_slow(struct kp_native_stacks *stacks, uint32_t *bucket, const uintptr_t *innermost)
+static KP_SLOW uint32_t learn_stack_slow(struct kp_native_stacks *stacks, uint32_t *bucket,
+                                         const uintptr_t *innermost)
 {
     uint64_t start = kp_now();
     if (!stacks->used || stacks->used + LARGEST_STACK_WORDS > KP_NATIVE_ARENA_WORDS) {
@@ -109,6 +120,7 @@ learn_stack_slow(struct kp_native_stacks *stacks, uint32_t *bucket, const uintpt
     stack->depth = 1;
     _Unwind_Backtrace(add_frame, &(struct unwinding){innermost, stack, NULL});
 
+    cut_at_interpreter(stack);
     stack->id = define_frames(stack);
     stack->next = *bucket;
     *bucket = stacks->used;
@@ -122,13 +134,14 @@ static bool is_current(const struct known_stack *stack, const uintptr_t *innermo
 {
     if (stack->frames[0].slot != innermost)
         return false;
-    for (uint64_t i = 0; i < stack->depth; i++)
-        if (*stack->frames[i].slot != stack->frames[i].address)
+    const struct return_slot *frame = stack->frames, *end = frame + stack->depth;
+    for (; frame < end; frame++)
+        if (*frame->slot != frame->address)
             return false;
     return true;
 }
 
-uint32_t kp_native_stack(struct kp_native_stacks *stacks, const uintptr_t *innermost)
+KP_HOT uint32_t kp_native_stack(struct kp_native_stacks *stacks, const uintptr_t *innermost)
 {
     uint32_t *bucket =
         &stacks->buckets[kp_hash((uintptr_t)innermost, *innermost) % KP_NATIVE_BUCKETS];

@@ -3,6 +3,7 @@
 #include "preload/driver.h"
 #include "preload/journal.h"
 #include "preload/message.h"
+#include "preload/modules.h"
 #include "preload/python_tables.h"
 
 #include <dlfcn.h>
@@ -39,6 +40,9 @@ void kp_python_init(void)
     python.usable = !is_debug && python.code_type && python.thread_state && python.is_finalizing &&
                     python.line_of &&
                     kp_python_layout_of(minor, find("_PyRuntime"), &python.layout);
+    Dl_info home;
+    if (dladdr((void *)get_version, &home) && strstr(basename(home.dli_fname), "python"))
+        python.module = kp_module_id((void *)get_version, &(uintptr_t){0});
     if (python.usable)
         kp_python = python;
     else

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum kp_python_position {
     KP_POSITION_BYTES,        /* 3.9: an int that counts bytes */
@@ -35,6 +36,7 @@ struct kp_python {
     bool usable;
     struct kp_python_layout layout;
     const void *code_type;
+    uint32_t module; /* the interpreter's id in the trace; 0 if it is part of a larger program */
     /* These three only read, so they need no GIL. */
     const char *(*thread_state)(void);
     int (*is_finalizing)(void);

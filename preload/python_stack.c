@@ -1,5 +1,6 @@
 #include "preload/python_stack.h"
 
+#include "preload/hot.h"
 #include "preload/journal.h"
 #include "preload/recorder.h"
 
@@ -9,11 +10,6 @@ enum {
     MAX_DEPTH = 64,
     MAX_TEXT = 4096,
     FINGERPRINT_SIZE = 16
-};
-
-struct position {
-    const char *code;
-    int byte_offset;
 };
 
 struct text {
@@ -68,26 +64,6 @@ static uint32_t intern_text(const char *string)
     return id;
 }
 
-static __attribute__((noinline)) uint32_t define_stack_slow(const struct position *stack, int depth)
-{
-    uint64_t start = kp_now();
-    const struct kp_python_layout *layout = &kp_python.layout;
-    uint32_t id = 0;
-    while (depth--) {
-        const char *code = stack[depth].code;
-        int line = kp_python.line_of(code, stack[depth].byte_offset);
-        struct kp_frame_record frame = {
-            .caller = id,
-            .file = intern_text(FIELD(const char *, code, layout->code_file)),
-            .function = intern_text(FIELD(const char *, code, layout->code_name)),
-            .line = line > 0 ? (uint32_t)line : 0,
-        };
-        id = kp_journal_define(KP_RECORD_FRAME, &frame);
-    }
-    kp_record_own_time(start);
-    return id;
-}
-
 static uint64_t hash_tail(uint64_t hash, const char *data, size_t size)
 {
     if (size < FINGERPRINT_SIZE)
@@ -117,57 +93,89 @@ static __attribute__((noinline)) uint64_t fingerprint(const char *code)
     return hash_ends(hash, table + KP_PYTHON_BYTES_DATA, FIELD(size_t, table, KP_PYTHON_LENGTH));
 }
 
-static uint64_t hash_position(const struct position *position)
-{
-    size_t at = kp_python.layout.code_version;
-    uint64_t version = at ? FIELD(uint32_t, position->code, at) : 0;
-    uint64_t identity = version ? version << 32 : fingerprint(position->code);
-    return kp_hash((uintptr_t)position->code, identity ^ (uint32_t)position->byte_offset);
-}
-
-static bool read_position(const char *frame, struct position *position)
+/* The frame's code object, or NULL for a frame of the interpreter's own. */
+static inline const char *code_of(const char *frame)
 {
     const struct kp_python_layout *layout = &kp_python.layout;
     if (layout->frame_owner &&
         FIELD(char, frame, layout->frame_owner) >= KP_PYTHON_FIRST_INTERNAL_OWNER)
-        return false;
+        return NULL;
     /* From 3.14 the reference carries a tag in its low bits. */
     const char *code = (const char *)(FIELD(uintptr_t, frame, layout->frame_code) & ~(uintptr_t)3);
-    if (!code || FIELD(const void *, code, KP_PYTHON_OBJECT_TYPE) != kp_python.code_type)
-        return false;
-
-    position->code = code;
-    if (layout->position == KP_POSITION_POINTER)
-        position->byte_offset = (int)(FIELD(const char *, frame, layout->frame_position) - code -
-                                      (ptrdiff_t)layout->code_bytecode);
-    else
-        position->byte_offset = FIELD(int, frame, layout->frame_position) *
-                                (layout->position == KP_POSITION_INSTRUCTIONS ? 2 : 1);
-    return true;
+    return code && FIELD(const void *, code, KP_PYTHON_OBJECT_TYPE) == kp_python.code_type ? code
+                                                                                           : NULL;
 }
 
-uint32_t kp_walk_python_stack(struct kp_id_cache *cache)
+static const char *caller_of(const char *frame)
+{
+    return FIELD(const char *, frame, kp_python.layout.frame_previous);
+}
+
+static int byte_offset_of(const char *frame)
+{
+    const struct kp_python_layout *layout = &kp_python.layout;
+    if (layout->position == KP_POSITION_POINTER)
+        return (int)(FIELD(const char *, frame, layout->frame_position) - code_of(frame) -
+                     (ptrdiff_t)layout->code_bytecode);
+    return FIELD(int, frame, layout->frame_position) *
+           (layout->position == KP_POSITION_INSTRUCTIONS ? 2 : 1);
+}
+
+static KP_SLOW uint32_t define_stack_slow(const char *frame)
+{
+    uint64_t start = kp_now();
+    const char *stack[MAX_DEPTH];
+    int depth = 0;
+    for (; frame && depth < MAX_DEPTH; frame = caller_of(frame))
+        if (code_of(frame))
+            stack[depth++] = frame;
+
+    const struct kp_python_layout *layout = &kp_python.layout;
+    uint32_t id = 0;
+    while (depth--) {
+        const char *code = code_of(stack[depth]);
+        int line = kp_python.line_of(code, byte_offset_of(stack[depth]));
+        struct kp_frame_record record = {
+            .caller = id,
+            .file = intern_text(FIELD(const char *, code, layout->code_file)),
+            .function = intern_text(FIELD(const char *, code, layout->code_name)),
+            .line = line > 0 ? (uint32_t)line : 0,
+        };
+        id = kp_journal_define(KP_RECORD_FRAME, &record);
+    }
+    kp_record_own_time(start);
+    return id;
+}
+
+KP_HOT uint32_t kp_walk_python_stack(struct kp_id_cache *cache)
 {
     /* Finalising frees the states of daemon threads, wherever they are. */
     const char *thread = kp_python.is_finalizing() ? NULL : kp_python.thread_state();
     if (!thread)
         return 0;
     const struct kp_python_layout *layout = &kp_python.layout;
-    const char *frame = FIELD(const char *, thread, layout->thread_frame);
-    if (frame && layout->through_cframe)
-        frame = FIELD(const char *, frame, layout->cframe_frame);
+    const char *top = FIELD(const char *, thread, layout->thread_frame);
+    if (top && layout->through_cframe)
+        top = FIELD(const char *, top, layout->cframe_frame);
 
-    struct position stack[MAX_DEPTH];
     int depth = 0;
     uint64_t key = KP_KEY_PYTHON;
-    for (; frame && depth < MAX_DEPTH; frame = FIELD(const char *, frame, layout->frame_previous))
-        if (read_position(frame, &stack[depth]))
-            key = kp_hash(key, hash_position(&stack[depth++]));
+    for (const char *frame = top; frame && depth < MAX_DEPTH; frame = caller_of(frame)) {
+        const char *code = code_of(frame);
+        if (!code)
+            continue;
+        uint64_t version = layout->code_version ? FIELD(uint32_t, code, layout->code_version) : 0;
+        /* Of a pointer, the lower half tells a code object's instructions apart. */
+        uint32_t position = FIELD(uint32_t, frame, layout->frame_position);
+        key = kp_hash(key + (uintptr_t)code,
+                      (version ? version << 32 : fingerprint(code)) ^ position);
+        depth++;
+    }
     if (!depth)
         return 0;
 
     uint32_t id = kp_id_cache_get(cache, key);
     if (!id)
-        kp_id_cache_put(cache, key, id = define_stack_slow(stack, depth));
+        kp_id_cache_put(cache, key, id = define_stack_slow(top));
     return id;
 }

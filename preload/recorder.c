@@ -3,6 +3,7 @@
 #include "preload/call_clock.h"
 #include "preload/describe.h"
 #include "preload/gate.h"
+#include "preload/hot.h"
 #include "preload/journal.h"
 #include "preload/level.h"
 #include "preload/python_stack.h"
@@ -20,16 +21,21 @@ enum {
 
 __thread struct kp_local kp_local;
 
-void kp_record_own_time(uint64_t start)
+static KP_SLOW void add_overhead(enum kp_overhead_kind kind, uint64_t start, uint64_t end)
 {
     uint32_t thread = kp_local.thread ? kp_local.thread->id : (uint32_t)gettid();
-    struct kp_overhead_record record = {start, kp_now() - start, thread, KP_OVERHEAD_PROBE};
+    /* The two ends may come from the real clock and the tick clock. */
+    struct kp_overhead_record record = {start, end > start ? end - start : 0, thread, kind};
     kp_journal_add(KP_RECORD_OVERHEAD, &record, 1);
 }
 
+void kp_record_own_time(uint64_t start)
+{
+    add_overhead(KP_OVERHEAD_PROBE, start, kp_now());
+}
+
 /* Only a call that succeeds shows that there is a GPU to profile. */
-static __attribute__((noinline)) struct kp_thread *
-join_session_slow(const struct kp_observed_call *call)
+static KP_SLOW struct kp_thread *join_session_slow(const struct kp_observed_call *call)
 {
     if (call->result == 0)
         kp_session_start(call->id < kp_call_count);
@@ -93,11 +99,8 @@ static inline __attribute__((always_inline)) void record(const struct kp_observe
                         submits && !out->result && !(out->flags & KP_CAPTURED)))
         kp_level_due = 0;
     kp_thread_commit(thread);
-    if (atomic_load_explicit(&thread->head, memory_order_relaxed) % SAMPLE_INTERVAL == 0) {
-        struct kp_overhead_record sample = {call->end, kp_now() - call->end, thread->id,
-                                            KP_OVERHEAD_SAMPLE};
-        kp_journal_add(KP_RECORD_OVERHEAD, &sample, 1);
-    }
+    if (atomic_load_explicit(&thread->head, memory_order_relaxed) % SAMPLE_INTERVAL == 0)
+        add_overhead(KP_OVERHEAD_SAMPLE, call->end, kp_call_time());
 }
 
 void kp_record_call(const struct kp_observed_call *call)
@@ -106,7 +109,12 @@ void kp_record_call(const struct kp_observed_call *call)
     kp_level_update(call->end);
 }
 
-int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments, const void *caller)
+static KP_SLOW uint64_t call_time_slow(void)
+{
+    return kp_call_time();
+}
+
+KP_HOT int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments, const void *caller)
 {
     if (!entry)
         return DRIVER_ERROR_NOT_FOUND;
@@ -121,18 +129,14 @@ int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments, const 
     struct kp_observed_call call = {.id = id, .arguments = arguments, .caller = caller};
     const struct kp_driver_call *row = &kp_calls[id];
     bool gated = kp_mode != KP_MODE_HOST && kp_passes_gate(row);
+    bool opened = gated && (row->category == KP_GRAPH_LAUNCH || row->traits & KP_MAKES_GRAPH) &&
+                  kp_level_before_graph(row->category == KP_GRAPH_LAUNCH ? arguments[0] : 0);
     call.start = kp_call_time();
-    if (kp_level_update(call.start))
-        call.start = kp_call_time();
-    bool opened = false;
-    if (gated && (row->category == KP_GRAPH_LAUNCH || row->traits & KP_MAKES_GRAPH)) {
-        opened = kp_level_before_graph(row->category == KP_GRAPH_LAUNCH ? arguments[0] : 0);
-        call.start = kp_call_time();
-    }
-    if (gated && kp_gate_enter()) {
-        kp_record_own_time(call.start);
-        call.start = kp_call_time();
-    }
+    bool delayed = kp_level_update(call.start);
+    if (gated)
+        delayed |= kp_gate_enter();
+    if (delayed)
+        call.start = call_time_slow();
     call.result = kp_forward(entry, arguments);
     call.end = kp_call_time();
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "preload/calls.h"
+#include "preload/hot.h"
 
 #include <time.h>
 
@@ -46,4 +47,4 @@ int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments, const 
 void kp_record_call(const struct kp_observed_call *call);
 
 /* Charges the time since `start` to kprobe, so that it is not taken for the program's. */
-void kp_record_own_time(uint64_t start);
+KP_SLOW void kp_record_own_time(uint64_t start);

@@ -1,6 +1,8 @@
 /* The recording's lifetime: idle until the driver is used, then recording until exit or failure. */
 #pragma once
 
+#include "preload/hot.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -14,13 +16,13 @@ enum kp_session_state {
 extern _Atomic enum kp_session_state kp_session_state;
 
 /* Sets up the process. Runs when the library is loaded, or sooner if a driver call comes first. */
-void kp_session_prepare(void);
+KP_SLOW void kp_session_prepare(void);
 
 /* Starts recording unless that has been done. Never waits for another thread that is doing it. */
 void kp_session_start(bool by_cuda);
 
 /* Sets up CUDA's part. The first CUDA call that succeeds does it, even if OpenCL came before. */
-void kp_session_add_cuda(void);
+KP_SLOW void kp_session_add_cuda(void);
 extern atomic_bool kp_session_has_cuda;
 
 /* Stops recording for good. Returns true to the one caller that did so. */

@@ -35,7 +35,9 @@ struct kp_thread *kp_thread_create(struct kp_thread **owner)
         return NULL;
     madvise(thread, sizeof *thread, MADV_NOHUGEPAGE);
     thread->id = (uint32_t)gettid();
-    thread->ids = (struct kp_id_cache){thread->id_slots, KP_THREAD_CACHE_SLOTS, 0};
+    /* Small at first, so that the ids of a loop lie on a few pages. */
+    thread->ids = (struct kp_id_cache){thread->id_slots, KP_THREAD_CACHE_SLOTS / 16, 0,
+                                       KP_THREAD_CACHE_SLOTS};
     *owner = thread;
 
     static pthread_once_t once = PTHREAD_ONCE_INIT;

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "preload/hot.h"
 #include "preload/id_cache.h"
 #include "preload/native_stack.h"
 #include "preload/output.h"
@@ -50,7 +51,7 @@ struct kp_thread {
 struct kp_thread *kp_thread_create(struct kp_thread **owner);
 
 /* Moves `limit` on, or counts a drop and returns false. */
-bool kp_thread_make_room_slow(struct kp_thread *thread);
+KP_SLOW bool kp_thread_make_room_slow(struct kp_thread *thread);
 
 static inline struct kp_call_record *kp_thread_reserve(struct kp_thread *thread)
 {

@@ -1,5 +1,6 @@
 #include "preload/windows.h"
 
+#include "preload/hot.h"
 #include "preload/id_cache.h"
 #include "preload/journal.h"
 #include "preload/settings.h"
@@ -35,7 +36,7 @@ static void note_return(struct kp_site *site, uint32_t position)
     site->period = period;
 }
 
-bool kp_windows_note(struct kp_sites *sites, const struct kp_call_record *call, bool submits)
+KP_HOT bool kp_windows_note(struct kp_sites *sites, const struct kp_call_record *call, bool submits)
 {
     uint64_t count = submits ? atomic_fetch_add_explicit(&operations, 1, memory_order_relaxed) + 1
                              : atomic_load_explicit(&operations, memory_order_relaxed);

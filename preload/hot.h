@@ -1,0 +1,6 @@
+/* Between two calls a framework runs enough code to evict ours, so a recorded call costs about as
+ * much as the cache lines and pages that it touches. These keep the usual path in one place. */
+#pragma once
+
+#define KP_HOT __attribute__((hot))
+#define KP_SLOW __attribute__((cold, noinline))
