@@ -19,7 +19,8 @@ struct kp_checkup {
     unsigned problems;
 };
 
-/* What is not KP_OK must end with its remedy. */
+/* What is not KP_OK must end with its remedy. What follows a newline is a path, and is never cut.
+ */
 void kp_diagnose(struct kp_checkup *checkup, enum kp_health health, const char *subject,
                  const char *format, ...) __attribute__((format(printf, 4, 5)));
 

@@ -10,6 +10,7 @@ enum {
     LONGEST_NAME = 256
 };
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define FIND(library, name) __typeof__(name) *(name) = (library) ? dlsym(library, #name) : NULL
 
 static bool check_platform(struct kp_checkup *checkup, void *library, cl_platform_id platform,

@@ -66,9 +66,9 @@ static void read_trial(struct trial *trial, const char *path, struct kp_pool *po
     trial->python = copy(pool, kp_property(timeline, "python"));
     trial->calibrated =
         trace.analysis.explanation.costs.source[KP_COST_ROUND_TRIP] != KP_FROM_DEFAULT;
-    if (cupti && timeline->operations.count)
-        trial->cupti =
-            source ? kp_format(pool, "%s, found through %s", cupti, source) : copy(pool, cupti);
+    const char *file = cupti && source ? kp_pool_adopt(pool, realpath(cupti, NULL)) : NULL;
+    if (file && timeline->operations.count)
+        trial->cupti = kp_format(pool, "times the device; found through %s:\n%s", source, file);
     else
         trial->cupti_problem =
             "it loads, but timed nothing on the device; name another in KPROBE_CUPTI";

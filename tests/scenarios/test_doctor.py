@@ -28,7 +28,8 @@ def test_a_ready_machine(doctor):
     lines = doctor(0)
     assert lines["ok", "driver"] == "for CUDA 13.0"
     assert ("ok", "GPU 0") in lines
-    assert str(STANDIN / "libcupti.so.13") in lines["ok", "CUPTI"]
+    cupti = (STANDIN / "libcupti.so.13").resolve()
+    assert lines["ok", "CUPTI"].endswith(f"found through KPROBE_CUPTI: {cupti}")
     assert sys.version.split()[0] in lines["ok", "Python"]
     assert "kprobe env" in lines["note", "preload"]
     assert ("ok", "preload") in doctor(0, LD_LIBRARY_PATH=f"{STANDIN}:{LIBRARY.parent}")
