@@ -34,8 +34,8 @@ static FILE *open_spool(void)
 
 int kp_begin_output(struct kp_output *output, const char *path)
 {
-    *output =
-        (struct kp_output){.path = path && strcmp(path, "-") ? path : NULL, .standard = stdout};
+    *output = (struct kp_output){.path = path && strcmp(path, "-") != 0 ? path : NULL,
+                                 .standard = stdout};
     if (output->path && holds_trace(output->path))
         return kp_fail("%s is a trace; -o will not overwrite it", path);
     output->stream = open_spool();

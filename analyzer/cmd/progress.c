@@ -80,7 +80,8 @@ void kp_end_progress(void)
     sem_post(&progress.stop);
     pthread_join(progress.thread, NULL);
     fputs(kp_progress_eraser(), stderr);
-    progress.running = progress.shown = false;
+    progress.running = false;
+    progress.shown = false;
 }
 
 const char *kp_progress_eraser(void)

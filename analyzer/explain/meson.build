@@ -8,6 +8,7 @@ analyzer_sources += files(
   'graph_streams.c',
   'graph_threads.c',
   'idle_starts.c',
+  'histograms.c',
   'interruptions.c',
   'job.c',
   'kernels.c',

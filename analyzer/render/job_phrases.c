@@ -75,3 +75,25 @@ const char *kp_describe_job_finding(struct kp_pool *pool, const struct kp_job *j
                   : kp_quantity(pool, finding->processes, noun(job));
     return kp_format(pool, "In %s: %s %s", who, finding->summary, finding->advice);
 }
+
+const char *kp_describe_job_warning(struct kp_pool *pool, const struct kp_job_warning *warning)
+{
+    return kp_format(pool, "in %s, %s%s", kp_quantity(pool, warning->processes, "process"),
+                     warning->processes > 1 ? "the first of which says: " : "",
+                     warning->first.message);
+}
+
+const int *kp_list_measures(struct kp_pool *pool, const struct kp_job *job)
+{
+    int *measures = KP_NEW(pool, int, KP_MEASURES + 1), *next = measures;
+    for (int row = 0; row < KP_MEASURES; row++) {
+        int measure = row < KP_MEASURES - KP_ACCOUNT_COUNT ? KP_MEASURES - 1 - row
+                                                           : row - (KP_MEASURES - KP_ACCOUNT_COUNT);
+        if (measure != KP_ACCOUNT_PROBE &&
+            job->spreads[measure].most * 100 >= job->spreads[KP_MEASURE_STEP].median &&
+            (measure != KP_MEASURE_WORK || job->spreads[KP_MEASURE_COMMUNICATION].most))
+            *next++ = measure;
+    }
+    *next = KP_MEASURES;
+    return measures;
+}

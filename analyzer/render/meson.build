@@ -11,6 +11,6 @@ analyzer_sources += files(
   'totals_phrases.c',
 )
 subdir('compare')
+subdir('document')
 subdir('export')
 subdir('html')
-subdir('tables')

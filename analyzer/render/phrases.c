@@ -6,6 +6,10 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    NEGLIGIBLE_ROWS = 4
+};
+
 const char *kp_describe_process(struct kp_pool *pool, const struct kp_analysis *analysis)
 {
     const struct kp_timeline *timeline = analysis->timeline;
@@ -151,7 +155,8 @@ const char *kp_times(struct kp_pool *pool, double speedup)
     return kp_format(pool, "%.*fx", speedup >= 9.95 ? 0 : speedup >= 1.495 ? 1 : 2, speedup);
 }
 
-const char *kp_together_note(struct kp_pool *pool, const struct kp_finding *finding)
+/* Mentioned when fixing a rule's lines together gains clearly more than this one alone. */
+static const char *together_note(struct kp_pool *pool, const struct kp_finding *finding)
 {
     return finding->together >= finding->speedup * KP_WORTHWHILE
                ? kp_format(pool, " With the other such lines fixed too: %s.",
@@ -159,10 +164,39 @@ const char *kp_together_note(struct kp_pool *pool, const struct kp_finding *find
                : "";
 }
 
-const char *kp_nothing_to_fix(enum kp_verdict verdict)
+struct kp_digest kp_digest_findings(struct kp_pool *pool, const struct kp_analysis *analysis)
 {
-    return verdict == KP_GPU_BOUND ? "No overhead is worth fixing: only faster kernels will help."
-                                   : "No single fix was found that gains 1.05x.";
+    struct kp_digest digest = {0};
+    size_t negligible = 0;
+    const char *rest = "";
+    const struct kp_rule *noted = NULL;
+    KP_EACH (finding, analysis->explanation.findings) {
+        const char *note = finding->rule == noted ? "" : together_note(pool, finding);
+        noted = *note ? finding->rule : noted;
+        if (!kp_is_negligible(finding))
+            KP_PUSH(
+                digest.worthwhile,
+                (struct kp_advice){finding->speedup, kp_format(pool, "%s %s%s", finding->summary,
+                                                               finding->advice, note)});
+        else if (++negligible <= NEGLIGIBLE_ROWS)
+            rest = kp_format(pool, "%s%s%s at %s (%s%s)", rest, *rest ? "; " : "",
+                             kp_rule_name(finding->rule),
+                             kp_site_label(pool, &analysis->sites.all.items[finding->site]),
+                             kp_times(pool, finding->speedup),
+                             *note ? kp_format(pool, " alone, %s with the other such lines",
+                                               kp_times(pool, finding->together))
+                                   : "");
+    }
+    kp_pool_adopt(pool, digest.worthwhile.items);
+    if (!digest.worthwhile.count)
+        digest.nothing = analysis->explanation.verdict == KP_GPU_BOUND
+                             ? "No overhead is worth fixing: only faster kernels will help."
+                             : "No single fix was found that gains 1.05x.";
+    if (negligible)
+        digest.negligible = negligible > NEGLIGIBLE_ROWS ? kp_format(pool, "%s; %zu more", rest,
+                                                                     negligible - NEGLIGIBLE_ROWS)
+                                                         : rest;
+    return digest;
 }
 
 const char *kp_describe_site(struct kp_pool *pool, const struct kp_site *site)

@@ -44,12 +44,18 @@ kp_ledger_rows kp_list_accounts(struct kp_pool *pool, const struct kp_ledger *le
 /* "1.25x", "12x" */
 const char *kp_times(struct kp_pool *pool, double speedup);
 
-/* A sentence with a space before it, if fixing the rule's lines together gains clearly more than
- * this one alone; else "". */
-const char *kp_together_note(struct kp_pool *pool, const struct kp_finding *finding);
+struct kp_advice {
+    double speedup;
+    const char *text;
+};
 
-/* For a report with no worthwhile finding. */
-const char *kp_nothing_to_fix(enum kp_verdict verdict);
+struct kp_digest {
+    KP_ARRAY(struct kp_advice) worthwhile;
+    const char *nothing;    /* a sentence if there are none of those, else NULL */
+    const char *negligible; /* a list of the others, or NULL */
+};
+
+struct kp_digest kp_digest_findings(struct kp_pool *pool, const struct kp_analysis *analysis);
 
 /* "sim.py:12 in advance" */
 const char *kp_describe_site(struct kp_pool *pool, const struct kp_site *site);
@@ -76,3 +82,10 @@ const char *kp_describe_verdicts(struct kp_pool *pool, const struct kp_job *job)
 /* Which processes have the finding, what it is and what to do. */
 const char *kp_describe_job_finding(struct kp_pool *pool, const struct kp_job *job,
                                     const struct kp_job_finding *finding);
+
+#define KP_JOB_GAINS_NOTE "A gain is one process's own; the job is as slow as its slowest."
+
+const char *kp_describe_job_warning(struct kp_pool *pool, const struct kp_job_warning *warning);
+
+/* The totals, then whatever holds a hundredth of the step in any process. Ends with KP_MEASURES. */
+const int *kp_list_measures(struct kp_pool *pool, const struct kp_job *job);

@@ -7,10 +7,6 @@
 #include <ctype.h>
 #include <math.h>
 
-enum {
-    NEGLIGIBLE_ROWS = 4
-};
-
 static void print_verdict(FILE *out, struct kp_pool *pool, const struct kp_explanation *explanation)
 {
     char *lead = kp_format(pool, "%s  ", kp_verdict_names[explanation->verdict]);
@@ -55,36 +51,16 @@ void kp_print_remainder(FILE *out, size_t count, size_t shown)
 
 static void print_findings(FILE *out, struct kp_pool *pool, const struct kp_analysis *analysis)
 {
-    const kp_findings *findings = &analysis->explanation.findings;
-    size_t worthwhile = 0, negligible = 0;
-    const char *rest = "";
-    const struct kp_rule *noted = NULL;
+    struct kp_digest digest = kp_digest_findings(pool, analysis);
     fputc('\n', out);
-    KP_EACH (finding, *findings) {
-        const char *note = finding->rule == noted ? "" : kp_together_note(pool, finding);
-        noted = *note ? finding->rule : noted;
-        if (!kp_is_negligible(finding)) {
-            if (++worthwhile <= KP_FINDING_ROWS)
-                kp_print_finding(
-                    out, worthwhile, finding->speedup,
-                    kp_format(pool, "%s %s%s", finding->summary, finding->advice, note));
-        } else if (++negligible <= NEGLIGIBLE_ROWS) {
-            rest = kp_format(pool, "%s%s%s at %s (%s%s)", rest, *rest ? "; " : "",
-                             kp_rule_name(finding->rule),
-                             kp_site_label(pool, &analysis->sites.all.items[finding->site]),
-                             kp_times(pool, finding->speedup),
-                             *note ? kp_format(pool, " alone, %s with the other such lines",
-                                               kp_times(pool, finding->together))
-                                   : "");
-        }
-    }
-    kp_print_remainder(out, worthwhile, KP_FINDING_ROWS);
-    if (!worthwhile)
-        fprintf(out, "  %s\n", kp_nothing_to_fix(analysis->explanation.verdict));
-    if (negligible > NEGLIGIBLE_ROWS)
-        rest = kp_format(pool, "%s; %zu more", rest, negligible - NEGLIGIBLE_ROWS);
-    if (negligible)
-        kp_print_paragraph(out, "  Not worth fixing: ", rest);
+    for (size_t i = 0; i < KP_MIN(digest.worthwhile.count, KP_FINDING_ROWS); i++)
+        kp_print_finding(out, i + 1, digest.worthwhile.items[i].speedup,
+                         digest.worthwhile.items[i].text);
+    kp_print_remainder(out, digest.worthwhile.count, KP_FINDING_ROWS);
+    if (digest.nothing)
+        fprintf(out, "  %s\n", digest.nothing);
+    if (digest.negligible)
+        kp_print_paragraph(out, "  Not worth fixing: ", digest.negligible);
 }
 
 void kp_print_answer(FILE *out, const struct kp_analysis *analysis)

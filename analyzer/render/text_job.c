@@ -4,21 +4,14 @@
 #include "analyzer/render/phrases.h"
 #include "analyzer/util/text.h"
 
-/* The totals, then whatever holds a hundredth of the step in any process. */
 static void print_spreads(FILE *out, struct kp_pool *pool, const struct kp_job *job)
 {
     struct kp_table table = {.pool = pool, .alignment = "lrrrll"};
     kp_table_row(&table, job->looping ? "per step" : "", "least", "median", "most", "least in",
                  "most in");
-    for (int row = 0; row < KP_MEASURES; row++) {
-        int measure = row < KP_MEASURES - KP_ACCOUNT_COUNT ? KP_MEASURES - 1 - row
-                                                           : row - (KP_MEASURES - KP_ACCOUNT_COUNT);
-        const struct kp_job_spread *spread = &job->spreads[measure];
-        if (measure == KP_ACCOUNT_PROBE ||
-            spread->most * 100 < job->spreads[KP_MEASURE_STEP].median ||
-            (measure == KP_MEASURE_WORK && !job->spreads[KP_MEASURE_COMMUNICATION].most))
-            continue;
-        kp_table_row(&table, kp_measure_name(measure), kp_duration(pool, spread->least),
+    for (const int *measure = kp_list_measures(pool, job); *measure < KP_MEASURES; measure++) {
+        const struct kp_job_spread *spread = &job->spreads[*measure];
+        kp_table_row(&table, kp_measure_name(*measure), kp_duration(pool, spread->least),
                      kp_duration(pool, spread->median), kp_duration(pool, spread->most),
                      kp_member_name(pool, job, spread->has_least),
                      kp_member_name(pool, job, spread->has_most));
@@ -38,7 +31,7 @@ static void print_findings(FILE *out, struct kp_pool *pool, const struct kp_job 
     }
     kp_print_remainder(out, job->findings.count, KP_FINDING_ROWS);
     if (job->findings.count)
-        fputs("  A gain is one process's own; the job is as slow as its slowest.\n", out);
+        fputs("  " KP_JOB_GAINS_NOTE "\n", out);
 }
 
 void kp_print_job(FILE *out, const struct kp_job *job)
@@ -55,9 +48,5 @@ void kp_print_job(FILE *out, const struct kp_job *job)
     if (job->warnings.count)
         fputc('\n', out);
     KP_EACH (warning, job->warnings)
-        kp_print_paragraph(out, "Warning: ",
-                           kp_format(&scratch, "in %s, %s%s",
-                                     kp_quantity(&scratch, warning->processes, "process"),
-                                     warning->processes > 1 ? "the first of which says: " : "",
-                                     warning->first.message));
+        kp_print_paragraph(out, "Warning: ", kp_describe_job_warning(&scratch, warning));
 }

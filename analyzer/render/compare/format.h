@@ -13,7 +13,7 @@ struct kp_result_format {
     void (*sweep)(FILE *out, const struct kp_sweep *sweep);
 };
 
-#define KP_RESULT_FORMATS "text|json"
+#define KP_RESULT_FORMATS "text|json|html|markdown|csv"
 
 /* By one of those names. */
 const struct kp_result_format *kp_result_format(const char *name);

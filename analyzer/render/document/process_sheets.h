@@ -1,0 +1,20 @@
+/* The tables about one process. docs/formats.md lists their columns. */
+#pragma once
+
+#include "analyzer/explain/analysis.h"
+#include "analyzer/render/document/sheet.h"
+
+#define KP_PROCESS_SHEETS "kernels|sites|findings|ledger|calls|steps|processes"
+
+struct kp_sheet kp_kernels_sheet(const struct kp_analysis *analysis, struct kp_pool *pool);
+struct kp_sheet kp_sites_sheet(const struct kp_analysis *analysis, struct kp_pool *pool);
+struct kp_sheet kp_findings_sheet(const struct kp_analysis *analysis, struct kp_pool *pool);
+struct kp_sheet kp_ledger_sheet(const struct kp_analysis *analysis, struct kp_pool *pool);
+struct kp_sheet kp_calls_sheet(const struct kp_analysis *analysis, struct kp_pool *pool);
+struct kp_sheet kp_steps_sheet(const struct kp_analysis *analysis, struct kp_pool *pool);
+
+/* One row, which keeps nothing of the analysis. */
+struct kp_sheet kp_processes_sheet(const struct kp_analysis *analysis, struct kp_pool *pool);
+
+/* Whether one of all_steps is in the window. Ask in order, with `*next` at first 0. */
+bool kp_is_explained(const struct kp_window *window, const struct kp_step *step, size_t *next);

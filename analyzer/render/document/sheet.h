@@ -1,0 +1,66 @@
+/* A table whose cells keep their values, so that each medium can show them its own way. */
+#pragma once
+
+#include "analyzer/util/memory.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum kp_cell_kind {
+    KP_CELL_WORDS,
+    KP_CELL_NAME, /* from a trace */
+    KP_CELL_ACCOUNT,
+    KP_CELL_COUNT, /* this and the later kinds are numbers */
+    KP_CELL_TIME,
+    KP_CELL_CHANGE, /* a time with its sign */
+    KP_CELL_SHARE,
+    KP_CELL_RATIO,
+};
+
+/* A column with no key is for people only, and one with no heading for programs only. */
+struct kp_column {
+    const char *key, *heading;
+    enum kp_cell_kind kind;
+};
+
+struct kp_cell {
+    const char *text;   /* for a number, how people see it, if not in the usual way */
+    double number;      /* NaN if unknown */
+    const char *detail; /* a longer form, or NULL */
+};
+
+struct kp_row {
+    const struct kp_cell *cells;
+};
+
+struct kp_sheet {
+    const char *name;                /* by which --table chooses it */
+    const struct kp_column *columns; /* ends with {0} */
+    struct kp_pool *pool;
+    KP_ARRAY(struct kp_row) rows;
+    bool whole; /* its last rows matter as much as its first, so they are not left out */
+};
+
+#define KP_EACH_COLUMN(column, sheet)                                                             \
+    for (const struct kp_column *(column) = (sheet)->columns; (column)->key || (column)->heading; \
+         (column)++)
+
+/* A cell for each column. */
+#define KP_SHEET_ROW(sheet, ...)                                   \
+    kp_add_sheet_row(sheet, (const struct kp_cell[]){__VA_ARGS__}, \
+                     KP_COUNT(((const struct kp_cell[]){__VA_ARGS__})))
+void kp_add_sheet_row(struct kp_sheet *sheet, const struct kp_cell *cells, size_t count);
+
+/* NULL, KP_UNKNOWN and NaN are unknown. */
+struct kp_cell kp_text_cell(const char *text);
+struct kp_cell kp_integer_cell(int64_t number);
+struct kp_cell kp_real_cell(double number);
+
+static inline bool kp_is_numeric(const struct kp_column *column)
+{
+    return column->kind >= KP_CELL_COUNT;
+}
+
+/* As people read it, unescaped. */
+const char *kp_cell_text(struct kp_pool *pool, const struct kp_column *column,
+                         const struct kp_cell *cell);

@@ -1,2 +1,0 @@
-analyzer_sources += files(
-)
