@@ -13,6 +13,7 @@ fs = import('fs')
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DKP_VERSION="@0@"'.format(meson.project_version()),
+  # Members left out of an initializer are meant to be zero.
   '-Wno-missing-field-initializers',
   '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', '-Wformat=2',
   language: 'c',

@@ -25,13 +25,12 @@ struct kp_option {
 
 struct kp_command {
     const char *name, *summary;
-    const char *help;
-    int (*run)(int argc, char **argv);
     const char *usage;       /* what follows "kprobe NAME", with one form on each line */
     const char *description; /* a paragraph on each line; they are wrapped when shown */
     const char *operands;    /* a kind of word, or NULL for none. The options end at a PROGRAM. */
     const struct kp_option *options; /* ends with {0}; may be NULL */
     const char *examples;            /* a command on each line */
+    int (*run)(int argc, char **argv);
 };
 
 extern const struct kp_command kp_run_command, kp_report_command, kp_compare_command,
@@ -55,8 +54,3 @@ void kp_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
  * ends the process for --help, a wrong option, a value that is not among the allowed words, and an
  * operand to a command that takes none. */
 int kp_read_option(const struct kp_command *command, int argc, char **argv);
-
-/* As getopt_long, with `letters` beginning with ':' or "+:". It ends the process for --help and
- * for an option that is wrong. */
-int kp_next_option(const struct kp_command *command, int argc, char **argv, const char *letters,
-                   const struct option *options);

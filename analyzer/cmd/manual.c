@@ -18,14 +18,18 @@ static const struct entry variables[] = {
     {"KPROBE_PROFILER_API", "If 1, record only between cudaProfilerStart and cudaProfilerStop."},
     {"KPROBE_QUIET", "If 1, the preload does not name the trace at exit."},
     {"KPROBE_CUPTI", "The CUPTI library to load, in place of the one that kprobe would find."},
+    {"KPROBE_PYTHON", "The interpreter that runs the twins of ref and sweep."},
+    {"KPROBE_TWINS", "A folder of twins of your own, for ref and sweep."},
     {"NO_COLOR", "If not empty, no colour, even on a terminal."},
+    {"TMPDIR", "Where a result is held until it is whole. By default, /tmp."},
     {"XDG_CACHE_HOME", "The calibration is kept in its folder kprobe. By default, ~/.cache."},
     {0},
 };
 
 static const struct entry statuses[] = {
     {"0", "Done."},
-    {"1", "A budget or a threshold failed, or doctor found a problem."},
+    {"1", "A budget, a threshold, a contestant or a point of a sweep failed, or doctor found a "
+          "problem."},
     {"2", "Bad usage or unreadable input."},
     {"other", "kprobe run exits as its program did, or with 126 or 127 if that could not start."},
     {0},

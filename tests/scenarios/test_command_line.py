@@ -9,7 +9,7 @@ import subprocess
 import time
 
 import pytest
-from support import KPROBE, RECORDINGS, kprobe, run
+from support import KPROBE, LIBRARY, RECORDINGS, ROOT, kprobe, run
 
 PARTICLES = RECORDINGS / "particles.kpt"
 
@@ -66,6 +66,30 @@ class Terminal:
 )
 def test_slips_get_a_hint(typed, hint):
     assert hint in kprobe(*typed.split(), status=2).stderr
+
+
+def test_every_command_has_help_with_an_example():
+    assert len(commands()) == 12
+    for command in commands():
+        text = kprobe(command, "--help").stdout
+        assert text.startswith(f"usage: kprobe {command}")
+        assert max(map(len, text.splitlines())) <= 100
+        examples = text.split("\nExample")[1]
+        assert f"kprobe {command}" in examples
+        assert set(re.findall(r"--[a-z-]+", re.sub(" -- .*", "", examples))) <= options_of(command)
+
+
+def test_the_manuals_cover_every_option_and_variable():
+    page = (ROOT / "docs/commands.md").read_text()
+    sections = dict(re.findall(r"^## kprobe (\w+)\n(.*?)(?=^## )", page, re.M | re.S))
+    assert list(sections) == commands()
+    for command, text in sections.items():
+        assert set(re.findall(r"(?<!-)--[a-z][a-z-]*", text)) == options_of(command), command
+
+    programs = KPROBE.read_bytes() + LIBRARY.read_bytes()
+    used = {name.decode() for name in re.findall(rb"(KPROBE_[A-Z_]+)\0", programs)}
+    for manual in page, kprobe("manual").stdout:
+        assert set(re.findall(r"KPROBE_[A-Z_]+", manual)) == used - {"KPROBE_MANIFEST"}
 
 
 def test_manual_page_renders_without_warnings():
