@@ -3,16 +3,13 @@
 #include "analyzer/explain/step_counts.h"
 #include "analyzer/load/import/import.h"
 #include "analyzer/load/kpt.h"
+#include "analyzer/render/document/report.h"
 #include "analyzer/render/export/export.h"
 #include "analyzer/util/files.h"
 
 #include <assert.h>
 #include <locale.h>
 #include <unistd.h>
-
-static const struct kp_format *const formats[] = {
-    &kp_text_format, &kp_json_format, &kp_perfetto_format, &kp_chrome_format, &kp_sqlite_format,
-};
 
 size_t fuzz_files_loaded;
 
@@ -30,7 +27,7 @@ static void set_up(void)
     setlocale(LC_CTYPE, "C.UTF-8");
     snprintf(trace_path, sizeof trace_path, "%s/kprobe-fuzz-XXXXXX", kp_temporary_directory());
     trace_file = mkstemp(trace_path);
-    sink = fopen("/dev/null", "we");
+    sink = tmpfile();
     if (trace_file < 0 || !sink || atexit(remove_trace) != 0)
         abort();
 }
@@ -45,6 +42,22 @@ static void check_ledger(const struct kp_explanation *explanation)
     assert(total == explanation->window.duration);
 }
 
+/* One format for each input makes several times as many runs. */
+static void render(const struct kp_analysis *analysis, size_t variant)
+{
+    const struct kp_format *formats[] = {
+        &kp_text_format,          &kp_json_format,     &kp_html_format,   &kp_markdown_format,
+        kp_csv_format("kernels"), &kp_perfetto_format, &kp_chrome_format, &kp_sqlite_format,
+    };
+    const struct kp_format *format = formats[variant % KP_COUNT(formats)];
+    rewind(sink);
+    if (ftruncate(fileno(sink), 0) != 0)
+        abort();
+    void *state = format->begin(sink);
+    format->add(state, analysis);
+    format->end(state);
+}
+
 static void explain(struct kp_timeline *timeline, size_t variant)
 {
     fuzz_files_loaded++;
@@ -57,11 +70,7 @@ static void explain(struct kp_timeline *timeline, size_t variant)
     check_ledger(&analysis.explanation);
     for (const struct kp_counter *counter = kp_counters; counter->name; counter++)
         kp_count_per_step(&analysis, counter);
-    for (size_t i = 0; i < KP_COUNT(formats); i++) {
-        void *state = formats[i]->begin(sink);
-        formats[i]->add(state, &analysis);
-        formats[i]->end(state);
-    }
+    render(&analysis, variant / 4);
 }
 
 void fuzz_file(const uint8_t *data, size_t size)

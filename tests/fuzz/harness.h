@@ -6,8 +6,8 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* Takes the bytes as a trace file of any format: loads it, analyses it and renders it in every way.
- * Aborts if a ledger does not add up. */
+/* Takes the bytes as a trace file of any format: loads it, analyses it and renders it. Its size
+ * picks the window and the output format. Aborts if a ledger does not add up. */
 void fuzz_file(const uint8_t *data, size_t size);
 
 /* How many of those files were not refused. */
