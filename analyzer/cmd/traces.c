@@ -72,6 +72,7 @@ static size_t count_readers(const kp_paths *paths, const struct kp_report_option
 
 int kp_report_traces(const kp_paths *paths, const struct kp_report_options *options, FILE *out)
 {
+    kp_keep_freed_memory();
     const struct kp_format *format = options->format;
     struct reading reading = {paths,
                               options,

@@ -7,7 +7,8 @@ enum {
     MILESTONE = 256,
     OPENING = 1 << 17,
     SHORTEST_EXCERPT = 1 << 15,
-    USUAL_BUDGET = 1 << 19, /* for all excerpts; one that long steps call for may exceed it */
+    USUAL_BUDGET = 1 << 19,     /* for all excerpts; one that long steps call for may exceed it */
+    WINDOW_ALLOWANCE = 1 << 16, /* by which an excerpt may grow to hold all of a timed window */
     PERIODS_IN_EXCERPT = 4,
     SHORTEST_DISTANCE = 512, /* that is worth noting; in calls of one thread */
     LONGEST_PERIOD = 1 << 19,
@@ -135,17 +136,21 @@ static struct kp_stretch extent_of(const struct kp_timeline *timeline, const cha
                                milestone_before(timeline->survey, times.end) + 1};
 }
 
-/* The milestone at which the last window to open by then did so. */
-static int64_t window_before(const struct kp_timeline *timeline, int64_t milestone)
+/* The milestones of the last window to open by then; empty if none has. */
+static struct kp_stretch window_before(const struct kp_timeline *timeline, int64_t milestone)
 {
-    int64_t time = time_of(timeline->survey, milestone), opened = 0;
+    int64_t time = time_of(timeline->survey, milestone);
+    struct kp_stretch window = {0};
     uint32_t level = KP_LEVEL_TIMED;
     KP_EACH (change, timeline->switches) {
         if (change->start <= time && change->kind == KP_LEVEL_TIMED && level == KP_LEVEL_GRAPHS)
-            opened = change->start;
+            window = (struct kp_stretch){change->start, INT64_MAX};
+        else if (change->kind < KP_LEVEL_TIMED)
+            window.end = KP_MIN(window.end, change->start);
         level = change->kind == KP_LEVEL_NODES ? level : change->kind;
     }
-    return opened ? milestone_before(timeline->survey, opened) : milestone;
+    return (struct kp_stretch){milestone_before(timeline->survey, window.start),
+                               milestone_before(timeline->survey, window.end)};
 }
 
 kp_stretches kp_choose_excerpts(const struct kp_timeline *timeline, const char *range,
@@ -167,8 +172,13 @@ kp_stretches kp_choose_excerpts(const struct kp_timeline *timeline, const char *
         add_excerpt(&excerpts, survey, extent.start, edge);
         for (int64_t i = 0; i < count; i++) {
             int64_t first = extent.start + room * (2 * i + 1) / (2 * count);
-            int64_t window = window_before(timeline, first) - length / 8;
-            add_excerpt(&excerpts, survey, window > extent.start ? window : first, length);
+            struct kp_stretch window = window_before(timeline, first);
+            int64_t around = window.end - window.start + length / 2;
+            if (window.start > extent.start)
+                add_excerpt(&excerpts, survey, window.start - length / 4,
+                            KP_MIN(KP_MAX(around, length), length + WINDOW_ALLOWANCE / MILESTONE));
+            else
+                add_excerpt(&excerpts, survey, first, length);
         }
         add_excerpt(&excerpts, survey, extent.end - edge, edge);
     }

@@ -1,22 +1,32 @@
 #include "analyzer/util/memory.h"
 
+#include <malloc.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
-    PAGE = 4096,
-    HUGE_PAGE = 2 << 20
+    MIB = 1 << 20
 };
 
-/* First touches of small pages would take a third of a report's time. The advice covers whole
- * pages, so that a mapping stays in one piece and realloc can still move it without copying. */
+void kp_keep_freed_memory(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 32 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 256 * MIB);
+    mallopt(M_TOP_PAD, 64 * MIB);
+}
+
+/* First touches of small pages would take a third of a report's time. In the heap the advice runs
+ * on to the top, since a huge page is used only if all of it has been advised. */
 static void *prefer_huge_pages(void *allocation, size_t size)
 {
-    size_t offset = (uintptr_t)allocation % PAGE;
-    if (size >= HUGE_PAGE)
-        madvise((char *)allocation - offset, size + offset, MADV_HUGEPAGE);
+    if (size >= MIB) {
+        uintptr_t start = (uintptr_t)allocation, end = KP_MAX(start + size, (uintptr_t)sbrk(0));
+        size_t offset = start % (size_t)getpagesize();
+        madvise((char *)allocation - offset, end - start + offset, MADV_HUGEPAGE);
+    }
     return allocation;
 }
 

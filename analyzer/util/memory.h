@@ -14,6 +14,9 @@
 
 void *kp_checked(void *allocation) __attribute__((returns_nonnull));
 
+/* Has malloc reuse large blocks, which each stage of an analysis frees and the next one wants. */
+void kp_keep_freed_memory(void);
+
 /* A growing array. Zeroed, it is empty. */
 #define KP_ARRAY(type)                                        \
     struct {                                                  \
