@@ -41,7 +41,7 @@ def test_noise_and_a_planted_tenth(tmp_path):
     tenth = (sum(ledger.values()) - ledger["probe"]) / 10
     host = round(HOST * (1 + tenth / ledger["program"])), DEVICE
     kernel = HOST, round(DEVICE * (1 + tenth / ledger["kernel"]))
-    planted = record_in_turn(program, [host, plain, kernel] * RUNS, tmp_path / "planted")
+    planted = record_in_turn(program, [host, plain, kernel] * RUNS, tmp_path / "slower")
     same += record_in_turn(program, [plain] * 4 * RUNS, tmp_path / "second")
 
     single = Counter(compare([a], [b])["verdict"] for a, b in zip(same[::2], same[1::2]))
