@@ -179,7 +179,9 @@ def test_comparison(tmp_path):
     table = rows(*sides)
     assert {row["kind"] for row in table} >= {"account", "step", "kernel", "call"}
     assert {row["name"]: int(row["gap_ns"]) for row in table if row["kind"] == "account"} == gaps
-    assert f"**{result['verdict']}**" in kprobe(*sides, "--format", "markdown").stdout
+    text = kprobe(*sides, "--format", "markdown").stdout
+    assert f"**{result['verdict']}**" in text
+    assert f"Subject: Python {report(PARTICLES)['versions']['python']}, driver for CUDA" in text
 
     script = """return all(".bars div").map(bar => [
         bar.previousSibling.textContent, bar.firstChild.offsetLeft,

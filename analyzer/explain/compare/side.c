@@ -203,6 +203,8 @@ static void note_origin(struct kp_side *side, const struct kp_analysis *analysis
             keep(side, analysis->command ? analysis->brief_command : basename(timeline->path));
         side->device = keep(side, device);
         side->tool = keep(side, timeline->tool);
+        side->driver = keep(side, kp_property(timeline, "driver"));
+        side->python = keep(side, kp_property(timeline, "python"));
     }
     side->mixes_commands |= differ(side->command, analysis->brief_command);
     side->mixes_devices |= differ(side->device, device);

@@ -24,7 +24,7 @@ struct kp_run {
 };
 
 struct kp_side {
-    const char *command, *device, *tool;
+    const char *command, *device, *tool, *driver, *python;
     KP_ARRAY(struct kp_run) runs;
     size_t steps; /* over all runs */
     bool lacks_loop, lacks_device_times, has_ranks, mixes_commands, mixes_devices;

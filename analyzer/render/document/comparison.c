@@ -156,4 +156,7 @@ void kp_put_comparison(struct kp_document *document, const struct kp_comparison 
     add_events(&events, "copy", &difference->transfers);
     add_events(&events, "call", &difference->calls);
     kp_put_section(document, "Copies and calls per step", "Where the two differ.", events);
+    kp_put_block(document, KP_BLOCK_SECTION, "Versions", NULL);
+    kp_put_versions(document, "Reference", difference->reference);
+    kp_put_versions(document, "Subject", difference->subject);
 }

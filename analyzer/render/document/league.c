@@ -133,4 +133,7 @@ void kp_put_league(struct kp_document *document, const struct kp_league *league)
     put_gaps(document, league, &scratch);
     put_accounts(document, league, &scratch);
     put_kernels(document, league, &scratch);
+    kp_put_block(document, KP_BLOCK_SECTION, "Versions", NULL);
+    KP_EACH (place, league->order)
+        kp_put_versions(document, (*place)->label, &(*place)->side);
 }

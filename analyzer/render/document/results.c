@@ -4,6 +4,17 @@
 
 #include <math.h>
 
+void kp_put_versions(struct kp_document *document, const char *label, const struct kp_side *side)
+{
+    KP_SCRATCH(scratch);
+    const char *text = side->driver ? kp_format(&scratch, "driver for %s", side->driver) : NULL;
+    if (side->python)
+        text =
+            kp_format(&scratch, "Python %s%s%s", side->python, text ? ", " : "", text ? text : "");
+    if (text)
+        kp_put_block(document, KP_BLOCK_FACT, label, text);
+}
+
 struct kp_tally_cells kp_tally_cells(struct kp_pool *pool, const struct kp_tally *tally)
 {
     return (struct kp_tally_cells){

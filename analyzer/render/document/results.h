@@ -13,6 +13,9 @@ void kp_put_comparison(struct kp_document *document, const struct kp_comparison 
 void kp_put_league(struct kp_document *document, const struct kp_league *league);
 void kp_put_sweep(struct kp_document *document, const struct kp_sweep *sweep);
 
+/* The driver and the Python that a side ran on, if either is known. */
+void kp_put_versions(struct kp_document *document, const char *label, const struct kp_side *side);
+
 /* A tally's count, time, shape and registers. It may be NULL. */
 struct kp_tally_cells {
     struct kp_cell count, time, shape, registers;
