@@ -82,7 +82,8 @@ struct kp_bar kp_stack_accounts(const int64_t ns[KP_ACCOUNT_COUNT])
 {
     struct kp_bar bar = {0};
     for (int account = 0; account < KP_ACCOUNT_COUNT; account++)
-        kp_add_segment(&bar, kp_account_descriptions[account].name, ns[account]);
+        if (account != KP_ACCOUNT_PROBE)
+            kp_add_segment(&bar, kp_account_descriptions[account].name, ns[account]);
     return bar;
 }
 

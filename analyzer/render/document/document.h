@@ -82,7 +82,7 @@ void kp_put_section(struct kp_document *document, const char *heading, const cha
 /* At the bar's end, if it has any length. */
 void kp_add_segment(struct kp_bar *bar, const char *account, int64_t length);
 
-/* A bar of the accounts that hold any time, in the ledger's order. */
+/* A bar of the accounts that hold any time, in the ledger's order and without `probe`. */
 struct kp_bar kp_stack_accounts(const int64_t ns[KP_ACCOUNT_COUNT]);
 
 /* Printable, and cut short if it is longer than any text that was meant to be read. */

@@ -45,6 +45,7 @@ static void put_steps(struct kp_document *document, const struct kp_analysis *an
                      : "As recorded, warm-up included.");
     yajl_gen json = kp_begin_chart(document->out, "steps");
     kp_json_integer(json, "median", window->median_step);
+    kp_json_bool(json, "excerpts", analysis->timeline->survey);
     kp_json_open_array(json, "points");
     size_t each = (steps->count + MOST_POINTS - 1) / MOST_POINTS, next = 0;
     for (size_t i = 0; i < steps->count; i += each)

@@ -12,42 +12,45 @@ chartKinds.steps = (figure, data) => {
   const [low, high] = logarithmic ? [least / 1.3, most * 1.2] : [0, most * 1.1];
   const scale = logarithmic ? ns => Math.log(Math.max(ns, low)) : ns => ns;
   const y = ns => BOTTOM - (BOTTOM - TOP) * (scale(ns) - scale(low)) / (scale(high) - scale(low));
-  let perStep = 1;
+  // Excerpts skip steps, so their numbers would mislead; they are placed by time.
+  const placeOf = point => data.excerpts ? point.time : point.first + (point.steps + 1) / 2;
+  const end = data.excerpts ? points.at(-1).time * 1.01 + 1 : before + 1;
+  let room = 1;
+  const x = place => LEFT + place / end * room;
 
   function draw(pen, width, colour) {
-    perStep = (width - LEFT - RIGHT) / before;
+    room = width - LEFT - RIGHT;
     pen.textAlign = "right";
     for (const tick of (logarithmic ? logarithmicTicks : linearTicks)(low, high, 6)) {
       pen.fillStyle = colour("rule");
-      pen.fillRect(LEFT, Math.round(y(tick)), width - LEFT - RIGHT, 1);
+      pen.fillRect(LEFT, Math.round(y(tick)), room, 1);
       pen.fillStyle = colour("faint");
       pen.fillText(exactDuration(tick), LEFT - 8, y(tick));
     }
     pen.textAlign = "center";
-    for (const tick of linearTicks(1, before, width / 110)) {
-      const x = LEFT + (tick - 0.5) * perStep;
-      if (x < width - 30) pen.fillText(`step ${count(tick)}`, x, BOTTOM + 13);
-    }
+    for (const tick of linearTicks(1, end - 1, width / 110))
+      if (x(tick) < width - 30)
+        pen.fillText(data.excerpts ? exactDuration(tick) : `step ${count(tick)}`, x(tick), BOTTOM + 13);
+    const size = Math.min(Math.max(room / points.length - 1, 2), 7);
     for (const point of points) {
-      const x = LEFT + (point.first + point.steps / 2) * perStep;
-      const size = Math.min(Math.max(point.steps * perStep - 1, 2), 7);
+      const at = x(placeOf(point));
       pen.fillStyle = colour(point.explained ? "kernel" : "unattributed");
       pen.globalAlpha = 0.55;
-      pen.fillRect(x - 0.75, y(point.longest), 1.5, y(point.shortest) - y(point.longest));
+      pen.fillRect(at - 0.75, y(point.longest), 1.5, y(point.shortest) - y(point.longest));
       pen.globalAlpha = 1;
       pen.beginPath();
-      pen.arc(x, y(point.median), size / 2 + 0.5, 0, 2 * Math.PI);
+      pen.arc(at, y(point.median), size / 2 + 0.5, 0, 2 * Math.PI);
       pen.fill();
     }
   }
 
-  function describe(x) {
-    const point = points.findLast(point => point.first <= (x - LEFT) / perStep);
-    if (!point) return "";
-    const when = `${duration(point.time)} into the run`;
-    if (point.steps === 1) return `Step ${count(point.first + 1)}: ${duration(point.median)}\n${when}`;
-    return `Steps ${count(point.first + 1)} to ${count(point.first + point.steps)}: ` +
-      `median ${duration(point.median)}\nfrom ${duration(point.shortest)} to ${duration(point.longest)}\n${when}`;
+  function describe(at) {
+    const distance = point => Math.abs(x(placeOf(point)) - at);
+    const point = points.reduce((best, other) => distance(other) < distance(best) ? other : best);
+    const when = `${duration(point.time)} into the run${data.excerpts ? "" : `, at step ${count(point.first + 1)}`}`;
+    if (point.steps === 1) return `${duration(point.median)}\n${when}`;
+    return `${count(point.steps)} steps, median ${duration(point.median)}\n` +
+      `from ${duration(point.shortest)} to ${duration(point.longest)}\n${when}`;
   }
 
   addCanvas(figure, BOTTOM + 22, `Step times from ${duration(least)} to ${duration(most)}`, draw, describe);
