@@ -5,6 +5,12 @@
 
 #include <string.h>
 
+/* However long the loop, warm-up is over once both of these have passed. */
+enum {
+    LONGEST_WARM_UP_STEPS = 100,
+    LONGEST_WARM_UP_NS = 1000 * 1000 * 1000,
+};
+
 struct builder {
     struct kp_window *window;
     const struct kp_timeline *timeline;
@@ -76,7 +82,10 @@ static void drop_warm_up(const struct builder *builder, bool marked)
     int64_t median = kp_median_length(&window->steps);
     for (size_t i = 0; i < count; i++)
         loading += any_call(builder, &steps[i], loads_code);
-    for (size_t i = 0; i < KP_MIN(KP_MAX(count / 10, 2), count); i++)
+    for (size_t i = 0;
+         i < KP_MIN(KP_MAX(count / 10, 2), count) &&
+         (i < LONGEST_WARM_UP_STEPS || steps[i].start - steps[0].start < LONGEST_WARM_UP_NS);
+         i++)
         if (kp_step_length(&steps[i]) / 10 > median ||
             (!marked && loading * 2 <= count && any_call(builder, &steps[i], loads_code)))
             dropped = i + 1;

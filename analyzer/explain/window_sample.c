@@ -13,8 +13,9 @@ enum {
 
 /* From the least to the most fit for the window. */
 enum timing {
-    DISTURBED, /* by a switch, or by a graph that was opened up */
+    DISTURBED, /* by a switch */
     RESTING,   /* CUPTI did, throughout */
+    OPENED,    /* timed, but slowed by a graph that was timed node by node */
     TRAILING,  /* timed, but untimed work may still have been running when it began */
     TIMED,
 };
@@ -43,13 +44,14 @@ static enum timing grade(struct grader *grader, const struct kp_step *step)
     const struct kp_call *calls = timeline->calls.items;
     while (grader->next < step->first)
         pass_call(grader);
-    bool timed = true, resting = true;
+    bool timed = true, resting = true, opened = false;
     for (uint32_t i = step->first; i < step->end; i++) {
-        if (timeline->windowed && calls[i].level == KP_LEVEL_NODES)
-            return DISTURBED;
+        opened |= timeline->windowed && calls[i].level == KP_LEVEL_NODES;
         timed &= !kp_is_untimed_work(&calls[i]);
         resting &= kp_is_between_windows(&calls[i]);
     }
+    if (timed && opened)
+        return OPENED;
     if (timed)
         return grader->clear_at <= calls[step->first].start ? TIMED : TRAILING;
     return resting ? RESTING : DISTURBED;
@@ -100,21 +102,24 @@ void kp_keep_timed_steps(struct kp_window *window, const struct kp_timeline *tim
     KP_SCRATCH(scratch);
     uint8_t *grades = KP_NEW(&scratch, uint8_t, window->steps.count);
     struct grader grader = {timeline, 0, 0};
-    enum timing best = DISTURBED;
+    enum timing best = DISTURBED, worst = TIMED;
     for (size_t i = 0; i < window->steps.count; i++) {
         grades[i] = (uint8_t)grade(&grader, &window->steps.items[i]);
         best = KP_MAX(best, grades[i]);
+        worst = KP_MIN(worst, grades[i]);
         if (grades[i] == RESTING)
             KP_PUSH(window->resting, window->steps.items[i]);
     }
     kp_pool_adopt(pool, window->resting.items);
-    if (best >= TRAILING) {
-        window->sampled |= window->resting.count;
+    if (best >= OPENED) {
+        size_t steady = window->steps.count;
         keep_steps(window, grades, best);
+        window->sampled |=
+            (timeline->windowed && worst < OPENED) || window->steps.count * 2 < steady;
     }
     if (window->sampled)
         drop_rare_outliers(window);
-    if (best < TRAILING || !host_keeps_pace(window, timeline))
+    if (best < OPENED || !host_keeps_pace(window, timeline))
         window->resting.count = 0;
 }
 

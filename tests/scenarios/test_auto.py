@@ -102,6 +102,20 @@ def test_auto_explains_a_recording_as_full_does(tmp_path):
     assert warning_kinds(auto) == []
 
 
+def test_a_graph_made_anew_in_each_step_is_still_explained(tmp_path):
+    body = """
+        stream, k = new_stream(), kernel("k", 30_000)
+        for step in range(300):
+            call("cuStreamBeginCapture_v2", stream, 0); run(k, stream)
+            call("cuGraphLaunch", end_capture(stream), stream)
+            for _ in range(50): run(k, stream)
+            sync(stream)
+    """
+    process = explain_auto(tmp_path, body)
+    assert process["window_sampled"] and process["verdict"] == "gpu-bound"
+    assert per_step(process)["kernel"] == 51 * 30_000
+
+
 def test_graphs_timed_whole(tmp_path):
     body = """
         stream = new_stream()

@@ -38,7 +38,7 @@ def test_totals_are_those_of_the_whole_trace(tmp_path, settings):
 
 
 def test_rare_events_are_found_outside_the_excerpts(tmp_path):
-    events = {"stall": 10**9, "stall_step": 9001, "compile": 2 * 10**9, "compile_step": 5003}
+    events = {"stall": 10**9, "stall_step": 9001, "compile": 2 * 10**9, "compile_step": 1103}
     generate(tmp_path, steps=12_000, **events)
     process = report(tmp_path)
     run = process["gpu"]["span_ns"]
@@ -55,14 +55,23 @@ def test_excerpts_grow_to_hold_long_steps(tmp_path):
     assert process["loop"]["step_ns"] == pytest.approx(30_000 * 10_400, rel=0.01)
 
 
-def test_a_long_trace_that_is_cut_short(tmp_path):
-    generate(tmp_path, steps=8000)
+@pytest.mark.parametrize("ranges", [30, 4000])
+def test_excerpts_are_taken_from_the_chosen_ranges(tmp_path, ranges):
+    generate(tmp_path, steps=8000, ranges=ranges)
+    process = report(tmp_path, "--range", "step")
+    assert process["abridged"] and process["loop"]["steps"] == ranges
+    assert min(ranges, 2000) <= process["window_steps"] <= ranges
+    assert process["loop"]["step_ns"] == pytest.approx(1_055_000, rel=0.01)
+
+
+def test_a_long_trace_that_is_cut_short_and_has_a_call_written_late(tmp_path):
+    generate(tmp_path, steps=7000, blocked=1)
     (trace,) = tmp_path.iterdir()
     trace.write_bytes(trace.read_bytes()[: trace.stat().st_size * 7 // 8])
     abridged, whole = report(trace), report(trace, "--whole")
     assert abridged["abridged"] and "incomplete" in warning_kinds(abridged)
     assert without_probe_figures(abridged) == without_probe_figures(whole)
-    assert abridged["verdict"] == "host-bound"
+    assert abridged["counts"]["syncs"] == 1
 
 
 def test_a_trace_that_is_still_being_written(tmp_path):

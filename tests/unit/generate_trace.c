@@ -18,24 +18,26 @@
 #include <unistd.h>
 
 /* SETTING(name, default, meaning). Times are nanoseconds. */
-#define SETTINGS(SETTING)                                                                 \
-    SETTING(steps, 200, "")                                                               \
-    SETTING(launches, 100, "per step")                                                    \
-    SETTING(kernel, 2000, "each kernel's duration")                                       \
-    SETTING(gap, 6000, "host time before each launch")                                    \
-    SETTING(reads, 1, "whether a step ends in a read")                                    \
-    SETTING(devices, 1, "which take the launches in turn")                                \
-    SETTING(threads, 1, "the second makes the later half of each step's launches")        \
-    SETTING(windows, 0, "1 to time the device as auto mode does")                         \
-    SETTING(drift, 0, "percent by which the host's speed swings, once in two seconds")    \
-    SETTING(stall, 0, "host time on line 10 in the step numbered `stall_step`")           \
-    SETTING(stall_step, 0, "")                                                            \
-    SETTING(compile, 0, "host time before a load on line 40, in the step `compile_step`") \
-    SETTING(compile_step, 0, "")                                                          \
-    SETTING(ranks, 1, "")                                                                 \
-    SETTING(nccl, 1, "0 to have the ranks wait for each other on the host")               \
-    SETTING(slow_rank, 0, "")                                                             \
-    SETTING(slow_host, 0, "that rank's extra host time on line 12 in each step")          \
+#define SETTINGS(SETTING)                                                                    \
+    SETTING(steps, 200, "")                                                                  \
+    SETTING(launches, 100, "per step")                                                       \
+    SETTING(kernel, 2000, "each kernel's duration")                                          \
+    SETTING(gap, 6000, "host time before each launch")                                       \
+    SETTING(reads, 1, "whether a step ends in a read")                                       \
+    SETTING(devices, 1, "which take the launches in turn")                                   \
+    SETTING(threads, 1, "the second makes the later half of each step's launches")           \
+    SETTING(windows, 0, "1 to time the device as auto mode does")                            \
+    SETTING(drift, 0, "percent by which the host's speed swings, once in two seconds")       \
+    SETTING(stall, 0, "host time on line 10 in the step numbered `stall_step`")              \
+    SETTING(stall_step, 0, "")                                                               \
+    SETTING(compile, 0, "host time before a load on line 40, in the step `compile_step`")    \
+    SETTING(compile_step, 0, "")                                                             \
+    SETTING(ranges, 0, "the number of steps, from the middle on, in NVTX ranges named step") \
+    SETTING(blocked, 0, "1 for a thread that waits in one call through half of the steps")   \
+    SETTING(ranks, 1, "")                                                                    \
+    SETTING(nccl, 1, "0 to have the ranks wait for each other on the host")                  \
+    SETTING(slow_rank, 0, "")                                                                \
+    SETTING(slow_host, 0, "that rank's extra host time on line 12 in each step")             \
     SETTING(slow_kernel, 0, "its extra time in each step's last kernel")
 
 static struct {
@@ -46,6 +48,7 @@ static struct {
     SETTINGS(DEFAULT)};
 
 enum {
+    START_NS = 1000000000,
     LAUNCH_NS = 4000,
     RESTING_NS = 400, /* added to a launch, as the calibration knows */
     TIMING_NS = 2000, /* added on top in a window, which it does not; gaps grow by a tenth too */
@@ -283,7 +286,7 @@ static int generate(const char *directory, int64_t rank)
     int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
     struct process process = {.seed = (uint64_t)rank,
                               .rank = rank,
-                              .now = 1000000000,
+                              .now = START_NS,
                               .timed = true,
                               .next_switch = FIRST_WINDOW};
     kp_writer_init(&process.writer, kp_descriptor_sink, &descriptor, 0);
@@ -292,10 +295,18 @@ static int generate(const char *directory, int64_t rank)
     ADD(&process, KP_RECORD_SWITCH, kp_switch_record, 1, 0, 1,
         settings.windows ? KP_LEVEL_TIMED : KP_LEVEL_NODES);
 
+    uint32_t range = string(&process, "step");
     kp_samples untraced = {0};
     for (int64_t step = 0; step < settings.steps; step++) {
         int64_t start = process.now - process.probe_ns;
+        int64_t begun = process.now, middle = step - settings.steps / 2;
         run_step(&process, step);
+        if (middle >= 0 && middle < settings.ranges)
+            ADD(&process, KP_RECORD_RANGE, kp_range_record, (uint64_t)begun,
+                (uint64_t)(process.now - begun), 1, range);
+        if (settings.blocked && middle == 0)
+            ADD(&process, KP_RECORD_CALL, kp_call_record, .start = START_NS,
+                .duration = (uint64_t)process.now - START_NS, .thread = 3, .function = SYNC);
         KP_PUSH(untraced, process.now - process.probe_ns - start);
     }
     make_call(&process, (struct kp_call_record){.function = SYNC, .stream = 1, .python_stack = 50},

@@ -1,4 +1,6 @@
 foreach name : ['id_cache', 'interval', 'ledger', 'names', 'spread', 'text', 'tick_clock', 'trace']
   test(name, executable('test-' + name, 'test_' + name + '.c', dependencies: [cmocka, analyzer]))
 endforeach
+recordings = '-DRECORDINGS="@0@"'.format(meson.project_source_root() / 'tests/recordings')
+test('parts', executable('test-parts', 'test_parts.c', c_args: recordings, dependencies: [cmocka, analyzer]))
 executable('generate-trace', 'generate_trace.c', dependencies: [cmocka, analyzer])

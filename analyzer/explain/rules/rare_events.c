@@ -119,15 +119,20 @@ static void add_up_lines(struct line *lines, const struct kp_inquiry *inquiry, b
     kp_map_deinit(&places.numbers);
 }
 
-/* What happens in each step is no rare event, and its finding stands. */
-static void withdraw_finding(struct kp_inquiry *inquiry, uint32_t site)
+/* What happens in each step is no rare event, and its finding stands. Returns whether one does. */
+static bool withdraw_finding(struct kp_inquiry *inquiry, uint32_t site)
 {
     kp_findings *findings = inquiry->findings;
     size_t kept = 0;
-    KP_EACH (finding, *findings)
-        if (finding->rule != inquiry->rule || finding->site != site || finding->count >= 0.9)
+    bool stands = false;
+    KP_EACH (finding, *findings) {
+        bool same = finding->rule == inquiry->rule && finding->site == site;
+        stands |= same && finding->count >= 0.9;
+        if (!same || finding->count >= 0.9)
             findings->items[kept++] = *finding;
+    }
     findings->count = kept;
+    return stands;
 }
 
 void kp_judge_rare_events(struct kp_inquiry *inquiry, bool loads, const struct kp_wording *wording)
@@ -144,7 +149,9 @@ void kp_judge_rare_events(struct kp_inquiry *inquiry, bool loads, const struct k
         const struct line *line = &lines[site];
         if (!line->count || line->in_window >= FAIR_SAMPLE)
             continue;
-        withdraw_finding(inquiry, site);
+        /* Regular stalls are not among the line's events, but regular loads are. */
+        if (withdraw_finding(inquiry, site) && loads)
+            continue;
         int64_t rest = KP_MAX(window->extent_ns - line->lost,
                               window->median_step * (int64_t)window->steady_steps / 2);
         double speedup =
