@@ -55,7 +55,8 @@ static void *show(void *unused)
             snprintf(stage, sizeof stage, "read %.0f%% of %.0f MB",
                      100 * done / progress.total_bytes, progress.total_bytes / 1e6);
         progress.shown = true;
-        fprintf(stderr, "%skprobe: %s, %d s", kp_progress_eraser(), stage, tick / TICKS_PER_SECOND);
+        fprintf(stderr, "%skprobe: %s, %d s\r", kp_progress_eraser(), stage,
+                tick / TICKS_PER_SECOND);
     }
     return unused;
 }

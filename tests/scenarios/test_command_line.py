@@ -122,6 +122,7 @@ def test_bash_completion(tmp_path):
     assert complete_in_bash("kprobe report --format j", tmp_path) == {"json"}
     assert complete_in_bash("kprobe report --format=j", tmp_path) == {"json"}
     assert complete_in_bash("kprobe report x -o n", tmp_path) == {"notes.txt"}
+    assert "mkfifo" in complete_in_bash("kprobe run -- mkfi", tmp_path)
     assert complete_in_bash("kprobe run -- python n", tmp_path) == {"notes.txt"}
     for command in commands():
         offered = complete_in_bash(f"kprobe {command} --", tmp_path)
@@ -137,8 +138,11 @@ def test_zsh_completion(tmp_path):
     )
     shell = Terminal("zsh", "-d", "-i", ZDOTDIR=str(tmp_path))
     shell.read(b"ready")
-    os.write(shell.descriptor, b"kprobe rep\tuniq\t--form\tjs\t--who\t\nexit\n")
-    assert "got report unique.kpt --format=json --whole." in shell.read()
+    os.write(shell.descriptor, b"kprobe rep\tuniq\t--form\tjs\t--who\t\n")
+    os.write(shell.descriptor, b"kprobe run --mode fu\t-- mkfi\t\nexit\n")
+    shown = shell.read()
+    assert "got report unique.kpt --format=json --whole." in shown
+    assert "got run --mode full -- mkfifo." in shown
 
 
 def test_colour_only_on_a_terminal():

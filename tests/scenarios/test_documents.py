@@ -172,6 +172,14 @@ def test_csv_of_the_ledger_and_of_nothing():
     assert "csv" in kprobe("report", PARTICLES, "--table", "sites", status=2).stderr
 
 
+def test_a_cut_trace_is_marked_in_each(tmp_path):
+    cut = tmp_path / "cut.kpt"
+    cut.write_bytes(PARTICLES.read_bytes()[:-5000])
+    assert "incomplete" in kprobe("report", cut, "--format", "csv").stderr
+    assert re.search("Warning.*incomplete", kprobe("report", cut, "--format", "markdown").stdout)
+    assert re.search("Warning.*incomplete", page_of("report", cut))
+
+
 def test_comparison(tmp_path):
     sides = ["compare", RECORDINGS / "cases/cuda_two_streams.kpt", PARTICLES]
     result = json.loads(kprobe(*sides, "--format", "json").stdout)

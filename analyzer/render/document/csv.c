@@ -64,4 +64,17 @@ static size_t put_sheet(struct kp_document *document, const struct kp_sheet *she
     return rows;
 }
 
-const struct kp_medium kp_csv = {.most_rows = SIZE_MAX, .sheet = put_sheet};
+/* A table has no place for doubts about it, and they must not be lost. */
+static void put_block(struct kp_document *document, enum kp_block kind, const char *lead,
+                      const char *text)
+{
+    KP_SCRATCH(scratch);
+    (void)lead;
+    if (kind == KP_BLOCK_WARNING)
+        fprintf(stderr, "kprobe: %s: %s\n",
+                kp_printable(&scratch, document->trace ? document->trace : "warning"),
+                kp_printable(&scratch, text));
+}
+
+const struct kp_medium kp_csv = {
+    .for_programs = true, .most_rows = SIZE_MAX, .block = put_block, .sheet = put_sheet};

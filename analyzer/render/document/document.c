@@ -21,8 +21,7 @@ void kp_end_document(struct kp_document *document)
 void kp_put_block(struct kp_document *document, enum kp_block kind, const char *lead,
                   const char *text)
 {
-    if (document->medium->block)
-        document->medium->block(document, kind, lead ? lead : "", text ? text : "");
+    document->medium->block(document, kind, lead ? lead : "", text ? text : "");
     document->previous = kind;
 }
 
@@ -55,7 +54,7 @@ void kp_put_sheet(struct kp_document *document, struct kp_sheet *sheet)
     bool for_people = false;
     KP_EACH_COLUMN (column, sheet)
         for_people |= column->heading != NULL;
-    if (!document->medium->block || (for_people && count))
+    if (document->medium->for_programs || (for_people && count))
         kp_put_remainder(document, count, document->medium->sheet(document, sheet, wanted));
     free(sheet->rows.items);
     memset(&sheet->rows, 0, sizeof sheet->rows);

@@ -43,8 +43,9 @@ struct kp_document {
     enum kp_block previous;
 };
 
-/* A function is NULL if the medium has no such thing. */
+/* Besides `block` and `sheet`, a function is NULL if the medium has no such thing. */
 struct kp_medium {
+    bool for_programs; /* it shows the columns that have keys, not those that have headings */
     size_t most_rows, most_findings, most_processes; /* that are shown in full */
     size_t most_bytes;                               /* for those processes together */
     void (*begin)(struct kp_document *document, const char *title);

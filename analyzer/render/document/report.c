@@ -142,6 +142,8 @@ static void add_csv(void *state, const struct kp_analysis *analysis)
         kp_calls_sheet,   kp_steps_sheet, kp_processes_sheet};
     struct kp_document *document = state;
     document->trace = analysis->timeline->path;
+    KP_EACH (warning, analysis->timeline->warnings)
+        kp_put_block(document, KP_BLOCK_WARNING, NULL, warning->message);
     for (size_t i = 0; i < KP_COUNT(makers); i++) {
         KP_SCRATCH(scratch);
         struct kp_sheet sheet = makers[i](analysis, &scratch);
