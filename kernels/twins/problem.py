@@ -25,7 +25,7 @@ def _eighths(seed: int, *shape: int) -> Array:
     return np.resize(pattern.astype(dtype), shape)
 
 
-_shapes = {
+_shapes: dict[str, list[tuple[int, ...]]] = {
     "vecadd": [(rows,), (rows,)],
     "matvec": [(rows, columns), (columns,)],
     "matmul": [(rows, rows), (rows, rows)],

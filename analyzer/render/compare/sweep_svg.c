@@ -1,6 +1,7 @@
 #include "analyzer/render/compare/format.h"
 
 #include "analyzer/render/compare/phrases.h"
+#include "analyzer/render/html/markup.h"
 #include "analyzer/util/text.h"
 
 #include <math.h>
@@ -50,11 +51,7 @@ static void put_label(const struct plot *plot, double x, double y, const char *a
                       const char *text)
 {
     fprintf(plot->out, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\">", x, y, anchor);
-    for (text = kp_printable(plot->pool, text); *text; text++)
-        if (*text == '<' || *text == '>' || *text == '&')
-            fprintf(plot->out, "&#%d;", *text);
-        else
-            fputc(*text, plot->out);
+    kp_html_text(plot->out, text, SIZE_MAX);
     fputs("</text>\n", plot->out);
 }
 
