@@ -1,7 +1,7 @@
 #include "analyzer/load/kpt.h"
 
+#include "analyzer/load/read_ahead.h"
 #include "analyzer/load/survey.h"
-#include "trace/reader.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -293,7 +293,7 @@ void kp_reread_kpt(struct kp_timeline *timeline, bool (*next)(void *context), vo
     FILE *file = fopen(timeline->path, "re");
     if (!file)
         return;
-    kp_read_trace(file, visit_again,
+    kp_read_ahead(file, visit_again,
                   &(struct loader){.timeline = timeline, .next = next, .context = context});
     fclose(file);
 }
@@ -345,7 +345,7 @@ const char *kp_load_kpt(struct kp_timeline *timeline, struct kp_kpt_tail *tail)
     /* A pipe cannot be read twice. */
     if (timeline->record_limit && fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode))
         loader.survey = KP_NEW(&timeline->pool, struct kp_survey, 1);
-    struct kp_read_result result = kp_read_trace(file, visit, &loader);
+    struct kp_read_result result = kp_read_ahead(file, visit, &loader);
     const char *problem = refusal(&timeline->pool, &result, errno);
     if (loader.survey)
         kp_finish_survey(loader.survey, &timeline->pool);

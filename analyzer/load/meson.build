@@ -4,6 +4,7 @@ analyzer_sources += files(
   'kpt_symbols.c',
   'ownership.c',
   'parts.c',
+  'read_ahead.c',
   'survey.c',
   'symbols.c',
   'timeline.c',

@@ -9,7 +9,7 @@
 #include "analyzer/load/timeline.h"
 
 enum {
-    KP_USUAL_RECORD_LIMIT = 1000000
+    KP_USUAL_RECORD_LIMIT = 500000
 };
 
 struct kp_part {

@@ -5,9 +5,9 @@
 /* In records. */
 enum {
     MILESTONE = 256,
-    OPENING = 1 << 17,
-    SHORTEST_EXCERPT = 1 << 15,
-    USUAL_BUDGET = 1 << 19,     /* for all excerpts; one that long steps call for may exceed it */
+    OPENING = 1 << 16,
+    SHORTEST_EXCERPT = 1 << 14,
+    USUAL_BUDGET = 1 << 18,     /* for all excerpts; one that long steps call for may exceed it */
     WINDOW_ALLOWANCE = 1 << 16, /* by which an excerpt may grow to hold all of a timed window */
     PERIODS_IN_EXCERPT = 4,
     SHORTEST_DISTANCE = 512, /* that is worth noting; in calls of one thread */

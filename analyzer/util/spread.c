@@ -1,5 +1,7 @@
 #include "analyzer/util/spread.h"
 
+#include <stdbool.h>
+
 /* Quickselect: puts the item of this rank in its place, with none larger before it. */
 int64_t kp_sample_of_rank(kp_samples *samples, size_t rank)
 {
@@ -71,30 +73,35 @@ enum {
     OCTAVES = 64 - BUCKET_BITS,
 };
 
-struct bucket {
-    size_t count;
-    int64_t largest;
-};
-
+/* The counts are narrow, so that all of a trace's histograms stay in the cache. */
 struct kp_histogram {
     size_t count;
     uint64_t total;
-    struct bucket *octaves[2 * OCTAVES];
+    uint32_t *octaves[2 * OCTAVES];
 };
 
-static void count_in(struct kp_histogram *histogram, int64_t sample)
+static inline void count_in(struct kp_histogram *histogram, int64_t sample)
 {
     uint64_t magnitude = (uint64_t)(sample < 0 ? ~sample : sample);
     int octave = 64 - __builtin_clzll(magnitude | (BUCKETS - 1)) - BUCKET_BITS;
     size_t slot = (magnitude >> (octave ? octave - 1 : 0)) % BUCKETS;
-    struct bucket **buckets = &histogram->octaves[OCTAVES + (sample < 0 ? ~octave : octave)];
+    uint32_t **buckets = &histogram->octaves[OCTAVES + (sample < 0 ? ~octave : octave)];
     if (!*buckets)
         *buckets = kp_checked(calloc(BUCKETS, sizeof **buckets));
-    struct bucket *bucket = &(*buckets)[sample < 0 ? BUCKETS - 1 - slot : slot];
-    *bucket = (struct bucket){bucket->count + 1,
-                              bucket->count ? KP_MAX(bucket->largest, sample) : sample};
+    (*buckets)[sample < 0 ? BUCKETS - 1 - slot : slot]++;
     histogram->count++;
     histogram->total += (uint64_t)sample;
+}
+
+/* The value nearest to zero that falls in a bucket. */
+static int64_t value_of(int row, int slot)
+{
+    bool negative = row < OCTAVES;
+    int octave = negative ? ~(row - OCTAVES) : row - OCTAVES;
+    int64_t magnitude = negative ? BUCKETS - 1 - slot : slot;
+    if (octave)
+        magnitude = (BUCKETS + magnitude) << (octave - 1);
+    return negative ? ~magnitude : magnitude;
 }
 
 void kp_observe(struct kp_distribution *distribution, int64_t sample)
@@ -116,10 +123,10 @@ void kp_observe(struct kp_distribution *distribution, int64_t sample)
 static int64_t rough_percentile(const struct kp_histogram *histogram, size_t percent)
 {
     size_t rank = rank_of(histogram->count, percent), seen = 0;
-    for (size_t octave = 0; octave < KP_COUNT(histogram->octaves); octave++)
-        for (size_t slot = 0; histogram->octaves[octave] && slot < BUCKETS; slot++)
-            if ((seen += histogram->octaves[octave][slot].count) > rank)
-                return histogram->octaves[octave][slot].largest;
+    for (int row = 0; row < 2 * OCTAVES; row++)
+        for (int slot = 0; histogram->octaves[row] && slot < BUCKETS; slot++)
+            if ((seen += histogram->octaves[row][slot]) > rank)
+                return value_of(row, slot);
     return KP_UNKNOWN;
 }
 

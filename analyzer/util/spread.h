@@ -26,7 +26,7 @@ int64_t kp_median_of(kp_samples *samples);
 int64_t kp_sample_of_rank(kp_samples *samples, size_t rank);
 
 /* Any number of samples in bounded memory. Past KP_EXACT_SAMPLES, count and total stay exact and a
- * percentile is a sample within 0.2% of the true one. Zeroed, it is empty. */
+ * percentile is within 0.2% of the true one. Zeroed, it is empty. */
 struct kp_distribution {
     kp_samples samples;
     struct kp_histogram *histogram;

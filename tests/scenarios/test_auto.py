@@ -20,7 +20,7 @@ def explain_auto(directory, body, *arguments):
 @pytest.mark.parametrize("drift", [0, 30])
 def test_the_cost_of_timing_comes_from_the_run_itself(tmp_path, drift):
     """The calibration knows under a quarter of what timing costs this program."""
-    truth = generate(tmp_path, steps=6000, windows=1, drift=drift)
+    truth = generate(tmp_path, steps=4300, windows=1, drift=drift)
     process = report(tmp_path)
     assert process["costs"]["probe_launch"]["source"] == "trace"
     assert process["costs"]["probe_launch"]["ns"] == pytest.approx(2400, rel=0.05)

@@ -20,9 +20,9 @@ def without_probe_figures(process):
 @pytest.mark.parametrize(
     "settings",
     [
-        {"steps": 5200, "threads": 2, "devices": 3, "kernel": 25_000},
-        {"steps": 5200, "kernel": 50_000, "reads": 0},
-        {"steps": 10_000, "windows": 1},
+        {"steps": 3200, "threads": 2, "devices": 3, "kernel": 25_000},
+        {"steps": 3200, "kernel": 50_000, "reads": 0},
+        {"steps": 6000, "windows": 1},
     ],
     ids=["threads-and-devices", "full-queue", "auto"],
 )
@@ -60,12 +60,12 @@ def test_excerpts_are_taken_from_the_chosen_ranges(tmp_path, ranges):
     generate(tmp_path, steps=8000, ranges=ranges)
     process = report(tmp_path, "--range", "step")
     assert process["abridged"] and process["loop"]["steps"] == ranges
-    assert min(ranges, 2000) <= process["window_steps"] <= ranges
+    assert min(ranges, 1000) <= process["window_steps"] <= ranges
     assert process["loop"]["step_ns"] == pytest.approx(1_055_000, rel=0.01)
 
 
 def test_a_long_trace_that_is_cut_short_and_has_a_call_written_late(tmp_path):
-    generate(tmp_path, steps=7000, blocked=1)
+    generate(tmp_path, steps=4000, blocked=1)
     (trace,) = tmp_path.iterdir()
     trace.write_bytes(trace.read_bytes()[: trace.stat().st_size * 7 // 8])
     abridged, whole = report(trace), report(trace, "--whole")
