@@ -123,8 +123,10 @@ void kp_find_fixes(kp_findings *findings, const struct kp_evidence *evidence,
                                  .usual_gaps = find_usual_gaps(evidence, &scratch),
                                  .plan = *plan,
                                  .schedule = from_rest};
+    size_t launches = evidence->window->loop_steps ? kp_launches_per_step(evidence) : 0;
     for (enum kp_framework framework = 0; framework < KP_FRAMEWORKS; framework++)
-        inquiry.overheads[framework] = kp_overheads_of(framework, evidence->graph->usual_launch);
+        inquiry.overheads[framework] =
+            kp_overheads_of(framework, evidence->graph->usual_launch, launches);
     KP_EACH (step, evidence->window->steps)
         inquiry.skips |= step->skipped > 0;
     for (size_t i = 0; i < KP_COUNT(rules); i++) {

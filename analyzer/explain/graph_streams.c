@@ -5,9 +5,9 @@
 
 enum {
     FRONTIER_SIZE = 8,
-    SKEW_NS = 10000,  /* by which the two clocks may disagree */
-    DEEP_QUEUE = 256, /* operations; a queue fills at about a thousand */
-    LONGEST_WAKE_NS = 500000,
+    SKEW_NS = 10000,           /* by which the two clocks may disagree */
+    DEEP_QUEUE = 256,          /* operations; a queue fills at about a thousand */
+    LONGEST_WAKE_NS = 1000000, /* two threads leave an idle state; seen to take up to 870 µs */
     GRAPH_LOOK_BACK = 16,
 };
 

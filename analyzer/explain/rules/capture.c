@@ -78,11 +78,8 @@ static void plan_graphs(struct capture *capture)
     struct kp_inquiry *inquiry = capture->inquiry;
     uint32_t expected = KP_NONE;
     /* A step gets a graph of its own, unless it is so small that several would share one. */
-    const struct kp_step *opening = &inquiry->evidence.window->steps.items[0];
-    size_t per_step = 0;
-    for (uint32_t index = opening->first; index < opening->end; index++)
-        per_step += kp_call_at(inquiry, index)->category == KP_LAUNCH;
-    size_t fewest_at_step_end = per_step >= SMALL_STEP ? 0 : SHARED_GRAPH;
+    size_t fewest_at_step_end =
+        kp_launches_per_step(&inquiry->evidence) >= SMALL_STEP ? 0 : SHARED_GRAPH;
     KP_EACH_CALL (index, inquiry->evidence.window) {
         const struct kp_call *call = kp_call_at(inquiry, index);
         /* A stall is the user's own work, which a graph does not take away. */

@@ -8,7 +8,14 @@ enum {
     AFTERMATH_CALLS = 24
 };
 
-struct kp_overheads kp_overheads_of(enum kp_framework framework, int64_t usual_launch)
+/* PyTorch's optimisers and autograd go over every parameter without a driver call, so their gaps
+ * grow with the model. A step of 69 launches had two, of up to 600 µs. */
+enum {
+    PYTORCH_BOOKKEEPING_PER_LAUNCH = 8000
+};
+
+struct kp_overheads kp_overheads_of(enum kp_framework framework, int64_t usual_launch,
+                                    size_t launches_per_step)
 {
     /* In nanoseconds, as seen on the machine whose costs are the defaults. */
     static const struct kp_overheads overheads[KP_FRAMEWORKS] = {
@@ -27,7 +34,20 @@ struct kp_overheads kp_overheads_of(enum kp_framework framework, int64_t usual_l
     scaled.usual = (int64_t)((double)scaled.usual * scale);
     scaled.longest = KP_MIN((int64_t)((double)scaled.longest * scale), scaled.stall);
     scaled.dispatch = (int64_t)((double)scaled.dispatch * scale);
+    if (framework == KP_PYTORCH)
+        scaled.stall =
+            KP_MIN(scaled.stall + (int64_t)launches_per_step * PYTORCH_BOOKKEEPING_PER_LAUNCH,
+                   KP_HICCUP_NS);
     return scaled;
+}
+
+size_t kp_launches_per_step(const struct kp_evidence *evidence)
+{
+    const struct kp_step *opening = &evidence->window->steps.items[0];
+    size_t launches = 0;
+    for (uint32_t index = opening->first; index < opening->end; index++)
+        launches += evidence->timeline->calls.items[index].category == KP_LAUNCH;
+    return launches;
 }
 
 bool kp_stalls_regularly(const struct kp_inquiry *inquiry, uint32_t call)

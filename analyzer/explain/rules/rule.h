@@ -122,7 +122,11 @@ enum {
     KP_HICCUP_NS = 3000000
 };
 
-struct kp_overheads kp_overheads_of(enum kp_framework framework, int64_t usual_launch);
+struct kp_overheads kp_overheads_of(enum kp_framework framework, int64_t usual_launch,
+                                    size_t launches_per_step);
+
+/* In the window's first step. */
+size_t kp_launches_per_step(const struct kp_evidence *evidence);
 
 static inline struct kp_overheads kp_overheads_at(const struct kp_inquiry *inquiry, uint32_t call)
 {
