@@ -7,6 +7,8 @@
 
 enum {
     MIB = 1 << 20,
+    LONGEST_SAMPLE_NS =
+        20000, /* of recording a call; a longer one met a stack for the first time */
     LARGEST_COST_NS = 100 * 1000 * 1000,
 };
 
@@ -78,7 +80,8 @@ static void measure_recording(struct kp_costs *costs, const struct kp_timeline *
 {
     kp_samples samples = {0};
     KP_EACH (overhead, timeline->overheads)
-        if (overhead->kind == KP_OVERHEAD_SAMPLE)
+        if (overhead->kind == KP_OVERHEAD_SAMPLE &&
+            overhead->end - overhead->start <= LONGEST_SAMPLE_NS)
             KP_PUSH(samples, overhead->end - overhead->start);
     take_median(costs, KP_COST_PROBE_RECORD, &samples);
 }

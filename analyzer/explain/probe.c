@@ -94,6 +94,37 @@ static void remove_cupti(struct kp_plan *plan, const struct kp_timeline *timelin
         shorten_typically(&plan->operations[at].gap, costs->kernel_gap);
 }
 
+/* CUPTI's work on a submission pushes a framework's code and data out of the caches, and the host's
+ * next gaps pay for fetching them back. Against bare runs, CuPy, Taichi and PyTorch ran 5% to 17%
+ * slower between their calls; C programs, whose loops are small, no slower. Only so much is pushed
+ * out, so a long gap does not grow further. */
+enum {
+    REFILL_SHARE_DIVISOR = 10,
+    REFILL_FACTOR = 3, /* times the cost inside the call */
+};
+
+/* `timed` and `resting` are how much of a launch's cost is being removed, in and between windows.
+ */
+static void remove_cache_refills(struct kp_plan *plan, const struct kp_timeline *timeline,
+                                 const struct kp_probe *probe, int64_t timed, int64_t resting)
+{
+    if (!kp_property(timeline, "python") || probe->timed.launch <= 0)
+        return;
+    int64_t owed = 0;
+    for (uint32_t i = 0; i < timeline->calls.count; i++) {
+        const struct kp_call *call = &timeline->calls.items[i];
+        int64_t added = call->level < KP_LEVEL_GRAPHS ? 0
+                        : kp_is_between_windows(call) ? resting
+                                                      : timed;
+        int64_t *gap = &plan->calls[i].gap;
+        owed = shorten(gap, owed,
+                       (int64_t)((double)*gap * (double)added /
+                                 (double)(probe->timed.launch * REFILL_SHARE_DIVISOR)));
+        if (kp_submits(call))
+            owed = REFILL_FACTOR * added;
+    }
+}
+
 static struct kp_probe calibrated_probe(const int64_t *ns, double scale)
 {
 #define SCALED(cost) (int64_t)((double)ns[KP_COST_##cost] * scale)
@@ -138,6 +169,7 @@ static struct kp_plan plan_resting(const struct kp_graph *graph, const struct kp
     for (uint32_t i = 0; i < timeline->calls.count; i++)
         if (timeline->calls.items[i].level >= KP_LEVEL_TIMED)
             remove_cupti(&plan, timeline, i, &timing);
+    remove_cache_refills(&plan, timeline, probe, timing.launch, 0);
     return plan;
 }
 
@@ -178,6 +210,8 @@ struct kp_probe kp_remove_probe(struct kp_graph *graph, const struct kp_window *
             remove_cupti(&graph->untraced, timeline, i,
                          kp_is_between_windows(call) ? &probe.resting : &probe.timed);
     }
+    remove_cache_refills(&graph->untraced, timeline, &probe, probe.timed.launch,
+                         probe.resting.launch);
     if (window->resting.count)
         probe.resting_factor = kp_fit_to_neighbours(graph, window, &resting);
     return probe;

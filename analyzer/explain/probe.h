@@ -36,7 +36,7 @@ static inline int64_t kp_less_typical(int64_t delay, int64_t cost)
 int64_t kp_measure_timing(const struct kp_timeline *timeline, enum kp_category category,
                           int64_t longest);
 
-/* Timing also leaves the program's caches colder. Scales the host's time in the untraced plan
+/* Scales the host's time in the untraced plan
  * by what it takes for `resting` to agree with the steps around the windows. Spoils `resting`, and
  * returns the probe's `resting_factor`. */
 double kp_fit_to_neighbours(struct kp_graph *graph, const struct kp_window *window,

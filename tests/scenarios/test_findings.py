@@ -92,6 +92,18 @@ def test_gaps_between_queued_kernels_are_not_the_hosts():
     assert [finding["rule"] for finding in process["findings"]] == ["device-gaps"]
 
 
+@pytest.mark.parametrize("launches, stalls", [(10, True), (70, False)])
+def test_pytorchs_bookkeeping_grows_with_the_model(tmp_path, launches, stalls):
+    prelude = """
+def torch(launching): launching()
+torch.__code__ = torch.__code__.replace(co_filename="/site-packages/torch/optim/sgd.py")
+"""
+    layers = f"for _ in range({launches}): work(25_000); torch(partial(run, k))"
+    optimiser = "work(600_000); torch(partial(run, k))"
+    process = explain(tmp_path, prelude + loop(layers, optimiser, kernel=1000))
+    assert ("host-stall" in [finding["rule"] for finding in process["findings"]]) == stalls
+
+
 def test_a_pause_inside_an_access_is_not_counted_as_its_cost(tmp_path):
     steady = explain(tmp_path / "steady", loop("work(80_000)", "run(k)", "work(0)", READ))
     paused = loop("work(80_000)", "run(k)", "work(2_500_000 * (step == 20))", READ)

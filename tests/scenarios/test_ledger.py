@@ -152,9 +152,30 @@ def test_bulk_copies_and_what_they_wait_for_are_kept_apart(tmp_path):
 def test_the_probe_is_taken_out_of_the_account_that_it_inflated(tmp_path):
     costs = {"launch": 3000, "probe_launch": 1000}
     process = explain(tmp_path, SERIAL.format(host=20_000, kernel=10_000), costs=costs)
-    assert (per_step(process)["probe"], per_step(process)["launch"]) == (1000, 3000)
-    assert process["loop"]["untraced_step_ns"] == process["loop"]["step_ns"] - 1000
+    assert per_step(process)["launch"] == 3000
+    # Python is taken to spend a tenth of the next gap on refilling its caches.
+    assert (per_step(process)["probe"], per_step(process)["program"]) == (1000 + 2000, 18_000)
+    assert process["loop"]["untraced_step_ns"] == process["loop"]["step_ns"] - 3000
     assert process["costs"]["probe_launch"] == {"ns": 1000, "source": "calibration"}
+
+
+def test_refilling_the_caches_does_not_grow_with_a_long_gap(tmp_path):
+    costs = {"launch": 3000, "probe_launch": 1000}
+    process = explain(tmp_path, SERIAL.format(host=900_000, kernel=10_000), costs=costs)
+    assert per_step(process)["probe"] == pytest.approx(1000 + 3000, rel=0.05)
+
+
+def test_a_slow_wake_up_after_a_host_function_is_still_a_wait(tmp_path):
+    """As in JAX, whose threads sleep outside the driver until the device calls back."""
+    body = """
+        k, done = kernel("k", 1_400_000), ctypes.CFUNCTYPE(None, c_uint64)(lambda _: None)
+        for _ in range(20):
+            run(k); call("cuLaunchHostFunc", 0, done, 0)
+            work(1_400_000 + 800_000)
+    """
+    process = explain(tmp_path, body)
+    assert per_step(process)["kernel"] == 1_400_000
+    assert process["findings"][0]["rule"] == "sync-in-loop"
 
 
 def test_a_host_that_only_the_probe_holds_back_is_not_blamed(tmp_path):
