@@ -1,5 +1,6 @@
 #include "cupti/activity.h"
 
+#include "cupti/graphs.h"
 #include "preload/id_cache.h"
 #include "preload/journal.h"
 #include "preload/message.h"
@@ -147,7 +148,8 @@ static void convert(struct batch *batch, const CUpti_Activity *record)
         ADD(fill, KP_OPERATION_MEMSET, .flags = IN_GRAPH(fill), .bytes = fill->bytes);
         break;
     case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
-        ADD(graph, KP_OPERATION_GRAPH, .flags = 0);
+        if (!kp_graphs_launched_in_pause(graph->correlationId))
+            ADD(graph, KP_OPERATION_GRAPH, .flags = 0);
         break;
     case CUPTI_ACTIVITY_KIND_OVERHEAD:
         add_overhead((const void *)record);

@@ -1,7 +1,7 @@
 #include "cupti/callbacks.h"
 
 #include "cupti/activity.h"
-#include "cupti/subscriber.h"
+#include "cupti/graphs.h"
 #include "preload/gate.h"
 #include "preload/level.h"
 #include "preload/native_stack.h"
@@ -37,6 +37,9 @@ CUptiResult kp_callbacks_enable(CUpti_SubscriberHandle subscriber)
     }
     if (result != CUPTI_SUCCESS)
         return result;
+    /* For instantiation by a call that is not in the table. */
+    kp_cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                                 CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED);
     return kp_cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
                                         CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
 }
@@ -93,6 +96,10 @@ static void record_escaped_call(unsigned row, const CUpti_CallbackData *data, co
 /* The slot that CUPTI keeps from entry to exit holds an escaped call's start, and 0 for others. */
 static void on_driver_call(unsigned row, const CUpti_CallbackData *data, const void *caller)
 {
+    if (data->callbackSite == CUPTI_API_ENTER && kp_calls[row].traits & KP_MAKES_GRAPH)
+        kp_graphs_note_instantiation();
+    if (data->callbackSite == CUPTI_API_ENTER && kp_calls[row].category == KP_GRAPH_LAUNCH)
+        kp_graphs_note_launch(data->correlationId);
     if (data->callbackSite == CUPTI_API_EXIT) {
         if (*data->correlationData) {
             if (kp_passes_gate(&kp_calls[row]))
@@ -108,8 +115,8 @@ static void on_driver_call(unsigned row, const CUpti_CallbackData *data, const v
         kp_local.busy = true;
         if (!calls_escape && !atomic_exchange(&calls_escape, true))
             kp_level_refresh();
-        if (kp_calls[row].traits & KP_MAKES_GRAPH)
-            kp_subscriber_expect_graphs();
+        /* Its first graph would give too little notice. */
+        kp_graphs_expect();
         if (kp_passes_gate(&kp_calls[row]))
             kp_gate_enter();
         kp_local.correlation = data->correlationId;
@@ -122,6 +129,8 @@ void kp_callback(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id
     (void)context;
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id < CALLBACK_ID_LIMIT && rows_by_callback[id])
         on_driver_call(rows_by_callback[id] - 1U, data, KP_RETURN_SLOT());
+    else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED)
+        kp_graphs_note_instantiation();
     else if (domain == CUPTI_CB_DOMAIN_RESOURCE && kp_session_state == KP_RECORDING)
         kp_activity_flush(0);
 }

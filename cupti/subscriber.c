@@ -2,6 +2,7 @@
 
 #include "cupti/activity.h"
 #include "cupti/callbacks.h"
+#include "cupti/graphs.h"
 #include "cupti/library.h"
 #include "preload/deepbind.h"
 #include "preload/gate.h"
@@ -20,18 +21,18 @@ enum {
     EXIT_LIMIT_SECONDS = 5
 };
 
-/* Each kind of record, and the levels that take it. */
+/* Each kind of record, and the first level that takes it. The last has rules of its own. */
 static const struct {
     CUpti_ActivityKind kind;
-    enum kp_level lowest, highest;
+    enum kp_level lowest;
 } kinds[] = {
     /* Plain KERNEL would run kernels one at a time. */
-    {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, KP_LEVEL_TIMED, KP_LEVEL_NODES},
-    {CUPTI_ACTIVITY_KIND_MEMCPY, KP_LEVEL_TIMED, KP_LEVEL_NODES},
-    {CUPTI_ACTIVITY_KIND_MEMCPY2, KP_LEVEL_TIMED, KP_LEVEL_NODES},
-    {CUPTI_ACTIVITY_KIND_MEMSET, KP_LEVEL_TIMED, KP_LEVEL_NODES},
-    {CUPTI_ACTIVITY_KIND_OVERHEAD, KP_LEVEL_GRAPHS, KP_LEVEL_NODES},
-    {CUPTI_ACTIVITY_KIND_GRAPH_TRACE, KP_LEVEL_GRAPHS, KP_LEVEL_TIMED},
+    {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, KP_LEVEL_TIMED},
+    {CUPTI_ACTIVITY_KIND_MEMCPY, KP_LEVEL_TIMED},
+    {CUPTI_ACTIVITY_KIND_MEMCPY2, KP_LEVEL_TIMED},
+    {CUPTI_ACTIVITY_KIND_MEMSET, KP_LEVEL_TIMED},
+    {CUPTI_ACTIVITY_KIND_OVERHEAD, KP_LEVEL_GRAPHS},
+    {CUPTI_ACTIVITY_KIND_GRAPH_TRACE, KP_LEVEL_PAUSED},
 };
 enum {
     KINDS = sizeof kinds / sizeof *kinds
@@ -39,7 +40,6 @@ enum {
 
 static CUpti_SubscriberHandle handle;
 static bool enabled[KINDS];
-static atomic_bool has_graphs;
 static atomic_bool exiting; /* CUPTI may have shut down */
 
 static char problem[512] = "the driver did not start the subscriber; the program may have changed "
@@ -86,22 +86,23 @@ static bool succeeded(CUptiResult result, const char *step)
     return false;
 }
 
-bool kp_subscriber_expect_graphs(void)
+static bool is_wanted(int index, enum kp_level level)
 {
-    if (has_graphs || atomic_exchange(&has_graphs, true))
-        return false;
-    kp_level_refresh();
-    return true;
+    if (kinds[index].kind != CUPTI_ACTIVITY_KIND_GRAPH_TRACE)
+        return level >= kinds[index].lowest;
+    return (kp_graph_timing == KP_GRAPHS_EXPECTED || kp_graph_timing == KP_GRAPHS_WHOLE) &&
+           level != KP_LEVEL_NODES && level != KP_LEVEL_CALLS;
 }
 
 bool kp_subscriber_switch(enum kp_level level)
 {
     if (exiting)
         return true;
-    bool good = succeeded(kp_callbacks_switch(handle, level >= KP_LEVEL_TIMED), "enable callbacks");
+    bool good =
+        succeeded(kp_callbacks_switch(handle, level != KP_LEVEL_GRAPHS && level != KP_LEVEL_PAUSED),
+                  "enable callbacks");
     for (int i = 0; i < KINDS && good; i++) {
-        bool wanted = level >= kinds[i].lowest && level <= kinds[i].highest &&
-                      (has_graphs || kinds[i].kind != CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+        bool wanted = is_wanted(i, level);
         if (wanted == enabled[i])
             continue;
         good = succeeded(wanted ? kp_cupti.cuptiActivityEnable(kinds[i].kind)
@@ -112,6 +113,7 @@ bool kp_subscriber_switch(enum kp_level level)
     for (int i = 0; i < KINDS && !good; i++)
         if (enabled[i])
             kp_cupti.cuptiActivityDisable(kinds[i].kind);
+    kp_graphs_note_switch(good && enabled[KINDS - 1]);
     return good;
 }
 

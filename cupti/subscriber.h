@@ -12,8 +12,5 @@ const char *kp_subscriber_problem(void);
  * time. */
 bool kp_subscriber_switch(enum kp_level level);
 
-/* Timing graphs whole slows every launch, so it waits for this. Returns whether it was news. */
-bool kp_subscriber_expect_graphs(void);
-
 /* Collects the last records. */
 void kp_subscriber_finish(void);

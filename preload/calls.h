@@ -52,11 +52,15 @@ static inline bool kp_is_submission(enum kp_category category)
            category == KP_MEMSET;
 }
 
+static inline bool kp_makes_graph(const struct kp_driver_call *row)
+{
+    return row->category == KP_CAPTURE_BEGIN || row->traits & KP_MAKES_GRAPH;
+}
+
 /* Whether the call must not overlap a switch of CUPTI: see gate.h. */
 static inline bool kp_passes_gate(const struct kp_driver_call *row)
 {
-    return kp_is_submission(row->category) || row->category == KP_CAPTURE_BEGIN ||
-           row->traits & KP_MAKES_GRAPH;
+    return kp_is_submission(row->category) || kp_makes_graph(row);
 }
 
 static inline bool kp_is_narrow_argument(char role)

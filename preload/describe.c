@@ -1,5 +1,6 @@
 #include "preload/describe.h"
 
+#include "cupti/graphs.h"
 #include "preload/driver_queries.h"
 #include "preload/handles.h"
 #include "preload/hot.h"
@@ -197,7 +198,7 @@ describe_by_signature(struct kp_thread *thread, const struct kp_observed_call *c
     if (row->traits & KP_ENDS_STREAMS)
         kp_stream_generation++;
     if (row->traits & KP_MAKES_GRAPH)
-        kp_windows_forget_graph(record->object);
+        kp_graphs_forget(record->object);
     if (row->traits & (KP_PAUSES | KP_RESUMES))
         kp_level_pause(row->traits & KP_PAUSES);
     record->flags |= (uint16_t)details.traits;

@@ -1,5 +1,6 @@
 #include "preload/level.h"
 
+#include "cupti/graphs.h"
 #include "cupti/subscriber.h"
 #include "preload/describe.h"
 #include "preload/gate.h"
@@ -10,6 +11,7 @@
 #include "preload/windows.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <unistd.h>
 
 enum {
@@ -23,7 +25,7 @@ _Atomic uint64_t kp_level_due = UINT64_MAX;
 _Atomic enum kp_mode kp_mode;
 
 static atomic_bool paused_by_program, has_subscriber, stale;
-static _Atomic int open_graphs;
+static _Atomic enum kp_level replay_level; /* 0 but during a replay that needs one */
 
 /* Guards what follows it. */
 static atomic_flag switching = ATOMIC_FLAG_INIT;
@@ -57,8 +59,11 @@ static enum kp_level wanted_level(uint64_t now, uint64_t *until)
         return KP_LEVEL_CALLS;
     if (kp_mode == KP_MODE_FULL)
         return KP_LEVEL_NODES;
-    bool timing = kp_windows_timing(now, until);
-    return open_graphs ? KP_LEVEL_NODES : timing ? KP_LEVEL_TIMED : KP_LEVEL_GRAPHS;
+    if (replay_level)
+        return replay_level;
+    if (!kp_windows_timing(now, until))
+        return KP_LEVEL_GRAPHS;
+    return kp_graph_timing == KP_GRAPHS_NEVER_WHOLE ? KP_LEVEL_NODES : KP_LEVEL_TIMED;
 }
 
 /* A start of 0 dates the switch from before the first call, which it took nothing from. */
@@ -144,22 +149,34 @@ void kp_level_pause(bool paused)
     kp_level_due = 0;
 }
 
-bool kp_level_before_graph(uint64_t graph)
+void kp_level_before_making_graph(void)
 {
+    if (kp_session_state != KP_RECORDING || !has_subscriber)
+        return;
+    kp_graphs_expect();
+    /* Another thread may be making the switch, and a capture begun here would hold it up. */
+    for (uint64_t end = kp_clock(CLOCK_MONOTONIC_RAW) + LAST_PATIENCE_NS;
+         kp_graph_timing == KP_GRAPHS_EXPECTED && !kp_is_capture_open() &&
+         kp_clock(CLOCK_MONOTONIC_RAW) < end;
+         sched_yield())
+        kp_level_update_slow();
+}
+
+bool kp_level_before_replay(uint64_t graph)
+{
+    enum kp_level none = 0;
     if (kp_session_state != KP_RECORDING || kp_mode != KP_MODE_AUTO)
         return false;
-    if (kp_subscriber_expect_graphs())
-        kp_level_update_slow();
-    if (!graph || kp_level < KP_LEVEL_GRAPHS || kp_is_capture_open() ||
-        !kp_windows_open_graph(graph))
+    enum kp_level wanted = kp_graphs_plan_replay(graph);
+    if (!wanted || !atomic_compare_exchange_strong(&replay_level, &none, wanted))
         return false;
-    open_graphs++;
     kp_level_update_slow();
     return true;
 }
 
-void kp_level_close_graph(void)
+void kp_level_after_replay(uint64_t graph)
 {
-    open_graphs--;
+    kp_graphs_note_replay(graph, kp_level);
+    replay_level = 0;
     kp_level_due = 0;
 }

@@ -51,7 +51,10 @@ void kp_level_pause(bool paused);
 /* Has the subscriber look at the level again, since what the program needs has changed. */
 void kp_level_refresh(void);
 
-/* Before a graph is launched or, with 0, made. If it returns true, that replay is timed node by
- * node and kp_level_close_graph must follow it. */
-bool kp_level_before_graph(uint64_t graph);
-void kp_level_close_graph(void);
+/* Before a capture or an instantiation. */
+KP_SLOW void kp_level_before_making_graph(void);
+
+/* Before a graph's launch. If it returns true, the launch has a level of its own, and
+ * kp_level_after_replay must follow it. */
+bool kp_level_before_replay(uint64_t graph);
+KP_SLOW void kp_level_after_replay(uint64_t graph);

@@ -129,8 +129,10 @@ KP_HOT int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments,
     struct kp_observed_call call = {.id = id, .arguments = arguments, .caller = caller};
     const struct kp_driver_call *row = &kp_calls[id];
     bool gated = kp_mode != KP_MODE_HOST && kp_passes_gate(row);
-    bool opened = gated && (row->category == KP_GRAPH_LAUNCH || row->traits & KP_MAKES_GRAPH) &&
-                  kp_level_before_graph(row->category == KP_GRAPH_LAUNCH ? arguments[0] : 0);
+    if (gated && kp_makes_graph(row))
+        kp_level_before_making_graph();
+    bool special =
+        gated && row->category == KP_GRAPH_LAUNCH && kp_level_before_replay(arguments[0]);
     call.start = kp_call_time();
     bool delayed = kp_level_update(call.start);
     if (gated)
@@ -144,8 +146,8 @@ KP_HOT int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments,
     record(&call);
     if (gated)
         kp_gate_leave();
-    if (opened)
-        kp_level_close_graph();
+    if (special)
+        kp_level_after_replay(arguments[0]);
     kp_level_update(call.end);
     errno = error;
     kp_local.busy = false;

@@ -2,7 +2,6 @@
 
 #include "preload/hot.h"
 #include "preload/id_cache.h"
-#include "preload/journal.h"
 #include "preload/settings.h"
 
 #include <stdatomic.h>
@@ -18,9 +17,7 @@ enum {
 };
 
 enum {
-    PERIODS_PER_WINDOW = 5,
-    FIRST_OPEN_REPLAYS = 3,
-    OPEN_REPLAY_GROWTH = 16, /* later, the replays whose number is a power of this */
+    PERIODS_PER_WINDOW = 5
 };
 
 static _Atomic uint64_t operations, boundary = FIRST_WINDOW;
@@ -98,23 +95,4 @@ bool kp_windows_timing(uint64_t now, uint64_t *until)
     else if (phase.rest_end < *until)
         *until = phase.rest_end;
     return !phase.resting;
-}
-
-/* The journal keeps the number of a graph's next replay. */
-void kp_windows_forget_graph(uint64_t graph)
-{
-    kp_journal_remember(kp_hash(KP_KEY_GRAPH, graph), 1);
-}
-
-bool kp_windows_open_graph(uint64_t graph)
-{
-    uint64_t key = kp_hash(KP_KEY_GRAPH, graph);
-    uint32_t replay = kp_journal_recall(key);
-    replay += !replay;
-    kp_journal_remember(key, replay + 1);
-    if (replay <= FIRST_OPEN_REPLAYS)
-        return true;
-    while (replay % OPEN_REPLAY_GROWTH == 0)
-        replay /= OPEN_REPLAY_GROWTH;
-    return replay == 1;
 }

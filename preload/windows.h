@@ -30,7 +30,3 @@ bool kp_windows_note(struct kp_sites *sites, const struct kp_call_record *call, 
 /* Whether to time the device from now on. Lowers `until` to when that may change with no further
  * operation. One thread at a time. */
 bool kp_windows_timing(uint64_t now, uint64_t *until);
-
-/* Counts a replay of this graph, and says whether to time its nodes. */
-bool kp_windows_open_graph(uint64_t graph);
-void kp_windows_forget_graph(uint64_t graph);

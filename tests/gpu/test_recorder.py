@@ -71,10 +71,11 @@ def test_graphs_are_timed_whole_but_for_a_few_replays(tmp_path, phases, cupti):
     trace = read(tmp_path)
     check_launches(trace)
     replays = [operations for _, operations in operations_by_call(trace, "cuGraphLaunch")]
-    for number, operations in enumerate(replays, 1):
-        expected = [kpt.KERNEL] * 20 if number in (1, 2, 3, 16, 256) else [kpt.GRAPH]
-        assert [operation.kind for operation in operations] == expected, number
-        assert sum(operation.duration for operation in operations) > 16 * WORK_NS
+    assert [len(operations) for operations in replays[:4]] == [20, 20, 20, 0]
+    assert max(node.duration for node in replays[2]) < 500 * WORK_NS
+    for (operation,) in replays[4:]:
+        assert operation.kind == kpt.GRAPH
+        assert 16 * WORK_NS < operation.duration < 100_000_000
     assert len(replays) == 300
 
 

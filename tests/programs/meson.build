@@ -20,7 +20,10 @@ executable('turns', 'turns.c', kwargs: linked_defaults)
 # The benchmarks build these for themselves. Here they meet the warnings and the linter.
 executable('native', '../../tools/overhead/native.c', kwargs: linked_defaults)
 executable('soak', '../../tools/overhead/soak.c', kwargs: linked_defaults)
-static_library('bare-cupti', '../../tools/overhead/bare_cupti.c', kwargs: program_defaults)
+static_library(
+  'overhead', '../../tools/overhead/bare_cupti.c', '../../tools/overhead/own_memory.c',
+  kwargs: program_defaults,
+)
 
 foreach name, options : {
   'lines': ['optimization=2', 'debug=true'],

@@ -72,25 +72,53 @@ def test_program_that_slows_down_is_timed_again_soon(tmp_path):
     assert timed and length >= 80
 
 
-def test_graphs_are_timed_whole_but_for_a_few_replays(tmp_path):
+def replay_kinds(trace):
+    found = {call.correlation: [] for call in trace.calls if call.name == "cuGraphLaunch"}
+    for operation in trace.operations:
+        found[operation.correlation].append((operation.kind, operation.duration))
+    return list(found.values())
+
+
+def test_graphs_are_opened_then_restored_then_timed_whole_between_windows_too(tmp_path):
     body = """
-    for nodes, replays in [(5, 12_000), (7, 4)]:
-        graph = make_graph(nodes)
-        for _ in range(replays):
-            call("cuGraphLaunch", graph, stream)
+    graph = make_graph(5)
+    for _ in range(12_000):
+        call("cuGraphLaunch", graph, stream)
     sync()
     """
     trace = record_auto(tmp_path, GRAPH + body)
-    found = {}
-    for operation in trace.operations:
-        found.setdefault(operation.correlation, []).append((operation.kind, operation.duration))
-    replays = [call for call in trace.calls if call.name == "cuGraphLaunch"]
-    for number, call in enumerate(replays, 1):
-        nodes = 5 if number <= 12_000 else 7
-        opened = number in (1, 2, 3, 16, 256, 4096, 12_001, 12_002, 12_003)
-        expected = [(kpt.KERNEL, 1000)] * nodes if opened else [(kpt.GRAPH, nodes * 1000)]
-        assert found[call.correlation] == expected
+    assert (
+        replay_kinds(trace)
+        == [[(kpt.KERNEL, 1000)] * 5] * 3 + [[]] + [[(kpt.GRAPH, 5000)]] * 11_996
+    )
     assert trace.switches[-1].level == kpt.GRAPHS
+
+
+def test_graph_made_in_a_pause_is_timed_after_it(tmp_path):
+    body = """
+    graph = make_graph(5)
+    call("cuGraphLaunch", graph, stream)
+    call("cuProfilerStart")
+    for _ in range(5):
+        call("cuGraphLaunch", graph, stream)
+    sync()
+    """
+    trace = record_auto(tmp_path, GRAPH + body, KPROBE_PROFILER_API=1)
+    assert [len(found) for found in replay_kinds(trace)] == [5, 5, 5, 0, 1]
+
+
+def test_graph_made_without_notice_is_timed_by_its_nodes(tmp_path):
+    body = """
+    find = ctypes.CDLL("libc.so.6").dlsym  # libc's own, which bypasses the shim
+    find.restype = ctypes.c_void_p
+    instantiate = find(c_uint64(driver._handle), b"cuGraphInstantiateWithFlags")
+    ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * 3)(instantiate)(byref(c_uint64()), 0, 0)
+    call("cuGraphLaunch", make_graph(2), stream)
+    sync()
+    """
+    trace = record_auto(tmp_path, GRAPH + body)
+    assert replay_kinds(trace) == [[(kpt.KERNEL, 1000)] * 2]
+    assert trace.switches[-1].level == kpt.NODES
 
 
 def test_no_switch_under_capture(tmp_path):

@@ -57,13 +57,24 @@ static uint64_t stamp(uint64_t time)
     .kind = (activity_kind), .start = start, .end = end, .streamId = operation->queue, \
     .correlationId = operation->correlation
 
+static _Atomic bool has_unprepared_graph;
+
+void on_instantiation(void)
+{
+    if (!enabled[CUPTI_ACTIVITY_KIND_GRAPH_TRACE])
+        has_unprepared_graph = true;
+}
+
 void on_operation(const struct standin_operation *operation)
 {
     static const uint8_t memory_kinds[] = {
         CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE, CUPTI_ACTIVITY_MEMORY_KIND_PINNED,
         CUPTI_ACTIVITY_MEMORY_KIND_DEVICE, CUPTI_ACTIVITY_MEMORY_KIND_MANAGED};
-    if (operation->in_graph && enabled[CUPTI_ACTIVITY_KIND_GRAPH_TRACE])
+    if (operation->in_graph && enabled[CUPTI_ACTIVITY_KIND_GRAPH_TRACE]) {
+        if (has_unprepared_graph)
+            abort(); /* as CUPTI 13.0 does */
         return;
+    }
     static unsigned count;
     bool tenth = ++count % 10 == 0;
     if (tenth && standin_fault("drops")) {

@@ -17,3 +17,4 @@
 
 void on_operation(const struct standin_operation *operation);
 void on_overhead(enum kp_overhead_kind kind, uint64_t start, uint64_t end);
+void on_instantiation(void);

@@ -24,6 +24,8 @@ CUptiResult cuptiGetResultString(CUptiResult result, const char **text)
 
 static void on_call(struct standin_call *call, bool returning)
 {
+    if (returning && strstr(standin_call_name(call->id), "cuGraphInstantiate"))
+        on_instantiation();
     if (!enabled[call->id + 1])
         return;
     _Alignas(8) char parameters[KP_MAX_ARGUMENTS * 8];

@@ -1,7 +1,8 @@
 /* Eight threads launch kernels and graphs flat out: soak SECONDS.
  *
- * Prints the resident bytes after each twentieth of the time, then how many launch calls it made,
- * how many kernels they stand for, and how many the device counted. */
+ * After each twentieth of the time it prints its resident bytes and kprobe's. At the end it prints
+ * how many launch calls it made, how many kernels they stand for, and how many the device counted.
+ */
 #include "tools/overhead/gpu.h"
 
 #include <pthread.h>
@@ -15,6 +16,8 @@ enum {
     REPLAYS = 4,
     NODES = 20,
 };
+
+__attribute__((weak)) long own_bytes(void); /* from own_memory.c */
 
 static atomic_bool done;
 static _Atomic long steps, counted;
@@ -50,12 +53,12 @@ int main(int argc, char **argv)
         CHECK(pthread_create(&threads[i], NULL, work, NULL));
     for (int i = 0; i < SAMPLES; i++) {
         usleep((useconds_t)(strtod(argv[1], NULL) * 1e6 / SAMPLES));
-        printf("%ld ", resident_bytes());
+        printf("%ld %ld\n", resident_bytes(), own_bytes ? own_bytes() : 0);
     }
     done = 1;
     for (int i = 0; i < THREADS; i++)
         CHECK(pthread_join(threads[i], NULL));
-    printf("\n%ld %ld %ld\n", steps * (LAUNCHES + REPLAYS), steps * (LAUNCHES + REPLAYS * NODES),
+    printf("%ld %ld %ld\n", steps * (LAUNCHES + REPLAYS), steps * (LAUNCHES + REPLAYS * NODES),
            counted);
     return 0;
 }

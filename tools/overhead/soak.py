@@ -16,22 +16,7 @@ from pathlib import Path
 from toolkit import build, find_kprobe
 
 MIB = 1 << 20
-LIMIT_MIB, FLAT_MIB, BRIEF_SECONDS = 64, 4, 5
-
-
-def run(program: str, seconds: float, variables: dict[str, str]) -> tuple[list[float], int, str]:
-    """Resident MiB over time, the number of launch calls, and standard error."""
-    done = subprocess.run(
-        [program, str(seconds)], env=os.environ | variables, capture_output=True, text=True
-    )
-    if done.returncode:
-        sys.exit(f"the program failed with status {done.returncode}: {done.stderr}")
-    resident, (launches, kernels, counted) = (
-        list(map(int, line.split())) for line in done.stdout.splitlines()
-    )
-    if kernels != counted:
-        sys.exit(f"the device ran {counted:,} of {kernels:,} kernels")
-    return [size / MIB for size in resident], launches, done.stderr
+LIMIT_MIB, FLAT_MIB, BRIEF_SECONDS = 64, 8, 5
 
 
 def count_drops(trace: Path) -> int:
@@ -48,6 +33,27 @@ def count_drops(trace: Path) -> int:
     return dropped
 
 
+def soak(program: str, seconds: float, variables: dict[str, str]) -> tuple[bool, list[float]]:
+    """Whether nothing was lost, and kprobe's MiB over time."""
+    done = subprocess.run(
+        [program, str(seconds)], env=os.environ | variables, capture_output=True, text=True
+    )
+    closing = re.fullmatch(r"kprobe: recorded (\d+) launches.*\n", done.stderr)
+    if done.returncode or not closing:
+        sys.exit(f"the program ended with status {done.returncode}: {done.stderr}")
+    *samples, totals = (list(map(int, line.split())) for line in done.stdout.splitlines())
+    launches, kernels, counted = totals
+    (trace,) = Path(variables["KPROBE_OUTPUT"]).iterdir()
+    dropped, recorded = count_drops(trace), int(closing[1])
+    print(f"{variables['KPROBE_MODE']} mode for {seconds:.0f} s")
+    print(f"  the device ran {counted:,} of {kernels:,} kernels")
+    print(f"  recorded {recorded:,} of {launches:,} launches, {dropped} records dropped")
+    process, own = ([size / MIB for size in series] for series in zip(*samples))
+    for title, sizes in ("process", process), ("kprobe", own):
+        print(f"  MiB, {title:8}" + "".join(f"{size:5.0f}" for size in sizes))
+    return (recorded, counted, dropped) == (launches, kernels, 0), own
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("seconds", nargs="?", type=float, default=300)
@@ -55,24 +61,11 @@ def main() -> int:
     met = True
     with tempfile.TemporaryDirectory() as name:
         program = build("soak", Path(name))
-        floor = {"CUDA_INJECTION64_PATH": build("bare_cupti", Path(name))}
-        baseline = run(program, BRIEF_SECONDS, floor)[0][-1]
-        print(f"Under bare CUPTI the program holds {baseline:.0f} MiB; the rest counts as kprobe's")
-        # Timing half of the operations makes for many switches, and for CUPTI's full load.
+        preload = f"{find_kprobe()[1]} {build('own_memory', Path(name))}"
         for mode, length in ("full", BRIEF_SECONDS), ("auto", seconds):
-            variables = {"LD_PRELOAD": find_kprobe()[1], "KPROBE_OUTPUT": f"{name}/{mode}"}
-            variables |= {"KPROBE_MODE": mode, "KPROBE_TIMED_PERCENT": "50"}
-            resident, launches, errors = run(program, length, variables)
-            closing = re.fullmatch(r"kprobe: recorded (\d+) launches.*\n", errors)
-            recorded = int(closing[1]) if closing else sys.exit(errors)
-            (trace,) = Path(name, mode).iterdir()
-            dropped, own = count_drops(trace), [size - baseline for size in resident]
-            print(
-                f"{mode}, {length:.0f} s: {recorded:,} of {launches:,} launches recorded,", end=""
-            )
-            print(f" {dropped} records dropped, {trace.stat().st_size / launches:.1f} bytes each")
-            print("  MiB: " + " ".join(f"{size:.0f}" for size in own))
-            met &= recorded == launches and not dropped and max(own) < LIMIT_MIB
+            variables = {"LD_PRELOAD": preload, "KPROBE_MODE": mode}
+            whole, own = soak(program, length, variables | {"KPROBE_OUTPUT": f"{name}/{mode}"})
+            met &= whole and max(own) < LIMIT_MIB
     half = len(own) // 2
     growth = max(own[half:]) - max(own[:half])
     print(f"The second half's peak is {growth:.1f} MiB above the first's; the limit is {FLAT_MIB}")

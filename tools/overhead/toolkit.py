@@ -28,7 +28,9 @@ def build(name: str, directory: Path) -> str:
     command.append(str(HERE / f"{name}.c"))
     for root in CUDA, CUDA / "extras/CUPTI":
         command += [f"-I{root}/include", f"-L{root}/lib64", f"-L{root}/lib64/stubs"]
-    if name == "bare_cupti":
-        command += ["-shared", "-fPIC", f"-Wl,-rpath,{CUDA}/lib64:{CUDA}/extras/CUPTI/lib64"]
-    subprocess.run([*command, "-lcupti" if name == "bare_cupti" else "-lcuda"], check=True)
+    options = {
+        "bare_cupti": ["-shared", "-lcupti", f"-Wl,-rpath,{CUDA}/lib64:{CUDA}/extras/CUPTI/lib64"],
+        "own_memory": ["-shared"],
+    }
+    subprocess.run([*command, "-fPIC", *options.get(name, ["-lcuda"])], check=True)
     return output
