@@ -12,7 +12,7 @@ struct row {
     uint32_t site_votes;                 /* of the leader */
     uint64_t shape_runs;                 /* likewise */
     double untimed_runs, untimed_ns;
-    uint64_t opened, whole; /* replays of a graph: timed node by node, and not */
+    uint64_t opened, whole, untimed; /* replays of a graph: timed node by node, as one, or not */
 };
 
 struct table {
@@ -139,6 +139,7 @@ static void add_graph_launch(struct kp_tabulator *tabulator, const struct kp_cal
     struct row *row = KP_AT(tabulator->graphs.rows, graph);
     row->kernel.count++;
     if (call->operation == KP_NONE) {
+        row->untimed += timeline->windowed;
         add_call(&tabulator->graphs, row, call, site);
         return;
     }
@@ -222,7 +223,7 @@ static double mean_of(const struct kp_spread *spread)
 
 static struct kp_untimed estimate_untimed(struct kp_tabulator *tabulator)
 {
-    double launched = 0, in_graphs = 0;
+    double launched = 0, in_graphs = 0, replays = 0;
     uint64_t unknown = 0;
     for (uint32_t i = 0; i < tabulator->timeline->shapes.count; i++) {
         const struct shape_use *use = &tabulator->shapes[i];
@@ -240,21 +241,21 @@ static struct kp_untimed estimate_untimed(struct kp_tabulator *tabulator)
     KP_EACH (node, tabulator->nodes) {
         const struct row *graph = &tabulator->graphs.rows.items[node->graph];
         struct row *row = &tabulator->kernels.rows.items[node->kernel];
-        double repeats = (double)graph->whole / (double)KP_MAX(graph->opened, 1);
-        row->kernel.estimated |= graph->whole > 0;
+        double repeats = (double)(graph->whole + graph->untimed) / (double)KP_MAX(graph->opened, 1);
+        row->kernel.estimated |= repeats > 0;
         row->untimed_runs += repeats * (double)node->runs;
         row->untimed_ns += repeats * (double)node->ns;
         in_graphs += repeats * (double)node->ns;
     }
     KP_EACH (graph, tabulator->graphs.rows) {
-        if (!graph->opened) {
-            in_graphs += graph->whole ? (double)graph->kernel.duration.total : 0;
-        } else if (graph->whole) {
-            graph->untimed_ns = (double)graph->opened * mean_of(&graph->kernel.duration);
-            graph->kernel.estimated = true;
-        }
+        double mean = mean_of(&graph->kernel.duration);
+        graph->untimed_ns = mean * (double)(graph->untimed + (graph->whole ? graph->opened : 0));
+        graph->kernel.estimated = graph->untimed_ns > 0;
+        replays += mean * (double)graph->untimed;
+        if (!graph->opened)
+            in_graphs += mean * (double)(graph->whole + graph->untimed);
     }
-    return (struct kp_untimed){llround(launched), llround(in_graphs), unknown};
+    return (struct kp_untimed){llround(launched), llround(in_graphs), llround(replays), unknown};
 }
 
 static void sum_up(struct table *table)

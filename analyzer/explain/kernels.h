@@ -30,6 +30,7 @@ typedef KP_ARRAY(struct kp_kernel) kp_kernels;
 /* What the kernels that were not timed are estimated to have taken. */
 struct kp_untimed {
     int64_t launched_ns, in_graphs_ns;
+    int64_t replays_ns;        /* of the graphs that were not timed even whole */
     uint64_t unknown_launches; /* of kernels that never were */
 };
 

@@ -6,7 +6,7 @@ static uint32_t choose_cut(const struct kp_sequence *sequence, const struct kp_a
 {
     const struct kp_token *tokens = sequence->tokens.items;
     const struct kp_call *calls = sequence->timeline->calls.items;
-    uint32_t length = (uint32_t)anchor->length, last = anchor->at[anchor->count - 1];
+    uint32_t length = KP_MAX((uint32_t)anchor->length, 1), last = anchor->at[anchor->count - 1];
 
     /* The last step stops where the loop's body ends, which tells which wait comes last. */
     uint32_t body_end = 1;

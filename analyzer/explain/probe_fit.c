@@ -34,8 +34,8 @@ int64_t kp_measure_timing(const struct kp_timeline *timeline, enum kp_category c
     const struct kp_call *calls = timeline->calls.items;
     kp_samples differences = {0};
     for (size_t i = 1; timeline->windowed && i < timeline->calls.count; i++) {
-        bool opens = calls[i].level == KP_LEVEL_TIMED && kp_is_between_windows(&calls[i - 1]);
-        if (!opens && !(calls[i - 1].level == KP_LEVEL_TIMED && kp_is_between_windows(&calls[i])))
+        bool opens = calls[i].level >= KP_LEVEL_TIMED && kp_is_between_windows(&calls[i - 1]);
+        if (!opens && !(calls[i - 1].level >= KP_LEVEL_TIMED && kp_is_between_windows(&calls[i])))
             continue;
         int64_t before = median_call(timeline, category, i - 1, -1);
         int64_t after = median_call(timeline, category, i, 1);

@@ -201,9 +201,9 @@ static void finish_device(struct kp_adder *adder, const struct kp_untimed *untim
         return;
     totals->kernel_ns += untimed->launched_ns + untimed->in_graphs_ns;
     totals->never_timed = untimed->unknown_launches;
-    totals->estimated = totals->between_windows || totals->operations[KP_OPERATION_GRAPH];
+    totals->estimated = totals->between_windows || untimed->in_graphs_ns;
 
-    double untimed_ns = (double)untimed->launched_ns;
+    double untimed_ns = (double)(untimed->launched_ns + untimed->replays_ns);
     for (int kind = 0; kind < TRANSFER_KINDS; kind++)
         for (int size = 0; size < TRANSFER_SIZES; size++) {
             const struct transfers *alike = &adder->transfers[kind][size];

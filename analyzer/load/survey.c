@@ -143,11 +143,11 @@ static struct kp_stretch window_before(const struct kp_timeline *timeline, int64
     struct kp_stretch window = {0};
     uint32_t level = KP_LEVEL_TIMED;
     KP_EACH (change, timeline->switches) {
-        if (change->start <= time && change->kind == KP_LEVEL_TIMED && level == KP_LEVEL_GRAPHS)
+        if (change->start <= time && change->kind >= KP_LEVEL_TIMED && level == KP_LEVEL_GRAPHS)
             window = (struct kp_stretch){change->start, INT64_MAX};
-        else if (change->kind < KP_LEVEL_TIMED)
+        else if (change->kind == KP_LEVEL_GRAPHS)
             window.end = KP_MIN(window.end, change->start);
-        level = change->kind == KP_LEVEL_NODES ? level : change->kind;
+        level = change->kind;
     }
     return (struct kp_stretch){milestone_before(timeline->survey, window.start),
                                milestone_before(timeline->survey, window.end)};
