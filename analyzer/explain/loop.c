@@ -6,7 +6,7 @@ static uint32_t choose_cut(const struct kp_sequence *sequence, const struct kp_a
 {
     const struct kp_token *tokens = sequence->tokens.items;
     const struct kp_call *calls = sequence->timeline->calls.items;
-    uint32_t length = KP_MAX((uint32_t)anchor->length, 1), last = anchor->at[anchor->count - 1];
+    uint32_t length = (uint32_t)anchor->length, last = anchor->at[anchor->count - 1];
 
     /* The last step stops where the loop's body ends, which tells which wait comes last. */
     uint32_t body_end = 1;
@@ -40,7 +40,7 @@ static void cut_steps(struct kp_loop *loop, const struct kp_sequence *sequence,
     const struct kp_token *tokens = sequence->tokens.items;
     size_t typical = anchor->count / 2;
     while (anchor->at[typical + 1] - anchor->at[typical] != anchor->length)
-        typical = (typical + 1) % (anchor->count - 1);
+        typical = typical + 2 < anchor->count ? typical + 1 : 0;
     uint32_t cut = choose_cut(sequence, anchor, anchor->at[typical]), ordinal = 0;
     bool is_last_of_its_line = true;
     for (uint32_t at = anchor->at[typical]; at < anchor->at[typical + 1]; at++) {

@@ -10,6 +10,9 @@ enum {
     NEGLIGIBLE_ROWS = 4
 };
 
+/* A mean this many times the median, or the reverse, would look like a mistake. */
+static const double uneven_steps = 1.3;
+
 const char *kp_describe_process(struct kp_pool *pool, const struct kp_analysis *analysis)
 {
     const struct kp_timeline *timeline = analysis->timeline;
@@ -71,6 +74,9 @@ const char *kp_describe_verdict(struct kp_pool *pool, const struct kp_explanatio
     const char *text =
         kp_format(pool, "the GPU works %.0f%% of %s",
                   fmin(100 * (double)explanation->busy_ns / (double)untraced, 100), unit);
+    if (explanation->verdict == KP_GPU_BOUND && explanation->ledger.queued_latency * 4 >= untraced)
+        text = kp_format(pool, "%s, and pauses between queued operations for %.0f%%", text,
+                         100 * (double)explanation->ledger.queued_latency / (double)untraced);
     if (explanation->verdict == KP_COPY_BOUND)
         text = kp_format(pool, "copies take %.0f%% of %s", 100 * shares->copy, unit);
     if (explanation->verdict == KP_MIXED)
@@ -86,7 +92,7 @@ const char *kp_describe_verdict(struct kp_pool *pool, const struct kp_explanatio
                      kp_duration(pool, explanation->native_step_ns));
 }
 
-const char *kp_describe_sampling(struct kp_pool *pool, const struct kp_analysis *analysis)
+static const char *describe_sample(struct kp_pool *pool, const struct kp_analysis *analysis)
 {
     const struct kp_window *window = &analysis->explanation.window;
     const struct kp_timeline *timeline = analysis->timeline;
@@ -110,6 +116,19 @@ const char *kp_describe_sampling(struct kp_pool *pool, const struct kp_analysis 
                            "The ledger and the gains are from %s. Stalls and recompiles were "
                            "looked for in all.",
                            steps);
+}
+
+const char *kp_describe_sampling(struct kp_pool *pool, const struct kp_analysis *analysis)
+{
+    const struct kp_window *window = &analysis->explanation.window;
+    const char *sample = describe_sample(pool, analysis);
+    int64_t mean = window->duration / (int64_t)KP_MAX(kp_steps_counted(window), 1);
+    double ratio = (double)mean / (double)KP_MAX(window->median_step, 1);
+    if (!window->loop_steps || fmax(ratio, 1 / ratio) <= uneven_steps)
+        return sample;
+    return kp_format(pool,
+                     "The ledger adds up to its steps' mean, %s; the heading has the median.%s%s",
+                     kp_duration(pool, mean), *sample ? " " : "", sample);
 }
 
 const char *kp_describe_devices(struct kp_pool *pool, const struct kp_analysis *analysis)

@@ -16,7 +16,8 @@ const char *kp_describe_window(struct kp_pool *pool, const struct kp_explanation
 /* What follows the verdict's name. There must be a window. */
 const char *kp_describe_verdict(struct kp_pool *pool, const struct kp_explanation *explanation);
 
-/* Sentences on what the explanation rests on, if that is a sample of the run; else "". */
+/* Sentences on what the explanation rests on, if that is a sample of the run or its steps are
+ * uneven; else "". */
 const char *kp_describe_sampling(struct kp_pool *pool, const struct kp_analysis *analysis);
 
 /* A sentence on how busy each device is in the window, if there are several; else "". */

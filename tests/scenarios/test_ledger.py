@@ -3,7 +3,7 @@
 import pytest
 from explained import explain, per_step
 from standin import CALL_COST, LATENCY, LAUNCH_COST
-from support import warning_kinds
+from support import kprobe, warning_kinds
 
 SERIAL = """
     k = kernel("k", {kernel})
@@ -176,6 +176,17 @@ def test_a_slow_wake_up_after_a_host_function_is_still_a_wait(tmp_path):
     process = explain(tmp_path, body)
     assert per_step(process)["kernel"] == 1_400_000
     assert process["findings"][0]["rule"] == "sync-in-loop"
+
+
+def test_a_mean_far_from_the_median_is_pointed_out(tmp_path):
+    body = """
+        k = kernel("k")
+        for step in range(101):
+            work(1_000_000 if step == 50 else 2000); run(k); sync(0)
+    """
+    explain(tmp_path, body)
+    text = kprobe("report", tmp_path).stdout
+    assert "steps of 10.0 µs" in text and "steps' mean, 20.0 µs" in text
 
 
 def test_a_host_that_only_the_probe_holds_back_is_not_blamed(tmp_path):
