@@ -75,6 +75,9 @@ static void flush_batch(struct batch *batch)
 
 static void add_operation(struct batch *batch, struct kp_operation_record operation, uint64_t end)
 {
+    bool of_graph = operation.kind == KP_OPERATION_GRAPH || operation.flags & KP_IN_GRAPH;
+    if (of_graph && !kp_graphs_is_wanted(operation.correlation))
+        return;
     if (operation.start && end >= operation.start)
         operation.duration = end - operation.start;
     else
@@ -103,9 +106,13 @@ static void add_overhead(const CUpti_ActivityOverhead *record)
     enum {
         MODULE_LOADING = 4 << 16,
         LAZY_LOADING = 5 << 16,
-        COMMAND_BUFFER_FULL = 6 << 16
+        COMMAND_BUFFER_FULL = 6 << 16,
+        DETAILS_OFFSET = 48
     };
     unsigned kind = record->overheadKind;
+    /* This kind came with a field for details, which are ours to free. */
+    if (kind == COMMAND_BUFFER_FULL)
+        free(*(void *const *)((const char *)record + DETAILS_OFFSET));
     if (record->objectKind != CUPTI_ACTIVITY_OBJECT_THREAD || !record->start ||
         record->end < record->start || kind == CUPTI_ACTIVITY_OVERHEAD_UNKNOWN)
         return;
@@ -148,8 +155,7 @@ static void convert(struct batch *batch, const CUpti_Activity *record)
         ADD(fill, KP_OPERATION_MEMSET, .flags = IN_GRAPH(fill), .bytes = fill->bytes);
         break;
     case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
-        if (!kp_graphs_launched_in_pause(graph->correlationId))
-            ADD(graph, KP_OPERATION_GRAPH, .flags = 0);
+        ADD(graph, KP_OPERATION_GRAPH, .flags = 0);
         break;
     case CUPTI_ACTIVITY_KIND_OVERHEAD:
         add_overhead((const void *)record);

@@ -13,7 +13,7 @@ enum {
 
 _Atomic enum kp_graph_timing kp_graph_timing;
 
-static atomic_bool preparing, in_pause[RECENT_IDS];
+static atomic_bool preparing, discarding, unwanted[RECENT_IDS];
 
 static bool advance(enum kp_graph_timing from, enum kp_graph_timing to)
 {
@@ -69,24 +69,32 @@ enum kp_level kp_graphs_plan_replay(uint64_t graph)
     bool may_open = is_only_graph_thread() && kp_level != KP_LEVEL_PAUSED;
     if (kp_graph_timing != KP_GRAPHS_WHOLE || !state || state == DONE)
         return 0;
-    if (may_open && state < NEW + OPEN_REPLAYS)
+    if (may_open && state < NEW + OPEN_REPLAYS) {
+        discarding = state == NEW + OPEN_REPLAYS - 1;
         return KP_LEVEL_NODES;
+    }
     return state > NEW ? KP_LEVEL_CALLS : 0;
 }
 
 void kp_graphs_note_replay(uint64_t graph, enum kp_level level)
 {
     uint64_t key = kp_hash(KP_KEY_GRAPH, graph);
+    discarding = false;
     if (level == KP_LEVEL_NODES || level == KP_LEVEL_CALLS)
         kp_journal_remember(key, level == KP_LEVEL_CALLS ? DONE : kp_journal_recall(key) + 1);
 }
 
-void kp_graphs_note_launch(uint32_t correlation)
+bool kp_graphs_discarding(void)
 {
-    in_pause[correlation % RECENT_IDS] = kp_level == KP_LEVEL_PAUSED;
+    return discarding && kp_level == KP_LEVEL_NODES;
 }
 
-bool kp_graphs_launched_in_pause(uint32_t correlation)
+void kp_graphs_note_launch(uint32_t correlation)
 {
-    return in_pause[correlation % RECENT_IDS];
+    unwanted[correlation % RECENT_IDS] = kp_level <= KP_LEVEL_CALLS || kp_graphs_discarding();
+}
+
+bool kp_graphs_is_wanted(uint32_t correlation)
+{
+    return !unwanted[correlation % RECENT_IDS];
 }

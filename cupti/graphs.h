@@ -25,15 +25,19 @@ void kp_graphs_expect(void);
 void kp_graphs_note_switch(bool whole);
 void kp_graphs_note_instantiation(void);
 
-/* A few replays of each graph are timed by their nodes. That patches the graph, which would stay
- * slow and write over those times, until one replay with nothing timed has taken the patches out.
+/* The first replays of a graph are timed by their nodes. That patches the graph. It stays slow
+ * until one replay has run with nothing timed, and for good it writes over the times of the last
+ * replay that was patched, so those are thrown away.
  *
- * The first returns the level that this replay needs, or 0 for the usual one. The second is told
- * the level that it got. */
+ * The first returns the level that CUPTI needs for this replay, or 0 for the usual one. The second
+ * is told the level that it got. */
 enum kp_level kp_graphs_plan_replay(uint64_t graph);
 void kp_graphs_note_replay(uint64_t graph, enum kp_level level);
 void kp_graphs_forget(uint64_t graph);
 
-/* CUPTI goes on timing graphs during a pause, so that those made then are prepared. */
+/* Whether the replay in hand is one whose times are thrown away. */
+bool kp_graphs_discarding(void);
+
+/* CUPTI also goes on timing graphs during a pause, so that those made then are prepared. */
 void kp_graphs_note_launch(uint32_t correlation);
-bool kp_graphs_launched_in_pause(uint32_t correlation);
+bool kp_graphs_is_wanted(uint32_t correlation);

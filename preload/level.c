@@ -78,6 +78,8 @@ static void switch_to(enum kp_level level, uint64_t start)
                 kp_subscriber_problem());
     }
     kp_level = level;
+    if (kp_graphs_discarding())
+        level = KP_LEVEL_CALLS;
     struct kp_switch_record record = {kp_settings()->load_time, 0, (uint32_t)gettid(), level};
     if (start) {
         record.start = start;

@@ -71,12 +71,25 @@ def test_graphs_are_timed_whole_but_for_a_few_replays(tmp_path, phases, cupti):
     trace = read(tmp_path)
     check_launches(trace)
     replays = [operations for _, operations in operations_by_call(trace, "cuGraphLaunch")]
-    assert [len(operations) for operations in replays[:4]] == [20, 20, 20, 0]
-    assert max(node.duration for node in replays[2]) < 500 * WORK_NS
+    assert [len(operations) for operations in replays[:4]] == [20, 20, 0, 0]
+    assert max(node.duration for node in replays[0] + replays[1]) < 500 * WORK_NS
     for (operation,) in replays[4:]:
         assert operation.kind == kpt.GRAPH
         assert 16 * WORK_NS < operation.duration < 100_000_000
     assert len(replays) == 300
+
+
+def test_opened_graph_spoils_no_later_times(tmp_path, phases):
+    """There are enough kernels for CUPTI to reuse its buffers on the device."""
+    record([phases, "reused"], tmp_path, KPROBE_TIMED_PERCENT=100)
+    trace = read(tmp_path)
+    waits = [call.start + call.duration for call in trace.calls if "Synchronize" in call.name]
+    starts = {call.correlation: call.start for call in trace.calls}
+    assert len(trace.operations) > 350_000
+    for operation in trace.operations:
+        start = starts[operation.correlation]
+        end = waits[bisect.bisect(waits, start)]
+        assert start - WORK_NS < operation.start < end - operation.duration + WORK_NS
 
 
 def test_profiler_api(tmp_path, phases):

@@ -89,9 +89,11 @@ def test_graphs_are_opened_then_restored_then_timed_whole_between_windows_too(tm
     trace = record_auto(tmp_path, GRAPH + body)
     assert (
         replay_kinds(trace)
-        == [[(kpt.KERNEL, 1000)] * 5] * 3 + [[]] + [[(kpt.GRAPH, 5000)]] * 11_996
+        == [[(kpt.KERNEL, 1000)] * 5] * 2 + [[]] * 2 + [[(kpt.GRAPH, 5000)]] * 11_996
     )
-    assert trace.switches[-1].level == kpt.GRAPHS
+    replays = [call for call in trace.calls if call.name == "cuGraphLaunch"]
+    levels = [kpt.level_at(trace, call.start) for call in replays[:5] + replays[-1:]]
+    assert levels == [kpt.NODES, kpt.NODES, kpt.CALLS, kpt.CALLS, kpt.TIMED, kpt.GRAPHS]
 
 
 def test_graph_made_in_a_pause_is_timed_after_it(tmp_path):
@@ -104,7 +106,7 @@ def test_graph_made_in_a_pause_is_timed_after_it(tmp_path):
     sync()
     """
     trace = record_auto(tmp_path, GRAPH + body, KPROBE_PROFILER_API=1)
-    assert [len(found) for found in replay_kinds(trace)] == [5, 5, 5, 0, 1]
+    assert [len(found) for found in replay_kinds(trace)] == [5, 5, 0, 0, 1]
 
 
 def test_graph_made_without_notice_is_timed_by_its_nodes(tmp_path):

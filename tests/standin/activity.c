@@ -17,7 +17,11 @@ struct record {
         CUpti_ActivityKernel9 kernel;
         CUpti_ActivityMemcpy5 copy;
         CUpti_ActivityMemset4 fill;
-        CUpti_ActivityOverhead overhead;
+        struct {
+            CUpti_ActivityOverhead overhead;
+            uint32_t correlation, reserved;
+            void *details; /* the client frees them */
+        };
         CUpti_ActivityGraphTrace graph;
     };
     uint64_t ready; /* also makes the record longer than its type, as later releases do */
@@ -125,7 +129,9 @@ void on_overhead(enum kp_overhead_kind kind, uint64_t start, uint64_t end)
     static const unsigned kinds[] = {[KP_OVERHEAD_JIT] = CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER,
                                      [KP_OVERHEAD_LAZY_LOAD] = 5 << 16,
                                      [KP_OVERHEAD_QUEUE_FULL] = 6 << 16};
+    bool has_details = kind == KP_OVERHEAD_QUEUE_FULL && enabled[CUPTI_ACTIVITY_KIND_OVERHEAD];
     add(&(struct record){
+        .details = has_details ? malloc(12) : NULL,
         .overhead = {
             .kind = CUPTI_ACTIVITY_KIND_OVERHEAD,
             .overheadKind = (CUpti_ActivityOverheadKind)kinds[kind],

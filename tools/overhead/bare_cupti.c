@@ -1,6 +1,6 @@
-/* The floor for any tool that times every operation: CUPTI's records, thrown away. With
- * BARE_CUPTI_CALLBACKS set it also takes an empty callback on launches, which is the least that
- * ties a record to its call. The driver loads it through CUDA_INJECTION64_PATH. */
+/* The floor for any tool that times every operation: CUPTI's records, thrown away, and an empty
+ * callback on launches, which is the least that ties a record to its call. The driver loads it
+ * through CUDA_INJECTION64_PATH. */
 #include "tests/programs/workload.h"
 
 #include <cupti.h>
@@ -34,9 +34,8 @@ int InitializeInjection(void)
 {
     CUpti_SubscriberHandle subscriber;
     CHECK(cuptiSubscribe(&subscriber, ignore, NULL));
-    if (getenv("BARE_CUPTI_CALLBACKS"))
-        CHECK(cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
-                                  CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel));
+    CHECK(cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
+                              CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel));
     CHECK(cuptiActivityRegisterCallbacks(provide, discard));
     CHECK(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
     CHECK(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY));

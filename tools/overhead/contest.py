@@ -66,6 +66,7 @@ class Contestant:
         return float(self.answers.readline())
 
     def dismiss(self) -> None:
+        os.sched_setaffinity(self.pid, os.sched_getaffinity(0))
         self.connection.shutdown(socket.SHUT_RDWR)
 
 

@@ -50,11 +50,11 @@ def start(program: str, also: list[str], directory: Path) -> Iterator[Contestant
     floor = {"CUDA_INJECTION64_PATH": str(directory / "bare_cupti")}
     # Two copies of one PyTorch program differ by about as much as auto mode adds.
     copies = 3 if program == "torch" else 1
-    entries = [(BARE, {}), ("bare again", {}), ("auto", preload("auto"))] * copies
+    first_window = preload("auto") | {"KPROBE_TIMED_PERCENT": "0"}
+    entries = [(BARE, {}), ("auto", preload("auto"))] * copies
+    entries += [("bare again", {}), ("auto, first window", first_window)] * min(copies, 2)
     entries += [("host", preload("host")), ("full", preload("full"))]
-    entries += [(CUPTI, {**floor, "BARE_CUPTI_CALLBACKS": "1"}), (NSYS, {})]
-    if program == "native":
-        entries.append(("CUPTI, no callback", floor))
+    entries += [(CUPTI, floor), (NSYS, {})]
     if program == "torch":
         entries.append(("torch.profiler", {"TORCH_PROFILER": "1"}))
     for name, *settings in map(str.split, also):
@@ -149,6 +149,7 @@ def main() -> int:
             outcome = race(field, workload.name, workload.steps, workload.rounds)
             bare[workload.name], results[workload.name] = outcome
         print_table(bare, results)
+        sys.stdout.flush()
 
         everyone = [sizer, *(contestant for field in ready.values() for contestant in field)]
         for contestant in everyone:

@@ -33,6 +33,10 @@ def count_drops(trace: Path) -> int:
     return dropped
 
 
+def print_sizes(title: str, sizes: list[float]) -> None:
+    print(f"  MiB, {title:8}" + "".join(f"{size:5.0f}" for size in sizes), flush=True)
+
+
 def soak(program: str, seconds: float, variables: dict[str, str]) -> tuple[bool, list[float]]:
     """Whether nothing was lost, and kprobe's MiB over time."""
     done = subprocess.run(
@@ -49,8 +53,8 @@ def soak(program: str, seconds: float, variables: dict[str, str]) -> tuple[bool,
     print(f"  the device ran {counted:,} of {kernels:,} kernels")
     print(f"  recorded {recorded:,} of {launches:,} launches, {dropped} records dropped")
     process, own = ([size / MIB for size in series] for series in zip(*samples))
-    for title, sizes in ("process", process), ("kprobe", own):
-        print(f"  MiB, {title:8}" + "".join(f"{size:5.0f}" for size in sizes))
+    print_sizes("process", process)
+    print_sizes("kprobe", own)
     return (recorded, counted, dropped) == (launches, kernels, 0), own
 
 
@@ -62,6 +66,10 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         program = build("soak", Path(name))
         preload = f"{find_kprobe()[1]} {build('own_memory', Path(name))}"
+        floor = {"CUDA_INJECTION64_PATH": build("bare_cupti", Path(name))}
+        output = subprocess.check_output([program, str(BRIEF_SECONDS)], env=os.environ | floor)
+        print(f"bare CUPTI for {BRIEF_SECONDS} s")
+        print_sizes("process", [int(line.split()[0]) / MIB for line in output.splitlines()[:-1]])
         for mode, length in ("full", BRIEF_SECONDS), ("auto", seconds):
             variables = {"LD_PRELOAD": preload, "KPROBE_MODE": mode}
             whole, own = soak(program, length, variables | {"KPROBE_OUTPUT": f"{name}/{mode}"})

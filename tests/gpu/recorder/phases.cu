@@ -33,14 +33,17 @@ int main(int, char **argv)
             threads.emplace_back([] { steps(new_stream(), 40, 1000, 10); });
         for (auto &thread : threads)
             thread.join();
-    } else if (phase == "graphs") {
+    } else if (phase == "graphs" || phase == "reused") {
         auto graph = capture(stream, [&] {
             for (int i = 0; i < 20; i++)
                 work<<<1, 1, 0, stream>>>(10);
         });
         for (int i = 0; i < 300; i++) {
             cudaGraphLaunch(graph, stream);
-            steps(stream, i % 2, 100, 10);
+            if (phase == "reused")
+                steps(stream, 1, 1200, 0);
+            else
+                steps(stream, i % 2, 100, 10);
         }
     } else if (phase == "paused") {
         steps(stream, 1, 100, 10);
