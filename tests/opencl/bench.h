@@ -1,4 +1,4 @@
-/* What every OpenCL test program starts with. */
+/* What every OpenCL test program starts with: the CPU device, or with $ON_GPU set, a GPU. */
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 300
@@ -39,10 +39,14 @@ static inline struct bench open_bench(void)
                          "    for (int i = 0; i < rounds; i++) value = value * 0.5f + 1;"
                          "    x[get_global_id(0)] = value;"
                          "}";
-    struct bench bench;
-    cl_platform_id platform;
-    CHECK(CL(clGetPlatformIDs)(1, &platform, NULL));
-    CHECK(CL(clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, 1, &bench.device, NULL));
+    struct bench bench = {0};
+    cl_platform_id platforms[8];
+    cl_uint count, i = 0;
+    cl_device_type type = getenv("ON_GPU") ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU;
+    CHECK(CL(clGetPlatformIDs)(8, platforms, &count));
+    while (i < count && CL(clGetDeviceIDs)(platforms[i], type, 1, &bench.device, NULL))
+        i++;
+    CHECK(i == count);
     bench.context = CL(clCreateContext)(NULL, 1, &bench.device, NULL, NULL, NULL);
     bench.program = CL(clCreateProgramWithSource)(bench.context, 1, &source, NULL, NULL);
     CHECK(CL(clBuildProgram)(bench.program, 0, NULL, NULL, NULL, NULL));
