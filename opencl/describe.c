@@ -170,6 +170,12 @@ static void describe_submission(struct kp_thread *thread, enum kp_category categ
         operation->bytes = record->bytes;
     }
     operation->correlation = record->correlation;
+    /* On a queue with profiling, a driver stamps each launch that has an event, and any copy. */
+    bool is_launch = category == KP_LAUNCH;
+    if (command->queue->is_disguised ? !is_launch || command->event
+                                     : is_launch && command->queue->is_profiled && command->event &&
+                                           !command->is_event_shared)
+        record->flags |= KP_STAMPED;
 }
 
 /* The last event of a wait goes in its own record, which leaves none for the usual single one. */

@@ -5,21 +5,17 @@
 #include "preload/settings.h"
 
 #include <errno.h>
-#include <string.h>
 
-/* The arguments of every clGet...Info call. */
+/* From the arguments of any clGet...Info call. */
 struct question {
     void *object;
     cl_uint what;
-    size_t room;
     void *answer;
-    size_t *answer_size;
 };
 
 static struct question question_in(const uint64_t *arguments)
 {
-    return (struct question){(void *)arguments[0], (cl_uint)arguments[1], arguments[2],
-                             (void *)arguments[3], (size_t *)arguments[4]};
+    return (struct question){(void *)arguments[0], (cl_uint)arguments[1], (void *)arguments[3]};
 }
 
 /* Copies the program's list into `request` and, with profiling added, into `profiled`. Returns the
@@ -36,7 +32,7 @@ static cl_command_queue_properties extend_list(const cl_queue_properties *list,
         request->list[count + 1] = profiled[count + 1] = list[count + 1];
         flags_at = list[count] == CL_QUEUE_PROPERTIES ? count + 1 : flags_at;
     }
-    request->count = list ? count + 1 : 0;
+    request->has_list = list;
     if (!flags_at) {
         profiled[count] = CL_QUEUE_PROPERTIES;
         flags_at = count + 1;
@@ -69,16 +65,20 @@ static uint64_t create_queue(bool takes_list, kp_entry *entry, const uint64_t *a
     return queue;
 }
 
-static cl_int give_list(const struct kp_cl_request *request, struct question question)
+/* Implementations differ in how they give a list back, so a queue made as the program asked
+ * answers. Returns NULL before OpenCL 3.0, which brought the question. */
+static cl_command_queue make_twin(const struct kp_cl_queue *queue)
 {
-    size_t size = request->count * sizeof *request->list;
-    if (question.answer && question.room < size)
-        return CL_INVALID_VALUE;
-    if (question.answer)
-        memcpy(question.answer, request->list, size);
-    if (question.answer_size)
-        *question.answer_size = size;
-    return CL_SUCCESS;
+    __typeof__(clCreateCommandQueueWithProperties) *create =
+        (__typeof__(create))kp_cl_loader_entry(KP_CALL_clCreateCommandQueueWithProperties);
+    cl_context context;
+    if (!create ||
+        !KP_CL_ASK(clGetCommandQueueInfo, queue->handle, CL_QUEUE_PROPERTIES_ARRAY, 0, NULL,
+                   &(size_t){0}) ||
+        !KP_CL_GET(clGetCommandQueueInfo, queue->handle, CL_QUEUE_CONTEXT, context))
+        return NULL;
+    return create(context, queue->device->handle,
+                  queue->request.has_list ? queue->request.list : NULL, NULL);
 }
 
 static cl_int ask_of_queue(kp_entry *entry, const uint64_t *arguments)
@@ -89,12 +89,13 @@ static cl_int ask_of_queue(kp_entry *entry, const uint64_t *arguments)
         kp_cl_collect_all();
     const struct kp_cl_queue *queue = kp_cl_live_queue(question.object);
     bool is_disguised = queue && queue->is_disguised;
-    /* Before OpenCL 3.0 there is no such question, and the refusal must stand. */
-    if (is_disguised && question.what == CL_QUEUE_PROPERTIES_ARRAY &&
-        KP_CL_ASK(clGetCommandQueueInfo, question.object, question.what, 0, NULL, &(size_t){0}))
-        return give_list(&queue->request, question);
-
-    cl_int status = (cl_int)kp_cl_forward(entry, arguments);
+    cl_command_queue twin =
+        is_disguised && question.what == CL_QUEUE_PROPERTIES_ARRAY ? make_twin(queue) : NULL;
+    const uint64_t asked[KP_CL_MAX_ARGUMENTS] = {twin ? (uint64_t)twin : arguments[0], arguments[1],
+                                                 arguments[2], arguments[3], arguments[4]};
+    cl_int status = (cl_int)kp_cl_forward(entry, asked);
+    if (twin)
+        KP_CL_ASK(clReleaseCommandQueue, twin);
     if (is_disguised && question.what == CL_QUEUE_PROPERTIES && !status && question.answer)
         *(cl_command_queue_properties *)question.answer &= ~CL_QUEUE_PROFILING_ENABLE;
     return status;

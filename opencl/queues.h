@@ -24,7 +24,7 @@ struct kp_cl_device {
 
 /* What the program asked for, of a queue to which we added profiling. */
 struct kp_cl_request {
-    size_t count; /* 0 if it gave no list */
+    bool has_list;
     cl_queue_properties list[KP_CL_MAX_PROPERTIES];
 };
 

@@ -69,6 +69,7 @@ enum kp_flag {
     KP_BATCH = 1 << 7,    /* several copies: the size is their sum, the rest is the first one's */
     KP_IN_GRAPH = 1 << 8,
     KP_BLOCKING = 1 << 9, /* a copy that was told to return only when it is done */
+    KP_STAMPED = 1 << 10, /* the driver profiled the command, and would not have without kprobe */
 };
 
 enum kp_operation_kind {

@@ -10,7 +10,7 @@ from standin import Recording, kernel_counts
 from support import BUILD, LIBRARY, ROOT, check_annotated_lines, line_of, run, warning_kinds
 
 PROGRAMS, SOURCES = BUILD / "tests/opencl", ROOT / "tests/opencl"
-BLOCKING = 1 << 9
+BLOCKING, STAMPED = 1 << 9, 1 << 10
 # Compiled kernels are kept from one run of the tests to the next.
 ENVIRONMENT = {"POCL_CACHE_DIR": BUILD / "pocl-cache", "PYOPENCL_NO_CACHE": 1}
 
@@ -84,14 +84,19 @@ def test_the_program_sees_no_difference(tmp_path, mode):
     assert "times 0" in bare and "times -7" in bare
     recording = record([PROGRAMS / "unchanged"], tmp_path, mode)
     assert recording.stdout == bare
-    assert len(recording.records().operations) == (12 if mode == "full" else 0)
+    trace = recording.records()
+    assert len(trace.operations) == (12 if mode == "full" else 0)
+    # Two launches on each of four plain queues, and one with no event on each of the two others.
+    assert sum(bool(call.flags & STAMPED) for call in trace.calls) == (10 if mode == "full" else 0)
 
 
 def test_what_is_kept_of_each_command(tmp_path):
     recording = record([PROGRAMS / "commands"], tmp_path)
     trace = recording.records()
     up, down = kpt.FROM_HOST | kpt.PINNED, kpt.TO_HOST | kpt.PINNED
-    assert [(call.name[9:], call.bytes, call.flags) for call in trace.calls if call.stream][3:] == [
+    assert [
+        (call.name[9:], call.bytes, call.flags ^ STAMPED) for call in trace.calls if call.stream
+    ][3:] == [
         ("WriteBuffer", 100, up | kpt.ASYNC),
         ("CopyBuffer", 200, kpt.ASYNC),
         ("FillBuffer", 300, kpt.ASYNC),
