@@ -92,7 +92,7 @@ enum kp_overhead_kind {
 /* How much is being recorded. Each level includes those before it. */
 enum kp_level {
     KP_LEVEL_PAUSED, /* nothing */
-    KP_LEVEL_CALLS,  /* host calls, with CUPTI not loaded */
+    KP_LEVEL_CALLS,  /* host calls only */
     KP_LEVEL_GRAPHS, /* graphs are timed whole; for all else CUPTI rests */
     KP_LEVEL_TIMED,  /* kernels, copies and memsets outside graphs are timed too */
     KP_LEVEL_NODES,  /* graphs are timed node by node instead of whole */

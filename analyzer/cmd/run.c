@@ -29,7 +29,7 @@ static FILE *create_manifest(struct kp_pool *pool, char **path)
     return descriptor < 0 ? NULL : fdopen(descriptor, "r");
 }
 
-static void report(FILE *manifest, struct kp_pool *pool)
+static void report(FILE *manifest, int wait_status, struct kp_pool *pool)
 {
     kp_paths paths = {0};
     char *line = NULL;
@@ -39,9 +39,16 @@ static void report(FILE *manifest, struct kp_pool *pool)
     kp_pool_adopt(pool, paths.items);
 
     fputc('\n', stderr);
+    if (WIFSIGNALED(wait_status))
+        kp_note("the program was ended by signal %d (%s)", WTERMSIG(wait_status),
+                strsignal(WTERMSIG(wait_status)));
+    else if (wait_status)
+        kp_note("the program exited with status %d", WEXITSTATUS(wait_status));
     if (!paths.count) {
+        const char *cause = wait_status ? "The program may have failed before it used the GPU."
+                                        : kp_empty_capture_causes;
         kp_print_paragraph(stderr, "NO GPU WORK  ",
-                           kp_format(pool, "no process left a trace. %s", kp_empty_capture_causes));
+                           kp_format(pool, "no process left a trace. %s", cause));
         return;
     }
     struct kp_report_options options = {
@@ -59,11 +66,11 @@ static void report(FILE *manifest, struct kp_pool *pool)
 }
 
 /* In a process of its own: however the report ends, the exit status stays the program's. */
-static void report_apart(FILE *manifest, struct kp_pool *pool)
+static void report_apart(FILE *manifest, int wait_status, struct kp_pool *pool)
 {
     pid_t reporter = fork();
     if (reporter <= 0)
-        report(manifest, pool);
+        report(manifest, wait_status, pool);
     if (reporter == 0)
         _exit(0);
     if (reporter > 0)
@@ -102,7 +109,7 @@ static int record(char **program, const char *output)
     int wait_status, error = kp_run_child(program, &wait_status);
     unlink(manifest_path);
     if (!error)
-        report_apart(manifest, &scratch);
+        report_apart(manifest, wait_status, &scratch);
     fclose(manifest);
     if (!error)
         return kp_end_like_child(wait_status);

@@ -48,6 +48,12 @@ def test_empty_capture_is_said_loudly(tmp_path):
     assert all(part in message for part in ["NO GPU WORK", "Taichi", "Vulkan"])
 
 
+def test_early_death_is_not_blamed_on_a_fallback(tmp_path):
+    message = run_shell(tmp_path, "kill -9 $$", status=-signal.SIGKILL).stderr
+    assert message.index("signal 9") < message.index("NO GPU WORK")
+    assert "Taichi" not in message
+
+
 @pytest.mark.parametrize("number", [signal.SIGSEGV, signal.SIGKILL, signal.SIGTERM])
 def test_ends_by_the_programs_signal(tmp_path, number):
     done = run_shell(tmp_path, f'ulimit -c 0; "$0"; kill -{number.value} $$', status=-number)

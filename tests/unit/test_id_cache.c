@@ -17,7 +17,7 @@ TEST(keys_that_share_a_slot_stay_apart)
 
 TEST(a_full_cache_forgets_but_never_lies)
 {
-    struct kp_id_cache cache = {(struct kp_id_slot[SLOTS]){{0}}, SLOTS, 0};
+    struct kp_id_cache cache = {(struct kp_id_slot[SLOTS]){{0}}, SLOTS / 16, 0, SLOTS};
     uint32_t latest[500] = {0};
     uint64_t seed = 1;
     for (uint32_t id = 1; id < 20000; id++) {
@@ -26,8 +26,9 @@ TEST(a_full_cache_forgets_but_never_lies)
         assert_true(found == 0 || found == latest[key]);
         kp_id_cache_put(&cache, key, latest[key] = id);
         assert_int_equal(kp_id_cache_get(&cache, key), id);
-        assert_true(cache.used < SLOTS);
+        assert_true(cache.used < cache.capacity);
     }
+    assert_int_equal(cache.capacity, SLOTS);
 }
 
 TEST(every_byte_and_the_length_reach_the_hash)

@@ -17,6 +17,7 @@ void __libc_free(void *block);
 long own_bytes(void);
 
 enum {
+    CUPTI_DETAILS = 24, /* blocks this small are allocated by CUPTI and freed by the recorder */
     MAX_MAPPINGS = 64,
     MAX_PAGES = 1 << 16
 };
@@ -51,7 +52,7 @@ __attribute__((constructor)) static void start(void)
 
 static void *count(void *block, long sign)
 {
-    if (sign)
+    if (sign && malloc_usable_size(block) > CUPTI_DETAILS)
         allocated += sign * (long)malloc_usable_size(block);
     return block;
 }
