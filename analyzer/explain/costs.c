@@ -7,6 +7,7 @@
 
 enum {
     MIB = 1 << 20,
+    STAMPED_LAUNCH_NS = 7000,
     LONGEST_SAMPLE_NS =
         20000, /* of recording a call; a longer one met a stack for the first time */
     LARGEST_COST_NS = 100 * 1000 * 1000,
@@ -46,11 +47,16 @@ static void read_calibration(struct kp_costs *costs, const struct kp_timeline *t
     }
 }
 
-/* A calibration is of CUDA. What an event adds is known only where windows show it. */
-static void assume_events(struct kp_costs *costs)
+/* A calibration is of CUDA, and says nothing of OpenCL. */
+static void assume_events(struct kp_costs *costs, const char *driver)
 {
     for (int cost = KP_COST_PROBE_CALLBACK; cost < KP_COST_COUNT; cost++)
         costs->ns[cost] = 0;
+    costs->timing = strstr(driver, "PoCL")   ? KP_BY_FREE_EVENTS
+                    : strstr(driver, "CUDA") ? KP_BY_STAMPS
+                                             : KP_BY_UNKNOWN_EVENTS;
+    if (costs->timing == KP_BY_STAMPS)
+        costs->ns[KP_COST_PROBE_LAUNCH] = STAMPED_LAUNCH_NS;
 }
 
 static void take_median(struct kp_costs *costs, enum kp_cost cost, kp_samples *samples)
@@ -92,9 +98,8 @@ void kp_find_costs(struct kp_costs *costs, const struct kp_timeline *timeline)
     for (int cost = 0; cost < KP_COST_COUNT; cost++)
         costs->ns[cost] = kp_cost_descriptions[cost].fallback;
     const char *driver = kp_property(timeline, "driver");
-    costs->by_events = driver && kp_has_prefix(driver, "OpenCL");
-    if (costs->by_events)
-        assume_events(costs);
+    if (driver && kp_has_prefix(driver, "OpenCL"))
+        assume_events(costs, driver);
     else
         read_calibration(costs, timeline);
     measure_recording(costs, timeline);

@@ -54,10 +54,18 @@ enum kp_cost_source {
 
 extern const char *const kp_cost_source_names[3];
 
+/* How the device was timed. All but the first are OpenCL's events. */
+enum kp_timing {
+    KP_BY_CUPTI,
+    KP_BY_STAMPS,         /* NVIDIA's; see probe_stamps.c */
+    KP_BY_FREE_EVENTS,    /* PoCL's, which add nothing that can be measured */
+    KP_BY_UNKNOWN_EVENTS, /* only windows can show what they add */
+};
+
 struct kp_costs {
     int64_t ns[KP_COST_COUNT];
     enum kp_cost_source source[KP_COST_COUNT];
-    bool by_events;           /* the device was timed by OpenCL's events, and not by CUPTI */
+    enum kp_timing timing;
     const char *other_device; /* set if the trace's calibration was made on another GPU */
 };
 

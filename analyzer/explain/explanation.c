@@ -20,7 +20,15 @@ static bool has_all_device_times(const struct kp_timeline *timeline, const struc
 static void warn_of_defaults(struct kp_timeline *timeline, const struct kp_costs *costs)
 {
     bool timed = kp_has_device_times(timeline);
-    if (costs->by_events ||
+    if (timed && costs->timing == KP_BY_STAMPS)
+        kp_add_warning(timeline, "event-times",
+                       "this driver's events make kernels and copies look about 3 µs longer; the "
+                       "ledger allows for that, and the tables do not");
+    if (timed && costs->timing == KP_BY_UNKNOWN_EVENTS)
+        kp_add_warning(timeline, "event-times",
+                       "what profiling costs on this OpenCL driver is not known, so `probe` may be "
+                       "too small; compare the step with one in host mode");
+    if (costs->timing != KP_BY_CUPTI ||
         costs->source[timed ? KP_COST_PROBE_LAUNCH : KP_COST_PROBE_RECORD] != KP_FROM_DEFAULT)
         return;
     KP_SCRATCH(scratch);
@@ -124,14 +132,15 @@ static void account(struct kp_explanation *explanation, const struct kp_graph *g
     explanation->verdict = kp_judge(&explanation->ledger, window);
 }
 
-static void measure_busy_time(struct kp_explanation *explanation,
-                              const struct kp_timeline *timeline, struct kp_pool *pool)
+static void measure_busy_time(struct kp_explanation *explanation, const struct kp_graph *graph,
+                              struct kp_pool *pool)
 {
-    explanation->busy_ns = kp_busy_time(timeline, &explanation->window, KP_NONE);
+    const struct kp_timeline *timeline = graph->timeline;
+    explanation->busy_ns = kp_busy_time(graph, &explanation->window, KP_NONE);
     explanation->busy_by_device = KP_NEW(pool, int64_t, timeline->devices.count);
     for (size_t i = 0; i < timeline->devices.count; i++)
         explanation->busy_by_device[i] =
-            kp_busy_time(timeline, &explanation->window, timeline->devices.items[i].ordinal);
+            kp_busy_time(graph, &explanation->window, timeline->devices.items[i].ordinal);
 }
 
 static void predict(struct kp_explanation *explanation, struct kp_timeline *timeline,
@@ -147,7 +156,7 @@ static void predict(struct kp_explanation *explanation, struct kp_timeline *time
     struct kp_plan plan = kp_new_plan(timeline, &scratch);
     bool timed = has_all_device_times(timeline, window);
     if (timed)
-        measure_busy_time(explanation, timeline, pool);
+        measure_busy_time(explanation, graph, pool);
     struct kp_baseline untraced = {KP_NEW(&scratch, int64_t, window->steps.count), 0};
     if (check_model(explanation, timeline, &schedule) && timed) {
         untraced.duration = kp_replay(&schedule, &graph->untraced)->duration;

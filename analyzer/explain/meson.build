@@ -18,6 +18,7 @@ analyzer_sources += files(
   'loop_tokens.c',
   'probe.c',
   'probe_fit.c',
+  'probe_stamps.c',
   'replay.c',
   'rules/alloc_in_loop.c',
   'rules/capture.c',

@@ -183,6 +183,8 @@ struct kp_probe kp_remove_probe(struct kp_graph *graph, const struct kp_window *
     if (timeline->tool || !kp_property(timeline, "kprobe"))
         return (struct kp_probe){.resting_factor = 1};
     remove_timed_work(graph);
+    if (costs->timing == KP_BY_STAMPS)
+        return kp_remove_stamps(graph, window, costs);
 
     int64_t longest = 10 * ns[KP_COST_LAUNCH],
             added = kp_measure_timing(timeline, KP_LAUNCH, longest);

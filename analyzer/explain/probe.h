@@ -25,6 +25,10 @@ struct kp_probe {
 struct kp_probe kp_remove_probe(struct kp_graph *graph, const struct kp_window *window,
                                 struct kp_costs *costs);
 
+/* The rest of that, where the costs say that commands were stamped. */
+struct kp_probe kp_remove_stamps(struct kp_graph *graph, const struct kp_window *window,
+                                 const struct kp_costs *costs);
+
 /* Calibrated costs are typical, not exact, so they never take more than most of a delay. */
 static inline int64_t kp_less_typical(int64_t delay, int64_t cost)
 {

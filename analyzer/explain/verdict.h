@@ -32,5 +32,4 @@ void kp_plan_native(struct kp_plan *plan, const struct kp_graph *graph,
                     const struct kp_costs *costs);
 
 /* How long the device of this ordinal, or any for KP_NONE, ran anything during the window. */
-int64_t kp_busy_time(const struct kp_timeline *timeline, const struct kp_window *window,
-                     uint32_t device);
+int64_t kp_busy_time(const struct kp_graph *graph, const struct kp_window *window, uint32_t device);

@@ -194,8 +194,9 @@ static bool differ(const char *a, const char *b)
 
 static void note_origin(struct kp_side *side, const struct kp_analysis *analysis)
 {
-    static const char *const weighty[] = {"^incomplete",   "^damaged",      "^dropped",
-                                          "^uncalibrated", "^other-phases", NULL};
+    static const char *const weighty[] = {
+        "^incomplete",  "^damaged",      "^dropped", "^uncalibrated",
+        "^event-times", "^other-phases", NULL};
     const struct kp_timeline *timeline = analysis->timeline;
     const char *device = timeline->devices.count ? timeline->devices.items[0].name : NULL;
     if (!side->runs.count) {
