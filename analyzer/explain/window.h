@@ -31,10 +31,9 @@ int64_t kp_median_length(const kp_steps *steps);
 
 struct kp_window {
     kp_steps steps; /* in order; with no loop, one for each unbroken stretch; none without calls */
-    kp_steps
-        all_steps;     /* of the loop, as far as the timeline holds them: warm-up and untimed too */
-    kp_steps resting;  /* steady steps between the windows, if their length can be trusted */
-    size_t loop_steps; /* warm-up included; 0 if there is no loop */
+    kp_steps all_steps; /* of the loop, warm-up and untimed too, but only those kept */
+    kp_steps resting;   /* steady steps between the windows, if their length can be trusted */
+    size_t loop_steps;  /* warm-up included; 0 if there is no loop */
     uint32_t loop_first, loop_end; /* the calls of a detected loop, likewise */
     int64_t duration;              /* the sum over the steps */
     int64_t median_step;           /* over the steps and the resting ones */
@@ -59,8 +58,7 @@ bool kp_find_window(struct kp_window *window, const struct kp_timeline *timeline
 void kp_extend_loop(struct kp_window *window, const struct kp_timeline *timeline,
                     const struct kp_sites *sites, const struct kp_totals *totals);
 
-/* Narrows the window from the steady steps to those that have all their device times, if any has.
- */
+/* Narrows the steady steps to those that have all their device times, if any has. */
 void kp_keep_timed_steps(struct kp_window *window, const struct kp_timeline *timeline,
                          struct kp_pool *pool);
 

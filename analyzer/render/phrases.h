@@ -23,9 +23,6 @@ const char *kp_describe_sampling(struct kp_pool *pool, const struct kp_analysis 
 /* A sentence on how busy each device is in the window, if there are several; else "". */
 const char *kp_describe_devices(struct kp_pool *pool, const struct kp_analysis *analysis);
 
-/* A clause on how the device's totals were estimated, or "" if they are exact. */
-const char *kp_describe_estimate(struct kp_pool *pool, const struct kp_totals *totals);
-
 /* The whole run's three lines. The last is NULL if no thread made two calls. */
 const char *kp_describe_calls(struct kp_pool *pool, const struct kp_totals *totals);
 const char *kp_describe_device(struct kp_pool *pool, const struct kp_totals *totals);

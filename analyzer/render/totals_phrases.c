@@ -2,10 +2,8 @@
 
 #include "analyzer/util/text.h"
 
-const char *kp_describe_estimate(struct kp_pool *pool, const struct kp_totals *totals)
+static const char *describe_estimate(struct kp_pool *pool, const struct kp_totals *totals)
 {
-    if (!totals->estimated)
-        return "";
     const char *text = totals->between_windows
                            ? kp_format(pool, "estimated for %s between the timed windows",
                                        kp_quantity(pool, totals->between_windows, "operation"))
@@ -44,7 +42,7 @@ const char *kp_describe_device(struct kp_pool *pool, const struct kp_totals *tot
                                  100.0 * (double)totals->busy_ns / (double)totals->span_ns,
                                  kp_duration(pool, totals->span_ns));
     return totals->estimated ? kp_format(pool, "%s (%s); timed: %s", busy,
-                                         kp_describe_estimate(pool, totals), operations)
+                                         describe_estimate(pool, totals), operations)
                              : kp_format(pool, "%s: %s", busy, operations);
 }
 

@@ -102,6 +102,20 @@ def test_auto_explains_a_recording_as_full_does(tmp_path):
     assert warning_kinds(auto) == []
 
 
+def test_small_stalls_in_the_window_do_not_hide_a_large_one_outside(tmp_path):
+    body = """
+        k = kernel("k")
+        for step in range(2000):
+            work(2 * 10**9 if step == 1500 else 2_000_000 if step % 97 == 50 else 0)
+            for _ in range(9): work(9000); run(k)
+            sync(0)
+    """
+    process = explain_auto(tmp_path, body)
+    (gain,) = [found[2] for found in findings(process, tmp_path) if found[0] == "host-stall"]
+    without = 2000 * process["loop"]["step_ns"]
+    assert gain == pytest.approx(process["gpu"]["span_ns"] / without, rel=0.05)
+
+
 def test_a_graph_made_anew_in_each_step_is_still_explained(tmp_path):
     body = """
         stream, k = new_stream(), kernel("k", 30_000)

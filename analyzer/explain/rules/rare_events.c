@@ -7,7 +7,8 @@
 
 #include <math.h>
 
-/* A line with this many in the window is fairly judged by the replay. */
+/* A line is fairly judged by the replay if the window has this many of its events, and they fill at
+ * least half as much of the window as they do of the loop. */
 enum {
     FAIR_SAMPLE = 5
 };
@@ -25,7 +26,7 @@ struct places {
 
 struct line {
     size_t count, in_window;
-    int64_t length, lost;
+    int64_t length, length_in_window, lost;
 };
 
 static void measure_places(struct places *places, const struct kp_inquiry *inquiry)
@@ -111,12 +112,22 @@ static void add_up_lines(struct line *lines, const struct kp_inquiry *inquiry, b
             continue;
         struct line *line = &lines[event->site];
         line->count++;
-        line->in_window += is_in_window(inquiry, &at, event->time.end);
+        if (is_in_window(inquiry, &at, event->time.end)) {
+            line->in_window++;
+            line->length_in_window += length;
+        }
         line->length += length;
         line->lost += KP_MAX(length - KP_MAX(loads ? 0 : place->gap, place->backlog), 0);
     }
     free(places.all.items);
     kp_map_deinit(&places.numbers);
+}
+
+static bool is_fairly_sampled(const struct line *line, const struct kp_window *window)
+{
+    return line->in_window >= FAIR_SAMPLE &&
+           2 * (double)line->length_in_window * (double)window->extent_ns >=
+               (double)line->length * (double)window->duration;
 }
 
 /* What happens in each step is no rare event, and its finding stands. Returns whether one does. */
@@ -147,7 +158,7 @@ void kp_judge_rare_events(struct kp_inquiry *inquiry, bool loads, const struct k
 
     for (uint32_t site = 0; site < evidence->sites->all.count; site++) {
         const struct line *line = &lines[site];
-        if (!line->count || line->in_window >= FAIR_SAMPLE)
+        if (!line->count || is_fairly_sampled(line, window))
             continue;
         /* Regular stalls are not among the line's events, but regular loads are. */
         if (withdraw_finding(inquiry, site) && loads)
