@@ -6,7 +6,6 @@
 #include "cupti/library.h"
 #include "preload/deepbind.h"
 #include "preload/gate.h"
-#include "preload/level.h"
 #include "preload/message.h"
 #include "preload/recorder.h"
 #include "preload/session.h"
@@ -126,7 +125,8 @@ static bool configure(void)
                    "take our buffers") ||
         !succeeded(kp_callbacks_enable(handle), "enable callbacks"))
         return false;
-    if (!kp_subscriber_switch(kp_first_level(kp_settings()->mode)))
+    /* Now, even if recording is to start later: it shows whether CUPTI can time the device. */
+    if (!kp_subscriber_switch(KP_LEVEL_TIMED))
         return false;
     if (kp_worker_start(&flusher))
         return true;

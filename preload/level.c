@@ -32,13 +32,6 @@ static atomic_flag switching = ATOMIC_FLAG_INIT;
 static uint64_t deadline = UINT64_MAX; /* set when recording first begins */
 static uint64_t patience = FIRST_PATIENCE_NS, retry_at;
 
-enum kp_level kp_first_level(enum kp_mode mode)
-{
-    return mode == KP_MODE_HOST   ? KP_LEVEL_CALLS
-           : mode == KP_MODE_FULL ? KP_LEVEL_NODES
-                                  : KP_LEVEL_TIMED;
-}
-
 static enum kp_level wanted_level(uint64_t now, uint64_t *until)
 {
     const struct kp_settings *settings = kp_settings();

@@ -1,8 +1,7 @@
 /* How much is being recorded at the moment (enum kp_level), and the switches that change it.
  *
- * The program's own threads do the switching, between two of their calls, so that a program with
- * one thread never has a call in flight across a switch. A thread that finds another one switching
- * goes on without waiting. All of this is for threads that are marked busy.
+ * The program's own threads do the switching, between two of their calls, while the gate holds back
+ * the others' work. All of this is for threads that are marked busy.
  */
 #pragma once
 
@@ -15,9 +14,6 @@
 extern _Atomic enum kp_level kp_level;
 extern _Atomic uint64_t kp_level_due; /* the time from which it may be out of date */
 extern _Atomic enum kp_mode kp_mode;  /* after any fallback */
-
-/* The level that a mode records at when it begins. */
-enum kp_level kp_first_level(enum kp_mode mode);
 
 /* Records the first switch. */
 void kp_level_start(void);

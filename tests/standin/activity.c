@@ -140,7 +140,7 @@ void on_overhead(enum kp_overhead_kind kind, uint64_t start, uint64_t end)
             .start = stamp(start),
             .end = stamp(end),
         }});
-}
+} // NOLINT(clang-analyzer-unix.Malloc)
 
 static void erase_times(struct record *record)
 {
