@@ -16,8 +16,9 @@ LOADER_VARIABLES = ("LD_PRELOAD", "LD_LIBRARY_PATH")
 STARTERS = {"run", "ref", "sweep", "calibrate", "doctor"}
 # Parts of the names of tests that cannot run so.
 LEFT_OUT = (
-    *("deepbind", "escape", "rebinding", "taichi_that_never"),  # it refuses RTLD_DEEPBIND
+    *("deepbind", "escape", "bypass", "rebinding", "taichi_that_never"),  # it refuses RTLD_DEEPBIND
     "callers_runpath",  # it wraps dlopen
+    "everyday_tools",  # it catches signals that the bare run does not
     *("memory_is_short", "sanitized_program", "keeps_another_preload"),  # these bring their own
     *("only_glibc", "test_install.py"),  # these are about the library that users get
 )
