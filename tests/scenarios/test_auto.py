@@ -106,7 +106,8 @@ def test_small_stalls_in_the_window_do_not_hide_a_large_one_outside(tmp_path):
     body = """
         k = kernel("k")
         for step in range(2000):
-            work(2 * 10**9 if step == 1500 else 2_000_000 if step % 97 == 50 else 0)
+            if step > 200 and step % 97 == 50: work(2_000_000)
+            if step == 1500: work(2 * 10**9)
             for _ in range(9): work(9000); run(k)
             sync(0)
     """
