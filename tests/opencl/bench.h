@@ -1,21 +1,12 @@
 /* What every OpenCL test program starts with: the CPU device, or with $ON_GPU set, a GPU. */
 #pragma once
 
+#include "tests/programs/check.h"
+
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-#define CHECK(call)                                             \
-    do {                                                        \
-        int result = (call);                                    \
-        if (result) {                                           \
-            fprintf(stderr, "%s returned %d\n", #call, result); \
-            exit(1);                                            \
-        }                                                       \
-    } while (0)
 
 /* A program that does not link to a loader defines this otherwise. */
 #ifndef CL

@@ -1,29 +1,9 @@
 /* The same few calls, for programs that differ only in how they reach the driver. */
 #pragma once
 
+#include "tests/programs/check.h"
+
 #include <cuda.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#define CHECK(call)                                             \
-    do {                                                        \
-        int result = (call);                                    \
-        if (result) {                                           \
-            fprintf(stderr, "%s returned %d\n", #call, result); \
-            exit(1);                                            \
-        }                                                       \
-    } while (0)
-
-static inline long resident_bytes(void)
-{
-    char line[256];
-    FILE *file = fopen("/proc/self/statm", "re");
-    CHECK(!file || !fgets(line, sizeof line, file));
-    fclose(file);
-    return strtol(line + strcspn(line, " "), NULL, 10) * sysconf(_SC_PAGESIZE);
-}
 
 #define DRIVER_FUNCTIONS(F) \
     F(cuInit) F(cuModuleLoadData) F(cuModuleGetFunction) F(cuLaunchKernel) F(cuCtxSynchronize)
