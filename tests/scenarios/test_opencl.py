@@ -7,7 +7,17 @@ from collections import defaultdict
 import kpt
 import pytest
 from standin import Recording, kernel_counts
-from support import BUILD, LIBRARY, ROOT, check_annotated_lines, line_of, run, warning_kinds
+from support import (
+    BUILD,
+    LIBRARY,
+    RECORDINGS,
+    ROOT,
+    check_annotated_lines,
+    line_of,
+    report,
+    run,
+    warning_kinds,
+)
 
 PROGRAMS, SOURCES = BUILD / "tests/opencl", ROOT / "tests/opencl"
 BLOCKING, STAMPED = 1 << 9, 1 << 10
@@ -175,6 +185,16 @@ def test_auto_mode_times_the_device_in_windows(tmp_path):
     assert 1250 <= process["counts"]["kernels"] < 4000
     assert process["ledger_ns"]["probe"] > 0
     assert process["findings"][0]["rule"] == "scalar-access"
+
+
+def test_nvidias_time_stamps_are_taken_out_of_a_recording_made_on_a_gpu():
+    process = report(RECORDINGS / "opencl_loop.kpt")
+    assert (process["counts"]["kernels"], process["counts"]["scalar_reads"]) == (200, 1200)
+    assert "event-times" in warning_kinds(process)
+    # The kernel does next to nothing, so most of what its events report is their own doing.
+    ledger, steps = process["ledger_ns"], process["window_steps"]
+    assert ledger["kernel"] / steps < process["kernels"][0]["median_ns"] / 2
+    assert ledger["probe"] / steps > 7 * 4600
 
 
 def test_clpeak(tmp_path):
