@@ -92,6 +92,23 @@ static void measure_recording(struct kp_costs *costs, const struct kp_timeline *
     take_median(costs, KP_COST_PROBE_RECORD, &samples);
 }
 
+/* The calibration is of a CUPTI that has been switched on a second time, or has seen a graph.
+ * Before either, it rests at about a quarter of that. */
+static void allow_for_first_rest(struct kp_costs *costs, const struct kp_timeline *timeline)
+{
+    bool rested = false;
+    KP_EACH (change, timeline->switches) {
+        if (rested && change->kind >= KP_LEVEL_TIMED)
+            return;
+        rested |= change->kind == KP_LEVEL_GRAPHS;
+    }
+    KP_EACH (call, timeline->calls)
+        if (call->category == KP_GRAPH_LAUNCH)
+            return;
+    for (int cost = KP_COST_RESTING_LAUNCH; rested && cost <= KP_COST_RESTING_ROUND_TRIP; cost++)
+        costs->ns[cost] /= 4;
+}
+
 void kp_find_costs(struct kp_costs *costs, const struct kp_timeline *timeline)
 {
     *costs = (struct kp_costs){0};
@@ -102,6 +119,7 @@ void kp_find_costs(struct kp_costs *costs, const struct kp_timeline *timeline)
         assume_events(costs, driver);
     else
         read_calibration(costs, timeline);
+    allow_for_first_rest(costs, timeline);
     measure_recording(costs, timeline);
     measure_bandwidth(costs, timeline, KP_COST_UPLOAD, KP_FROM_HOST);
     measure_bandwidth(costs, timeline, KP_COST_DOWNLOAD, KP_TO_HOST);

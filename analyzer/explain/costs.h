@@ -6,32 +6,32 @@
 
 /* COST(id, name, default, meaning). The defaults are an H200's, driven by a Xeon. Those from
  * PROBE_CALLBACK on are CUPTI's. */
-#define KP_COSTS(COST)                                                                            \
-    COST(LAUNCH, "launch", 3700, "a launch call")                                                 \
-    COST(SYNC, "sync", 1400, "a synchronise with nothing to wait for")                            \
-    COST(ROUND_TRIP, "round_trip", 8800, "an empty kernel and a synchronise")                     \
-    COST(KERNEL_GAP, "kernel_gap", 700, "between queued kernels")                                 \
-    COST(GRAPH_LAUNCH, "graph_launch", 4700, "a graph launch call")                               \
-    COST(GRAPH_GAP, "graph_gap", 0, "between the kernels of a graph")                             \
-    COST(UPLOAD, "upload_mib", 20000, "1 MiB from pinned memory")                                 \
-    COST(DOWNLOAD, "download_mib", 20000, "1 MiB to pinned memory")                               \
-    COST(PROBE_RECORD, "probe_record", 140, "recording adds to any call")                         \
-    COST(PROBE_CALLBACK, "probe_callback", 170, "device timing adds to a call that runs nothing") \
-    COST(PROBE_LAUNCH, "probe_launch", 1200, "... to a launch")                                   \
-    COST(PROBE_COPY, "probe_copy", 1100, "... to an asynchronous copy or memset")                 \
-    COST(PROBE_READ, "probe_read", 2600, "... to a blocking copy")                                \
-    COST(PROBE_SYNC, "probe_sync", 160, "... to a synchronise")                                   \
-    COST(PROBE_ROUND_TRIP, "probe_round_trip", 1400, "... to an empty kernel and a synchronise")  \
-    COST(PROBE_KERNEL_GAP, "probe_kernel_gap", 230, "... between queued kernels")                 \
-    COST(PROBE_GRAPH_NODE, "probe_graph_node", 1300, "... to a graph launch call, per node")      \
-    COST(PROBE_GRAPH_GAP, "probe_graph_gap", 330, "... between the kernels of a graph")           \
-    COST(RESTING_LAUNCH, "resting_launch", 450, "CUPTI at rest adds to a launch")                 \
-    COST(RESTING_COPY, "resting_copy", 400, "... to an asynchronous copy or memset")              \
-    COST(RESTING_READ, "resting_read", 500, "... to a blocking copy")                             \
-    COST(RESTING_ROUND_TRIP, "resting_round_trip", 400,                                           \
-         "... to an empty kernel and a synchronise")                                              \
-    COST(WHOLE_GRAPH_LAUNCH, "whole_graph_launch", 3000, "timing a graph whole adds to its call") \
-    COST(WHOLE_GRAPH_GAP, "whole_graph_gap", 3000, "... to each queued replay of 100 kernels")
+#define KP_COSTS(COST)                                                                             \
+    COST(LAUNCH, "launch", 3700, "a launch call")                                                  \
+    COST(SYNC, "sync", 1400, "a synchronise with nothing to wait for")                             \
+    COST(ROUND_TRIP, "round_trip", 8800, "an empty kernel and a synchronise")                      \
+    COST(KERNEL_GAP, "kernel_gap", 700, "between queued kernels")                                  \
+    COST(GRAPH_LAUNCH, "graph_launch", 4700, "a graph launch call")                                \
+    COST(GRAPH_GAP, "graph_gap", 0, "between the kernels of a graph")                              \
+    COST(UPLOAD, "upload_mib", 20000, "1 MiB from pinned memory")                                  \
+    COST(DOWNLOAD, "download_mib", 20000, "1 MiB to pinned memory")                                \
+    COST(PROBE_RECORD, "probe_record", 140, "recording adds to any call")                          \
+    COST(PROBE_CALLBACK, "probe_callback", 170, "device timing adds to a call that runs nothing")  \
+    COST(PROBE_LAUNCH, "probe_launch", 1200, "... to a launch")                                    \
+    COST(PROBE_COPY, "probe_copy", 1100, "... to an asynchronous copy or memset")                  \
+    COST(PROBE_READ, "probe_read", 2600, "... to a blocking copy")                                 \
+    COST(PROBE_SYNC, "probe_sync", 160, "... to a synchronise")                                    \
+    COST(PROBE_ROUND_TRIP, "probe_round_trip", 1400, "... to an empty kernel and a synchronise")   \
+    COST(PROBE_KERNEL_GAP, "probe_kernel_gap", 230, "... between queued kernels")                  \
+    COST(PROBE_GRAPH_NODE, "probe_graph_node", 1300, "... to a graph launch call, per node")       \
+    COST(PROBE_GRAPH_GAP, "probe_graph_gap", 330, "... between the kernels of a graph")            \
+    COST(RESTING_LAUNCH, "resting_launch", 800, "CUPTI at rest adds to a launch")                  \
+    COST(RESTING_COPY, "resting_copy", 650, "... to an asynchronous copy or memset")               \
+    COST(RESTING_READ, "resting_read", 820, "... to a blocking copy")                              \
+    COST(RESTING_ROUND_TRIP, "resting_round_trip", 720,                                            \
+         "... to an empty kernel and a synchronise")                                               \
+    COST(WHOLE_GRAPH_LAUNCH, "whole_graph_launch", 40000, "timing a graph whole adds to its call") \
+    COST(WHOLE_GRAPH_GAP, "whole_graph_gap", 0, "... to each queued replay of 100 kernels")
 
 enum kp_cost {
 #define KP_COST_ID(id, ...) KP_COST_##id,

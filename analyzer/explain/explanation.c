@@ -23,7 +23,7 @@ static void warn_of_defaults(struct kp_timeline *timeline, const struct kp_costs
     if (timed && costs->timing == KP_BY_STAMPS)
         kp_add_warning(timeline, "event-times",
                        "this driver's events make kernels and copies look about 3 µs longer; the "
-                       "ledger allows for that, and the tables do not");
+                       "ledger allows for that unless the program profiles them itself");
     if (timed && costs->timing == KP_BY_UNKNOWN_EVENTS)
         kp_add_warning(timeline, "event-times",
                        "what profiling costs on this OpenCL driver is not known, so `probe` may be "
