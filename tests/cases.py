@@ -71,6 +71,15 @@ def errors_of(outcomes):
     return statistics.median(errors), max(errors)
 
 
+def untraced_errors(outcomes, measured):
+    """Of `untraced_step_ns` against the race's step, where kprobe's step is the case's."""
+    return {
+        outcome.name: outcome.loop["untraced_step_ns"] / measured[outcome.name]["step_ns"] - 1
+        for outcome in outcomes
+        if measured[outcome.name]["untraced_ratios"]
+    }
+
+
 def table(outcomes):
     rows = ["| Case | Rule | Measured | Predicted | Error |", "|---|---|--:|--:|--:|"]
     for outcome in outcomes:

@@ -34,6 +34,14 @@ def kprobe(*arguments, **options):
     return run([KPROBE, *arguments], **options)
 
 
+def complaint(*arguments, **options):
+    """The one line with which kprobe refuses."""
+    done = kprobe(*arguments, status=2, **options)
+    assert done.stdout == ""
+    (line,) = done.stderr.splitlines()
+    return line
+
+
 def report(trace, *arguments):
     """The JSON report's entry for the one process in a trace or directory."""
     (process,) = json.loads(kprobe("report", trace, "--format", "json", *arguments).stdout)[

@@ -39,11 +39,13 @@ def test_the_example(tmp_path):
 
 
 def test_the_validation_cases(tmp_path):
-    outcomes = cases.assess_all(tmp_path, run_cases(cases.SOURCES, tmp_path))
+    measured = run_cases(cases.SOURCES, tmp_path)
+    outcomes = cases.assess_all(tmp_path, measured)
     if KEEP:
         (RECORDINGS / "cases").mkdir(exist_ok=True)
         for path in (*tmp_path.glob("*.kpt"), tmp_path / "measured.json"):
             shutil.copy(path, RECORDINGS / "cases")
     print(cases.table(outcomes), cases.errors_of(outcomes), sep="\n")
+    print(cases.untraced_errors(outcomes, measured))
     cases.check(outcomes)
     cases.check_known_times(tmp_path)

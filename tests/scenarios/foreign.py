@@ -4,18 +4,11 @@ import json
 import sqlite3
 
 import pytest
-from support import ROOT, kprobe
+from support import ROOT
 
 SHARED = ROOT.parent / "shared/traces"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs ../shared/traces")
 PID = 4242
-
-
-def complaint(*arguments, **options):
-    done = kprobe(*arguments, status=2, **options)
-    assert done.stdout == ""
-    (line,) = done.stderr.splitlines()
-    return line
 
 
 class Program:

@@ -6,14 +6,7 @@ import struct
 import kpt
 import pytest
 from standin import ENVIRONMENT, PROGRAMS, record, record_script
-from support import kprobe, report, warning_kinds
-
-
-def complaint(*arguments):
-    done = kprobe(*arguments, status=2)
-    assert done.stdout == ""
-    (line,) = done.stderr.splitlines()
-    return line
+from support import complaint, kprobe, report, warning_kinds
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
-from foreign import Program, complaint, training
+from foreign import Program, training
 from standin import record_script
-from support import RECORDINGS, kprobe
+from support import RECORDINGS, complaint, kprobe
 
 PARTICLES = RECORDINGS / "particles.kpt"
 

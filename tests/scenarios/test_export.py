@@ -8,8 +8,8 @@ from collections import Counter, defaultdict, namedtuple
 from decimal import Decimal
 
 import pytest
-from foreign import PID, complaint, save_as_nsight, training, two_streams
-from support import RECORDINGS, ROOT, kprobe, report
+from foreign import PID, save_as_nsight, training, two_streams
+from support import RECORDINGS, ROOT, complaint, kprobe, report
 
 MANUAL = (ROOT / "docs/export.md").read_text()
 RECORDING = RECORDINGS / "static_runtime.kpt"

@@ -6,8 +6,8 @@ import resource
 import sqlite3
 
 import pytest
-from foreign import PID, Program, complaint, save_as_nsight, training
-from support import BUILD, ROOT, kprobe, report, run
+from foreign import PID, Program, save_as_nsight, training
+from support import BUILD, ROOT, complaint, kprobe, report, run
 
 HOSTILE = "</script>=cmd()\x1b[2J'; DROP TABLE calls;--"
 

@@ -4,9 +4,9 @@ import gzip
 import json
 
 import pytest
-from foreign import PID, Program, complaint, save_as_nsight, training
+from foreign import PID, Program, save_as_nsight, training
 from imported import IMPORTED, check_against_nsys_stats, check_same_reading
-from support import ROOT, kprobe, line_of, report, warning_kinds
+from support import ROOT, complaint, kprobe, line_of, report, warning_kinds
 
 
 @pytest.fixture
