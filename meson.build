@@ -70,7 +70,7 @@ subdir('preload')
 subdir('kernels')
 subdir('analyzer')
 
-# For analyzer/embed.h. Reading a file makes meson run again when it changes, and the new hash then
+# For embed.h. Reading a file makes meson run again when it changes, and the new hash then
 # makes the compiler do so.
 embedded = configuration_data()
 embedded.set_quoted('KP_SOURCE_ROOT', meson.project_source_root())

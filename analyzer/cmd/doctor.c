@@ -1,8 +1,8 @@
 #include "analyzer/cmd/command.h"
+#include "analyzer/cmd/doctor/checkup.h"
+#include "analyzer/cmd/doctor/cuda.h"
 #include "analyzer/cmd/install.h"
 #include "analyzer/cmd/output.h"
-#include "analyzer/doctor/checkup.h"
-#include "analyzer/doctor/cuda.h"
 
 static int run(int argc, char **argv)
 {

@@ -22,3 +22,5 @@ command_sources += files(
   'sweep.c',
   'traces.c',
 )
+subdir('doctor')
+subdir('reference')

@@ -1,8 +1,8 @@
 #include "analyzer/cmd/command.h"
 #include "analyzer/cmd/output.h"
-#include "analyzer/reference/process.h"
-#include "analyzer/reference/race.h"
-#include "analyzer/reference/setting.h"
+#include "analyzer/cmd/reference/process.h"
+#include "analyzer/cmd/reference/race.h"
+#include "analyzer/cmd/reference/setting.h"
 #include "analyzer/render/compare/format.h"
 #include "analyzer/render/layout.h"
 

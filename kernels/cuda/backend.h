@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analyzer/embed.h"
+#include "embed.h"
 #include "kernels/harness/library.h"
 
 #include <cuda.h>

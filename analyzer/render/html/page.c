@@ -2,11 +2,11 @@
  *
  * Every part has a budget in bytes, so that a process takes under 1.4 MB and the page under 2 MB.
  */
-#include "analyzer/embed.h"
 #include "analyzer/render/compare/format.h"
 #include "analyzer/render/html/charts.h"
 #include "analyzer/render/html/markup.h"
 #include "analyzer/util/text.h"
+#include "embed.h"
 
 #include <math.h>
 

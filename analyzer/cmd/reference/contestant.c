@@ -1,4 +1,4 @@
-#include "analyzer/reference/contestant.h"
+#include "analyzer/cmd/reference/contestant.h"
 
 #include "analyzer/util/text.h"
 

@@ -1,4 +1,4 @@
-#include "analyzer/reference/setting.h"
+#include "analyzer/cmd/reference/setting.h"
 
 #include "analyzer/cmd/command.h"
 

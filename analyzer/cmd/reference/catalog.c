@@ -1,8 +1,8 @@
-#include "analyzer/reference/catalog.h"
+#include "analyzer/cmd/reference/catalog.h"
 
 #include "analyzer/cmd/command.h"
 #include "analyzer/cmd/install.h"
-#include "analyzer/reference/process.h"
+#include "analyzer/cmd/reference/process.h"
 #include "analyzer/util/text.h"
 
 #include <dirent.h>

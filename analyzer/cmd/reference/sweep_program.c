@@ -1,8 +1,8 @@
-#include "analyzer/reference/sweeps.h"
+#include "analyzer/cmd/reference/sweeps.h"
 
 #include "analyzer/cmd/command.h"
-#include "analyzer/reference/process.h"
-#include "analyzer/reference/traces.h"
+#include "analyzer/cmd/reference/process.h"
+#include "analyzer/cmd/reference/traces.h"
 #include "analyzer/util/text.h"
 
 #include <math.h>

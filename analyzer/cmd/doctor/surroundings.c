@@ -1,4 +1,4 @@
-#include "analyzer/doctor/checkup.h"
+#include "analyzer/cmd/doctor/checkup.h"
 
 #include "analyzer/util/text.h"
 

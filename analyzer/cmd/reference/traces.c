@@ -1,4 +1,4 @@
-#include "analyzer/reference/traces.h"
+#include "analyzer/cmd/reference/traces.h"
 
 #include "analyzer/cmd/calibrate.h"
 #include "analyzer/cmd/command.h"

@@ -2,8 +2,8 @@
  * is wrong. */
 #pragma once
 
+#include "analyzer/cmd/reference/catalog.h"
 #include "analyzer/explain/compare/sweep.h"
-#include "analyzer/reference/catalog.h"
 
 /* What the command line asks for; NULL leaves the workload's default. */
 struct kp_choices {

@@ -1,9 +1,9 @@
-#include "analyzer/reference/race.h"
+#include "analyzer/cmd/reference/race.h"
 
 #include "analyzer/cmd/command.h"
+#include "analyzer/cmd/reference/contestant.h"
+#include "analyzer/cmd/reference/traces.h"
 #include "analyzer/load/kpt.h"
-#include "analyzer/reference/contestant.h"
-#include "analyzer/reference/traces.h"
 #include "analyzer/util/text.h"
 
 #include <sched.h>

@@ -1,4 +1,4 @@
-#include "analyzer/doctor/checkup.h"
+#include "analyzer/cmd/doctor/checkup.h"
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>

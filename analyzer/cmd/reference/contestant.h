@@ -2,9 +2,9 @@
  * sets the entrant's outcome and ends the process; later steps then do nothing. */
 #pragma once
 
+#include "analyzer/cmd/reference/catalog.h"
+#include "analyzer/cmd/reference/process.h"
 #include "analyzer/explain/compare/league.h"
-#include "analyzer/reference/catalog.h"
-#include "analyzer/reference/process.h"
 
 struct kp_runner {
     struct kp_league *league;

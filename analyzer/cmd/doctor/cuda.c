@@ -1,6 +1,6 @@
-#include "analyzer/doctor/cuda.h"
+#include "analyzer/cmd/doctor/cuda.h"
 
-#include "analyzer/doctor/checkup.h"
+#include "analyzer/cmd/doctor/checkup.h"
 
 #include <cuda.h>
 #include <dlfcn.h>

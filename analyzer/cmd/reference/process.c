@@ -1,4 +1,4 @@
-#include "analyzer/reference/process.h"
+#include "analyzer/cmd/reference/process.h"
 
 #include "analyzer/cmd/install.h"
 

@@ -2,7 +2,7 @@
  * interrupted. Both return false after saying what is wrong, if nothing could be begun. */
 #pragma once
 
-#include "analyzer/reference/setting.h"
+#include "analyzer/cmd/reference/setting.h"
 
 bool kp_sweep_reference(struct kp_sweep *sweep, const struct kp_catalog *catalog,
                         const struct kp_workload_entry *workload, struct kp_choices choices);

@@ -1,9 +1,9 @@
 /* Makes real recordings and reads them, so that what is said is what the recorder does. */
 #include "analyzer/cmd/command.h"
+#include "analyzer/cmd/doctor/checkup.h"
+#include "analyzer/cmd/doctor/cuda.h"
 #include "analyzer/cmd/install.h"
 #include "analyzer/cmd/open.h"
-#include "analyzer/doctor/checkup.h"
-#include "analyzer/doctor/cuda.h"
 #include "analyzer/util/files.h"
 
 #include <errno.h>

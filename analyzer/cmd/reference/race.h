@@ -1,8 +1,8 @@
 /* Runs a league: first every entrant bare, in short turns, and then each under the preload. */
 #pragma once
 
+#include "analyzer/cmd/reference/catalog.h"
 #include "analyzer/explain/compare/league.h"
-#include "analyzer/reference/catalog.h"
 
 struct kp_race_options {
     int runs;         /* of the turns, each time in fresh processes */
