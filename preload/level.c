@@ -48,7 +48,7 @@ static enum kp_level wanted_level(uint64_t now, uint64_t *until)
     *until = deadline;
     if (paused_by_program)
         return KP_LEVEL_PAUSED;
-    if (kp_mode == KP_MODE_HOST)
+    if (kp_mode == KP_MODE_HOST || kp_graph_timing == KP_GRAPHS_SPENT)
         return KP_LEVEL_CALLS;
     if (kp_mode == KP_MODE_FULL)
         return KP_LEVEL_NODES;

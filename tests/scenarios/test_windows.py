@@ -5,6 +5,7 @@ from itertools import groupby
 import kpt
 import pytest
 from standin import PROGRAMS, record, record_script
+from support import warning_kinds
 
 FIRST_WINDOW = 10_000
 GRAPH = """
@@ -94,6 +95,27 @@ def test_graphs_are_opened_then_restored_then_timed_whole_between_windows_too(tm
     replays = [call for call in trace.calls if call.name == "cuGraphLaunch"]
     levels = [kpt.level_at(trace, call.start) for call in replays[:5] + replays[-1:]]
     assert levels == [kpt.NODES, kpt.NODES, kpt.CALLS, kpt.CALLS, kpt.TIMED, kpt.GRAPHS]
+
+
+def test_timing_ends_for_good_after_a_budget_of_replays(tmp_path):
+    body = """
+    graph = make_graph(2)
+    for step in range(34_000):
+        if step == 33_000:
+            call("cuProfilerStop")
+            graph = make_graph(2)
+            call("cuProfilerStart")
+        call("cuGraphLaunch", graph, stream)
+        sync(stream)
+    """
+    recording = record_script(tmp_path, GRAPH + body, mode="auto")
+    trace, process = recording.records(), recording.report()
+    assert [bool(found) for found in replay_kinds(trace)[4:]] == [True] * 32_764 + [False] * 1232
+    assert [switch.level for switch in trace.switches[-3:]] == [kpt.CALLS, kpt.PAUSED, kpt.CALLS]
+    assert recording.stderr.count("host calls only from here on") == 1
+    assert "graph-budget" in warning_kinds(process)
+    assert process["window_steps"] > 1000 and not process["ledger_ns"]["unattributed"]
+    assert process["ledger_ns"]["kernel"] == 2000 * process["window_steps"]
 
 
 def test_graph_made_in_a_pause_is_timed_after_it(tmp_path):

@@ -11,6 +11,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+import textwrap
 from pathlib import Path
 
 from toolkit import build, find_kprobe
@@ -37,12 +38,14 @@ def print_sizes(title: str, sizes: list[float]) -> None:
     print(f"  MiB, {title:8}" + "".join(f"{size:5.0f}" for size in sizes), flush=True)
 
 
-def soak(program: str, seconds: float, variables: dict[str, str]) -> tuple[bool, list[float]]:
-    """Whether nothing was lost, and kprobe's MiB over time."""
+def soak(
+    program: str, seconds: float, variables: dict[str, str]
+) -> tuple[bool, list[float], list[float]]:
+    """Whether nothing was lost, and the process's and kprobe's MiB over time."""
     done = subprocess.run(
         [program, str(seconds)], env=os.environ | variables, capture_output=True, text=True
     )
-    closing = re.fullmatch(r"kprobe: recorded (\d+) launches.*\n", done.stderr)
+    closing = re.search(r"kprobe: recorded (\d+) launches", done.stderr)
     if done.returncode or not closing:
         sys.exit(f"the program ended with status {done.returncode}: {done.stderr}")
     *samples, totals = (list(map(int, line.split())) for line in done.stdout.splitlines())
@@ -50,12 +53,13 @@ def soak(program: str, seconds: float, variables: dict[str, str]) -> tuple[bool,
     (trace,) = Path(variables["KPROBE_OUTPUT"]).iterdir()
     dropped, recorded = count_drops(trace), int(closing[1])
     print(f"{variables['KPROBE_MODE']} mode for {seconds:.0f} s")
+    print(textwrap.indent(done.stderr[: closing.start()], "  "), end="")
     print(f"  the device ran {counted:,} of {kernels:,} kernels")
     print(f"  recorded {recorded:,} of {launches:,} launches, {dropped} records dropped")
     process, own = ([size / MIB for size in series] for series in zip(*samples))
     print_sizes("process", process)
     print_sizes("kprobe", own)
-    return (recorded, counted, dropped) == (launches, kernels, 0), own
+    return (recorded, counted, dropped) == (launches, kernels, 0), process, own
 
 
 def main() -> int:
@@ -72,12 +76,15 @@ def main() -> int:
         print_sizes("process", [int(line.split()[0]) / MIB for line in output.splitlines()[:-1]])
         for mode, length in ("full", BRIEF_SECONDS), ("auto", seconds):
             variables = {"LD_PRELOAD": preload, "KPROBE_MODE": mode}
-            whole, own = soak(program, length, variables | {"KPROBE_OUTPUT": f"{name}/{mode}"})
+            whole, process, own = soak(
+                program, length, variables | {"KPROBE_OUTPUT": f"{name}/{mode}"}
+            )
             met &= whole and max(own) < LIMIT_MIB
     half = len(own) // 2
-    growth = max(own[half:]) - max(own[:half])
-    print(f"The second half's peak is {growth:.1f} MiB above the first's; the limit is {FLAT_MIB}")
-    met &= growth <= FLAT_MIB
+    for title, sizes in ("the process", process), ("kprobe", own):
+        growth = max(sizes[half:]) - max(sizes[:half])
+        print(f"In the second half {title} grew by {growth:.1f} MiB; the limit is {FLAT_MIB}")
+        met &= growth <= FLAT_MIB
     print("Targets met" if met else "TARGET MISSED")
     return 0 if met else 1
 
