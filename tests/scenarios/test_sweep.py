@@ -88,6 +88,15 @@ def test_a_reference_over_blocks(tmp_path):
     assert "threads per block" in labels(tmp_path / "kprobe-sweep.svg")
 
 
+def test_with_no_gpu_opencl_leads(tmp_path):
+    arguments = ["vecadd", "--sizes", "10", "--with", "threads,opencl", "--format", "json"]
+    env = {**ENVIRONMENT, "STANDIN_FAULTS": "no-device"}
+    result = json.loads(kprobe("sweep", *arguments, env=env, cwd=tmp_path).stdout)
+    lead = result["series"][0]
+    assert lead["name"] == "opencl" and 0 < lead["points"][0]["overhead"] <= 1
+    assert lead["beats_cpu"]["kind"] == "never"
+
+
 @pytest.mark.parametrize(
     "arguments, message",
     [

@@ -26,6 +26,20 @@ double kp_overhead_of(const struct kp_side *side)
                          fmax(side->step_ns, 1);
 }
 
+static bool is_skipped(const struct kp_series *series)
+{
+    return series->points.count && series->points.items[0].outcome == KP_SKIPPED;
+}
+
+/* The series whose overhead is measured: the reference, or the next that this machine can run. */
+static size_t lead_of(const struct kp_sweep *sweep)
+{
+    for (size_t i = 0; i < sweep->series.count; i++)
+        if (!is_skipped(&sweep->series.items[i]) && !sweep->series.items[i].on_cpu)
+            return i;
+    return 0;
+}
+
 /* Alone, since at large sizes the machine may not hold two at once. */
 static struct kp_point run_alone(struct kp_sweep *sweep, const struct kp_catalog *catalog,
                                  const struct kp_league *entered, size_t index)
@@ -33,7 +47,8 @@ static struct kp_point run_alone(struct kp_sweep *sweep, const struct kp_catalog
     KP_CLEANUP(kp_league_deinit)
     struct kp_league league = {.workload = entered->workload, .setting = entered->setting};
     const struct kp_entrant *entrant = KP_PUSH(league.entrants, entered->entrants.items[index]);
-    kp_race(&league, catalog, &(struct kp_race_options){1, 0.3, .record = !index, .quiet = true});
+    kp_race(&league, catalog,
+            &(struct kp_race_options){1, 0.3, .record = index == lead_of(sweep), .quiet = true});
     if (entrant->outcome != KP_RAN)
         return kp_absent_point(entrant->outcome, kp_format(&sweep->pool, "%s", entrant->summary));
     sweep->series.items[index].on_cpu = entrant->on_cpu;
@@ -74,6 +89,26 @@ static bool name_series(struct kp_sweep *sweep, const struct kp_catalog *catalog
     return true;
 }
 
+static void run_all(struct kp_sweep *sweep, const struct kp_catalog *catalog,
+                    const struct kp_workload_entry *workload, const struct kp_choices *choices)
+{
+    KP_EACH (value, sweep->values) {
+        kp_announce_value(sweep, value);
+        KP_CLEANUP(kp_league_deinit) struct kp_league league = {0};
+        enter_at(&league, sweep, catalog, workload, *choices, value);
+        KP_EACH (series, sweep->series) {
+            /* What the machine lacks at one value, it lacks at all. */
+            struct kp_point point =
+                is_skipped(series)
+                    ? series->points.items[0]
+                    : run_alone(sweep, catalog, &league, (size_t)(series - sweep->series.items));
+            if (kp_interrupted)
+                return;
+            KP_PUSH(series->points, point);
+        }
+    }
+}
+
 bool kp_sweep_reference(struct kp_sweep *sweep, const struct kp_catalog *catalog,
                         const struct kp_workload_entry *workload, struct kp_choices choices)
 {
@@ -84,21 +119,9 @@ bool kp_sweep_reference(struct kp_sweep *sweep, const struct kp_catalog *catalog
                            : "";
     if (!name_series(sweep, catalog, workload, &choices))
         return false;
-    KP_EACH (value, sweep->values) {
-        kp_announce_value(sweep, value);
-        KP_CLEANUP(kp_league_deinit) struct kp_league league = {0};
-        enter_at(&league, sweep, catalog, workload, choices, value);
-        KP_EACH (series, sweep->series) {
-            /* What the machine lacks at one value, it lacks at all. */
-            const struct kp_point *first = series->points.items;
-            struct kp_point point =
-                series->points.count && first->outcome == KP_SKIPPED
-                    ? *first
-                    : run_alone(sweep, catalog, &league, (size_t)(series - sweep->series.items));
-            if (kp_interrupted)
-                return true;
-            KP_PUSH(series->points, point);
-        }
-    }
+    run_all(sweep, catalog, workload, &choices);
+    struct kp_series *series = sweep->series.items, lead = series[lead_of(sweep)];
+    series[lead_of(sweep)] = series[0];
+    series[0] = lead;
     return true;
 }
