@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -131,21 +130,18 @@ static const char *race(struct worker workers[WORKERS], struct results *results)
 static int64_t take_brief_duration(const char *directory, struct kp_pool *pool)
 {
     kp_samples durations = {0};
-    glob_t found = {0};
-    glob(kp_format(pool, "%s/*.kpt", directory), 0, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
+    kp_paths traces = kp_traces_in(directory, pool);
+    KP_EACH (path, traces) {
         KP_CLEANUP(kp_timeline_deinit) struct kp_timeline timeline;
-        kp_timeline_init(&timeline, found.gl_pathv[i]);
+        kp_timeline_init(&timeline, *path);
         const char *brief = kp_intern(&timeline, KP_BRIEF_KERNEL);
         if (!kp_load_kpt(&timeline, &(struct kp_kpt_tail){0}))
             KP_EACH (operation, timeline.operations)
                 if (timeline.shapes.items[operation->shape].name == brief &&
                     !(operation->flags & KP_IN_GRAPH))
                     KP_PUSH(durations, operation->end - operation->start);
-        unlink(found.gl_pathv[i]);
     }
-    globfree(&found);
-    rmdir(directory);
+    kp_remove_traces(directory);
     return kp_spread_of(&durations).median;
 }
 

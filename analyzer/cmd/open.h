@@ -3,8 +3,7 @@
 #pragma once
 
 #include "analyzer/explain/analysis.h"
-
-typedef KP_ARRAY(const char *) kp_paths;
+#include "analyzer/util/files.h"
 
 /* Adds a file, or the traces in a directory. An export of several processes adds one for each. */
 int kp_collect_traces(kp_paths *paths, const char *argument, struct kp_pool *pool);

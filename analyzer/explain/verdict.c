@@ -3,8 +3,6 @@
 #include "analyzer/explain/replay.h"
 #include "analyzer/explain/scalars.h"
 
-static const double decisive_share = 0.6;
-
 const char *const kp_verdict_names[KP_VERDICTS] = {
     "host-bound", "gpu-bound", "copy-bound", "mixed", "startup", "no-gpu-work", "unknown",
 };
@@ -40,9 +38,9 @@ enum kp_verdict kp_judge(const struct kp_ledger *ledger, const struct kp_window 
                             [KP_COPY_BOUND] = shares.copy};
     enum kp_verdict verdict = KP_MIXED;
     for (enum kp_verdict side = 0; side < KP_COUNT(sides); side++) {
-        if (sides[side] >= decisive_share)
+        if (sides[side] >= KP_DECISIVE_SHARE)
             return side;
-        if (sides[side] + doubt >= decisive_share)
+        if (sides[side] + doubt >= KP_DECISIVE_SHARE)
             verdict = KP_VERDICT_UNKNOWN;
     }
     return verdict;

@@ -3,6 +3,9 @@
 
 #include "analyzer/explain/ledger.h"
 
+/* A side that holds this much of a window, or of a gap between two, is named for it. */
+#define KP_DECISIVE_SHARE 0.6
+
 enum kp_verdict {
     KP_HOST_BOUND,
     KP_GPU_BOUND,

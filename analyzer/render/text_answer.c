@@ -7,13 +7,14 @@
 #include <ctype.h>
 #include <math.h>
 
-static void print_verdict(FILE *out, struct kp_pool *pool, const struct kp_explanation *explanation)
+void kp_print_verdict(FILE *out, const char *name, const char *text)
 {
-    char *lead = kp_format(pool, "%s  ", kp_verdict_names[explanation->verdict]);
+    KP_SCRATCH(scratch);
+    char *lead = kp_format(&scratch, "%s  ", name);
     for (char *at = lead; *at; at++)
         *at = (char)toupper(*at);
     fputc('\n', out);
-    kp_print_paragraph(out, lead, kp_describe_verdict(pool, explanation));
+    kp_print_paragraph(out, lead, text);
 }
 
 /* Accounts under half a percent are left to the JSON report. */
@@ -68,7 +69,8 @@ void kp_print_answer(FILE *out, const struct kp_analysis *analysis)
     KP_SCRATCH(scratch);
     if (!analysis->explanation.window.steps.count)
         return;
-    print_verdict(out, &scratch, &analysis->explanation);
+    kp_print_verdict(out, kp_verdict_names[analysis->explanation.verdict],
+                     kp_describe_verdict(&scratch, &analysis->explanation));
     print_ledger(out, &scratch, &analysis->explanation);
     const char *notes[] = {kp_describe_devices(&scratch, analysis),
                            kp_describe_sampling(&scratch, analysis)};

@@ -12,6 +12,9 @@ enum {
 void kp_print_answer(FILE *out, const struct kp_analysis *analysis);
 void kp_print_job(FILE *out, const struct kp_job *job);
 
+/* After a blank line, with its name in capitals. */
+void kp_print_verdict(FILE *out, const char *name, const char *text);
+
 void kp_print_finding(FILE *out, size_t number, double speedup, const char *text);
 
 /* Says how many rows a list left out, if any. */

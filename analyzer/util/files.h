@@ -1,10 +1,20 @@
 /* Where files of the moment go. */
 #pragma once
 
+#include "analyzer/util/memory.h"
+
 #include <stdlib.h>
+
+typedef KP_ARRAY(const char *) kp_paths;
 
 static inline const char *kp_temporary_directory(void)
 {
     const char *directory = getenv("TMPDIR");
     return directory && *directory == '/' ? directory : "/tmp";
 }
+
+/* The .kpt files in a directory, in no order; none if it cannot be read. The pool owns the list. */
+kp_paths kp_traces_in(const char *directory, struct kp_pool *pool);
+
+/* Removes those, and then the directory. */
+void kp_remove_traces(const char *directory);

@@ -1,4 +1,5 @@
 analyzer_sources += files(
+  'files.c',
   'map.c',
   'memory.c',
   'names.c',

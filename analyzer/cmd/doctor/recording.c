@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -92,14 +91,10 @@ static struct trial try(const struct kp_checkup *checkup, char *const *program)
         status != W_EXITCODE(NOT_STARTED, 0),
         "left no trace. Record a program of your own to see the recorder's message"};
 
-    glob_t traces = {0};
-    glob(kp_format(pool, "%s/*", directory), 0, NULL, &traces);
-    for (size_t i = 0; i < traces.gl_pathc; i++) {
-        read_trial(&trial, traces.gl_pathv[i], pool);
-        unlink(traces.gl_pathv[i]);
-    }
-    globfree(&traces);
-    rmdir(directory);
+    kp_paths traces = kp_traces_in(directory, pool);
+    KP_EACH (path, traces)
+        read_trial(&trial, *path, pool);
+    kp_remove_traces(directory);
     if (WIFSIGNALED(status))
         trial.failure =
             kp_format(pool, "ended with the signal '%s'. Try KPROBE_MODE=host, and report it",

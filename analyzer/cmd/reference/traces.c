@@ -3,13 +3,10 @@
 #include "analyzer/cmd/calibrate.h"
 #include "analyzer/cmd/command.h"
 #include "analyzer/util/files.h"
-#include "analyzer/util/text.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 const char *kp_make_trace_directory(const char *parent, const char *name, struct kp_pool *pool)
 {
@@ -24,24 +21,11 @@ const char *kp_make_trace_directory(const char *parent, const char *name, struct
     return NULL;
 }
 
-static kp_paths traces_in(const char *directory, struct kp_pool *pool)
-{
-    kp_paths paths = {0};
-    DIR *listing = opendir(directory);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        if (kp_has_suffix(entry->d_name, ".kpt"))
-            KP_PUSH(paths, kp_format(pool, "%s/%s", directory, entry->d_name));
-    if (listing)
-        closedir(listing);
-    kp_pool_adopt(pool, paths.items);
-    return paths;
-}
-
 const char *kp_largest_trace(const char *directory, struct kp_pool *pool)
 {
     const char *largest = NULL;
     off_t size = -1;
-    kp_paths paths = traces_in(directory, pool);
+    kp_paths paths = kp_traces_in(directory, pool);
     KP_EACH (path, paths) {
         struct stat status;
         if (stat(*path, &status) == 0 && status.st_size > size) {
@@ -50,13 +34,4 @@ const char *kp_largest_trace(const char *directory, struct kp_pool *pool)
         }
     }
     return largest;
-}
-
-void kp_remove_traces(const char *directory)
-{
-    KP_SCRATCH(scratch);
-    kp_paths paths = traces_in(directory, &scratch);
-    KP_EACH (path, paths)
-        unlink(*path);
-    rmdir(directory);
 }

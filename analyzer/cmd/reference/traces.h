@@ -9,6 +9,3 @@ const char *kp_make_trace_directory(const char *parent, const char *name, struct
 
 /* Of a program's processes, the one that did the work has the largest. NULL if there is none. */
 const char *kp_largest_trace(const char *directory, struct kp_pool *pool);
-
-/* Removes the traces, and then the directory. */
-void kp_remove_traces(const char *directory);

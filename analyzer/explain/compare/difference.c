@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-static const double decisive_share = 0.6;
-
 const char *const kp_cause_names[KP_CAUSES] = {"host", "kernel", "copy", "mixed", "none"};
 
 struct kp_step_ledger kp_step_ledger_of(const struct kp_side *side)
@@ -36,7 +34,7 @@ static void find_cause(struct kp_difference *difference)
     shares[KP_CAUSE_COPY] = (double)gap[KP_ACCOUNT_COPY] / total;
     shares[KP_CAUSE_HOST] = 1 - shares[KP_CAUSE_KERNEL] - shares[KP_CAUSE_COPY] -
                             (double)gap[KP_ACCOUNT_UNATTRIBUTED] / total;
-    double largest = decisive_share;
+    double largest = KP_DECISIVE_SHARE;
     for (enum kp_cause cause = 0; cause < KP_CAUSE_MIXED; cause++)
         if (shares[cause] >= largest) {
             largest = shares[cause];

@@ -1,6 +1,7 @@
 #include "analyzer/render/compare/text.h"
 
-#include <ctype.h>
+#include "analyzer/render/text_answer.h"
+
 #include <math.h>
 
 enum {
@@ -37,12 +38,6 @@ static void print_accounts(FILE *out, struct kp_pool *pool, const struct kp_diff
     kp_table_print(&table, out);
 }
 
-static void print_remainder(FILE *out, size_t count, size_t shown)
-{
-    if (count > shown)
-        fprintf(out, "  and %zu more in --format json\n", count - shown);
-}
-
 static void add_kernel(struct kp_table *table, const struct kp_tally *kernel)
 {
     struct kp_pool *pool = table->pool;
@@ -70,7 +65,7 @@ static void print_kernels(FILE *out, struct kp_pool *pool, const kp_pairs *kerne
     }
     fputs("\nKernels per step\n", out);
     kp_table_print(&table, out);
-    print_remainder(out, kernels->count, KERNEL_ROWS);
+    kp_print_remainder(out, kernels->count, KERNEL_ROWS);
 }
 
 static void print_events(FILE *out, struct kp_pool *pool, const struct kp_difference *difference)
@@ -86,7 +81,7 @@ static void print_events(FILE *out, struct kp_pool *pool, const struct kp_differ
                              kp_tally_amount(pool, pair->subject), kp_pair_name(pair));
     fputs("\nCopies and calls per step, where they differ\n", out);
     kp_table_print(&table, out);
-    print_remainder(out, rows, EVENT_ROWS);
+    kp_print_remainder(out, rows, EVENT_ROWS);
 }
 
 void kp_comparison_text(FILE *out, const struct kp_comparison *comparison)
@@ -95,11 +90,8 @@ void kp_comparison_text(FILE *out, const struct kp_comparison *comparison)
     const struct kp_difference *difference = &comparison->difference;
     kp_print_paragraph(out, "reference  ", kp_describe_side(&scratch, difference->reference));
     kp_print_paragraph(out, "subject    ", kp_describe_side(&scratch, difference->subject));
-    char *lead = kp_format(&scratch, "%s  ", kp_standing_names[comparison->standing]);
-    for (char *at = lead; *at; at++)
-        *at = (char)toupper(*at);
-    fputc('\n', out);
-    kp_print_paragraph(out, lead, kp_describe_standing(&scratch, comparison));
+    kp_print_verdict(out, kp_standing_names[comparison->standing],
+                     kp_describe_standing(&scratch, comparison));
     print_accounts(out, &scratch, difference);
     kp_print_warnings(out, &comparison->warnings);
     if (difference->kernels.count)
