@@ -9,7 +9,7 @@
 
 #include <cuda.h>
 
-_Atomic int kp_open_captures;
+KP_HOT_DATA _Atomic int kp_open_captures;
 
 /* What the arguments say, besides what goes straight into the record. */
 struct details {
@@ -208,6 +208,8 @@ KP_HOT void kp_describe_call(struct kp_thread *thread, const struct kp_observed_
                              struct kp_call_record *record)
 {
     const struct kp_driver_call *row = &kp_calls[call->id];
+    if (KP_LIKELY(row->category == KP_QUERY)) /* its arguments are not kept */
+        return;
     /* A capture that was spoiled ends too, though with an error. */
     if (row->category == KP_CAPTURE_END && kp_is_capture_open() &&
         (call->result == CUDA_SUCCESS || call->result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||

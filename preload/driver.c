@@ -10,8 +10,8 @@
 #define FIRST_GLIBC "GLIBC_2.17"
 #endif
 
-kp_entry *_Atomic kp_driver_entries[KP_MAX_CALLS];
-kp_entry *_Atomic kp_next_entries[KP_MAX_CALLS];
+KP_HOT_DATA kp_entry *_Atomic kp_driver_entries[KP_MAX_CALLS];
+KP_HOT_DATA kp_entry *_Atomic kp_next_entries[KP_MAX_CALLS];
 
 /* Never closed, which keeps the entries valid if the program closes its own handle. */
 static void *_Atomic driver;

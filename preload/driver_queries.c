@@ -7,7 +7,7 @@
 
 #include <cuda.h>
 
-static struct {
+KP_HOT_DATA static struct {
     CUresult (*context)(CUcontext *);
     CUresult (*context_device)(CUdevice *);
     CUresult (*capturing)(CUstream, CUstreamCaptureStatus *);

@@ -4,7 +4,7 @@
 
 #include <sched.h>
 
-_Atomic unsigned kp_gate;
+KP_HOT_DATA _Atomic unsigned kp_gate;
 
 void kp_gate_enter_slow(void)
 {

@@ -4,7 +4,7 @@
 #include "preload/journal.h"
 #include "preload/recorder.h"
 
-_Atomic uint64_t kp_kernel_generation, kp_stream_generation;
+KP_HOT_DATA _Atomic uint64_t kp_kernel_generation, kp_stream_generation;
 
 void kp_note_kernel_name(uint64_t kernel, const char *name)
 {

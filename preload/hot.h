@@ -5,6 +5,8 @@
 #define KP_INLINE static inline __attribute__((always_inline))
 #define KP_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define KP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define KP_EXPECT(condition, usually) __builtin_expect(!!(condition), usually)
 #define KP_PEEK(atomic) atomic_load_explicit(&(atomic), memory_order_relaxed)
 #define KP_HOT __attribute__((hot))
+#define KP_HOT_DATA __attribute__((section(".data.hot")))
 #define KP_SLOW __attribute__((cold, noinline))

@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include "preload/hot.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -57,7 +59,7 @@ static inline uint64_t kp_hash_bytes(uint64_t hash, const void *data, size_t siz
 static inline struct kp_id_slot *kp_id_cache_slot(const struct kp_id_cache *cache, uint64_t key)
 {
     size_t at = key & (cache->capacity - 1);
-    while (cache->slots[at].key != key && cache->slots[at].id)
+    while (KP_UNLIKELY(cache->slots[at].key != key) && cache->slots[at].id)
         at = (at + 1) & (cache->capacity - 1);
     return &cache->slots[at];
 }

@@ -12,29 +12,29 @@ static const struct kp_known_stack *record(const struct kp_observed_call *call)
 
 KP_HOT int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments, const void *caller)
 {
-    if (!entry)
+    if (KP_UNLIKELY(!entry))
         return KP_DRIVER_NOT_FOUND;
     enum kp_session_state state = KP_PEEK(kp_session_state);
-    if (kp_local.busy || state == KP_STOPPED)
+    if (KP_UNLIKELY(kp_local.busy || state == KP_STOPPED))
         return kp_forward(entry, arguments);
-    if (state == KP_IDLE)
+    if (KP_UNLIKELY(state == KP_IDLE))
         kp_session_prepare();
 
     kp_local.busy = true;
     const struct kp_driver_call *row = &kp_calls[id];
-    bool gated = kp_mode != KP_MODE_HOST && kp_passes_gate(row);
+    bool gated = KP_UNLIKELY(kp_passes_gate(row)) && kp_mode != KP_MODE_HOST;
     if (gated && kp_makes_graph(row))
         kp_level_before_making_graph();
     bool special =
         gated && row->category == KP_GRAPH_LAUNCH && kp_level_before_replay(arguments[0]);
     struct kp_observed_call call = {.id = id, .arguments = arguments, .caller = caller};
-    call.start = kp_begin_call(gated);
+    call.start = kp_begin_call(gated, false);
     call.result = kp_forward(entry, arguments);
     call.end = kp_call_time();
     record(&call);
     if (special)
         kp_level_after_replay(arguments[0]);
-    kp_end_call(gated, call.end);
+    kp_end_call(gated, call.end, false);
     return call.result;
 }
 
@@ -46,7 +46,7 @@ uint64_t kp_record_new_launch(unsigned id, const uint64_t *arguments, const void
     /* Before recording, so that a generation that advances meanwhile makes it out of date. */
     struct kp_known_launch launch = {0};
     if (kp_is_ordinary_launch(result))
-        launch = kp_identify_launch(thread, &kp_calls[id], arguments);
+        launch = kp_identify_launch(thread, &kp_calls[id], arguments, false);
     launch.stack = record(&call);
     if (!launch.kernel || !launch.stack)
         return call.end;

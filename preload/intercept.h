@@ -8,26 +8,30 @@
 #include "preload/gate.h"
 #include "preload/handles.h"
 #include "preload/level.h"
+#include "preload/python_stack.h"
 #include "preload/recorder.h"
 #include "preload/session.h"
 
 /* Makes any call and records it. */
 int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments, const void *caller);
 
+/* `in_python` is a constant throughout. It lays the code out for what Python programs usually do.
+ */
+
 /* Returns the call's start. The thread must be marked busy. */
-KP_INLINE uint64_t kp_begin_call(bool gated)
+KP_INLINE uint64_t kp_begin_call(bool gated, bool in_python)
 {
     kp_local.correlation = 0;
     uint64_t start = kp_call_time();
     bool delayed = kp_level_update(start);
-    if (KP_UNLIKELY(gated))
+    if (KP_EXPECT(gated, in_python))
         delayed |= kp_gate_enter();
     return KP_UNLIKELY(delayed) ? kp_call_time() : start;
 }
 
-KP_INLINE void kp_end_call(bool gated, uint64_t end)
+KP_INLINE void kp_end_call(bool gated, uint64_t end, bool in_python)
 {
-    if (KP_UNLIKELY(gated))
+    if (KP_EXPECT(gated, in_python))
         kp_gate_leave();
     kp_level_update(end);
     kp_local.busy = false;
@@ -41,7 +45,7 @@ KP_INLINE bool kp_is_ordinary_launch(int result)
 
 KP_INLINE struct kp_known_launch kp_identify_launch(const struct kp_thread *thread,
                                                     const struct kp_driver_call *row,
-                                                    const uint64_t *arguments)
+                                                    const uint64_t *arguments, bool in_python)
 {
     struct kp_launch read = kp_read_launch(row->signature, arguments);
     struct kp_known_launch launch = {
@@ -53,7 +57,7 @@ KP_INLINE struct kp_known_launch kp_identify_launch(const struct kp_thread *thre
 #pragma GCC unroll 7
     for (int i = 0; i < KP_LAUNCH_SIZES; i++)
         launch.sizes[i] = read.sizes[i];
-    if (KP_UNLIKELY(read.stream <= KP_PER_THREAD_STREAM))
+    if (KP_EXPECT(read.stream <= KP_PER_THREAD_STREAM, in_python))
         launch.place = kp_named_stream(read.stream, row->traits) + kp_query_context();
     return launch;
 }
@@ -66,10 +70,10 @@ KP_INLINE struct kp_known_launch kp_identify_launch(const struct kp_thread *thre
 KP_INLINE uint64_t kp_record_known_launch(struct kp_thread *thread, unsigned id,
                                           const struct kp_driver_call *row,
                                           const uint64_t *arguments, const void *caller,
-                                          uint64_t start)
+                                          uint64_t start, bool in_python)
 {
-    uint64_t end = KP_UNLIKELY(kp_python.usable || kp_is_sampled(thread)) ? kp_call_time() : 0;
-    struct kp_known_launch launch = kp_identify_launch(thread, row, arguments);
+    uint64_t end = in_python || KP_UNLIKELY(kp_is_sampled(thread)) ? kp_call_time() : 0;
+    struct kp_known_launch launch = kp_identify_launch(thread, row, arguments, in_python);
     const struct kp_known_launch *known = kp_known_launch_slot(thread->launches, &launch, caller);
     if (KP_UNLIKELY(!kp_is_same_launch(known, &launch) ||
                     !kp_is_current_stack(known->stack, caller) || !kp_thread_has_room(thread)))
@@ -82,15 +86,33 @@ KP_INLINE uint64_t kp_record_known_launch(struct kp_thread *thread, unsigned id,
                                    .stream = known->stream,
                                    .native_stack = known->stack->id,
                                    .function = (uint16_t)(id + 1)};
-    end = KP_UNLIKELY(end) ? end : kp_call_time();
+    end = in_python || KP_UNLIKELY(end) ? end : kp_call_time();
     out->duration = end - start;
-    kp_commit_call(thread, out, true);
+    if (in_python)
+        out->python_stack = kp_python_stack(&thread->python, &thread->ids);
+    kp_commit_call(thread, out);
     return end;
 }
 
 /* Records any other launch that has just returned, and keeps it for next time. Returns its end. */
 uint64_t kp_record_new_launch(unsigned id, const uint64_t *arguments, const void *caller,
                               uint64_t start, int result);
+
+KP_INLINE int kp_make_launch(struct kp_thread *thread, unsigned id,
+                             const struct kp_driver_call *row, kp_entry *entry,
+                             const uint64_t *arguments, const void *caller, bool in_python)
+{
+    kp_local.busy = true;
+    bool gated = KP_PEEK(kp_mode) != KP_MODE_HOST;
+    uint64_t start = kp_begin_call(gated, in_python), end = 0;
+    int result = kp_forward(entry, arguments);
+    if (KP_LIKELY(kp_is_ordinary_launch(result)))
+        end = kp_record_known_launch(thread, id, row, arguments, caller, start, in_python);
+    if (KP_UNLIKELY(!end))
+        end = kp_record_new_launch(id, arguments, caller, start, result);
+    kp_end_call(gated, end, in_python);
+    return result;
+}
 
 /* As kp_intercept, with a short way for a launch that repeats. `row` is a constant. */
 KP_INLINE int kp_intercept_launch(unsigned id, const struct kp_driver_call *row, kp_entry *entry,
@@ -100,14 +122,6 @@ KP_INLINE int kp_intercept_launch(unsigned id, const struct kp_driver_call *row,
     if (KP_UNLIKELY(!entry || !thread || kp_local.busy ||
                     KP_PEEK(kp_session_state) != KP_RECORDING))
         return kp_intercept(id, entry, arguments, caller);
-    kp_local.busy = true;
-    bool gated = KP_PEEK(kp_mode) != KP_MODE_HOST;
-    uint64_t start = kp_begin_call(gated), end = 0;
-    int result = kp_forward(entry, arguments);
-    if (KP_LIKELY(kp_is_ordinary_launch(result)))
-        end = kp_record_known_launch(thread, id, row, arguments, caller, start);
-    if (KP_UNLIKELY(!end))
-        end = kp_record_new_launch(id, arguments, caller, start, result);
-    kp_end_call(gated, end);
-    return result;
+    return kp_python.usable ? kp_make_launch(thread, id, row, entry, arguments, caller, true)
+                            : kp_make_launch(thread, id, row, entry, arguments, caller, false);
 }

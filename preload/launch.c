@@ -1,17 +1,14 @@
 #include "preload/launch.h"
 
 #include <cuda.h>
-#include <string.h>
 
-KP_HOT struct kp_launch kp_read_indirect_launch(const char *signature, const uint64_t *argument)
+_Static_assert(offsetof(struct kp_launch_config, stream) == offsetof(CUlaunchConfig, hStream),
+               "the two begin alike");
+
+struct kp_launch kp_read_indirect_launch(const char *signature, const uint64_t *argument)
 {
     struct kp_launch launch = {.kernel = argument[0]};
-    if (signature[0] == 'C') {
-        const CUlaunchConfig *config = (const void *)argument[0];
-        launch.kernel = argument[1];
-        memcpy(launch.sizes, config, sizeof launch.sizes);
-        launch.stream = (uint64_t)config->hStream;
-    } else if (signature[0] == 'L') {
+    if (signature[0] == 'L') {
         const CUDA_LAUNCH_PARAMS *list = (const void *)argument[0];
         launch.kernel = (uint64_t)list->function;
         memcpy(launch.sizes, (const char *)list + offsetof(CUDA_LAUNCH_PARAMS, gridDimX),

@@ -4,6 +4,8 @@
 #include "preload/calls.h"
 #include "preload/hot.h"
 
+#include <string.h>
+
 enum {
     KP_LEGACY_STREAM = 1,
     KP_PER_THREAD_STREAM = 2
@@ -19,11 +21,24 @@ struct kp_launch {
     uint32_t sizes[KP_LAUNCH_SIZES];
 };
 
+/* The start of a CUlaunchConfig, for files that cannot include cuda.h. */
+struct kp_launch_config {
+    uint32_t sizes[KP_LAUNCH_SIZES];
+    uint64_t stream;
+};
+
 struct kp_launch kp_read_indirect_launch(const char *signature, const uint64_t *argument);
 
 /* Only for a launch that succeeded: the driver has then checked the pointers that are followed. */
 KP_INLINE struct kp_launch kp_read_launch(const char *signature, const uint64_t *argument)
 {
+    if (signature[0] == 'C') {
+        struct kp_launch_config config;
+        memcpy(&config, (const void *)argument[0], sizeof config);
+        struct kp_launch launch = {.kernel = argument[1], .stream = config.stream};
+        memcpy(launch.sizes, config.sizes, sizeof launch.sizes);
+        return launch;
+    }
     if (signature[1] != 'g')
         return kp_read_indirect_launch(signature, argument);
     struct kp_launch launch = {.kernel = argument[0], .stream = argument[1 + KP_LAUNCH_SIZES]};

@@ -20,9 +20,9 @@ enum {
     BACK_OFF = 32, /* times the wait that was in vain */
 };
 
-_Atomic enum kp_level kp_level;
-_Atomic uint64_t kp_level_due = UINT64_MAX;
-_Atomic enum kp_mode kp_mode;
+KP_HOT_DATA _Atomic enum kp_level kp_level;
+KP_HOT_DATA _Atomic uint64_t kp_level_due = UINT64_MAX;
+KP_HOT_DATA _Atomic enum kp_mode kp_mode;
 
 static atomic_bool paused_by_program, has_subscriber, stale;
 static _Atomic enum kp_level replay_level; /* 0 but during a replay that needs one */

@@ -35,7 +35,7 @@ KP_SLOW void kp_level_update_slow(void);
 /* Returns whether that took any time. */
 static inline bool kp_level_update(uint64_t now)
 {
-    if (now < KP_PEEK(kp_level_due))
+    if (KP_LIKELY(now < KP_PEEK(kp_level_due)))
         return false;
     kp_level_update_slow();
     return true;

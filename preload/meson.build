@@ -13,6 +13,7 @@ libkprobe = shared_library(
   cupti_sources,
   machine_sources[host_machine.cpu_family()],
   opencl_sources,
+  'commit.c',
   'deepbind.c',
   'describe.c',
   'driver.c',

@@ -127,11 +127,12 @@ KP_HOT const struct kp_known_stack *kp_native_stack(struct kp_native_stacks *sta
     for (uint32_t *link = bucket; *link;) {
         uint32_t offset = *link;
         struct kp_known_stack *stack = (struct kp_known_stack *)&stacks->arena[offset];
-        if (!kp_is_current_stack(stack, innermost)) {
+        if (KP_UNLIKELY(!kp_is_current_stack(stack, innermost))) {
             link = &stack->next;
             continue;
         }
-        if (link != bucket) { /* to the front, ahead of stacks that only start-up used */
+        if (KP_UNLIKELY(link !=
+                        bucket)) { /* to the front, ahead of stacks that only start-up used */
             *link = stack->next;
             stack->next = *bucket;
             *bucket = offset;

@@ -1,5 +1,6 @@
 #include "preload/pattern.h"
 
+#include "preload/calls.h"
 #include "preload/hot.h"
 #include "preload/id_cache.h"
 
@@ -49,19 +50,36 @@ static bool note_if_new(uint64_t key, uint64_t position, uint64_t time, bool rec
     return false;
 }
 
-KP_HOT bool kp_pattern_note(struct kp_sites *sites, const struct kp_call_record *call, bool submits)
+static bool submits(const struct kp_call_record *call)
 {
-    uint64_t position = submits ? ++kp_pattern.operations : KP_PEEK(kp_pattern.operations);
+    return kp_is_submission(kp_calls[call->function - 1].category) && !call->result &&
+           !(call->flags & KP_CAPTURED);
+}
+
+static bool note_call(struct kp_sites *sites, const struct kp_call_record *call, uint64_t position)
+{
     if (call->duration >= SHORTEST_WAIT_NS)
         kp_pattern.waiting_ns += call->duration;
 
     /* Other calls' objects are handles, which may be new in every step. */
-    uint64_t key = kp_hash((submits ? call->object << 16 : 0) | call->function,
+    uint64_t key = kp_hash((submits(call) ? call->object << 16 : 0) | call->function,
                            (uint64_t)call->python_stack << 32 | call->native_stack);
     uint32_t period = note_visit(sites, key, (uint32_t)position);
     bool longer = period > KP_PEEK(kp_pattern.longest_period);
     if (longer)
         kp_pattern.longest_period = period;
-    return note_if_new(key, position, call->start + call->duration, period) || longer ||
-           position >= KP_PEEK(kp_pattern.alarm);
+    return note_if_new(key, position, call->start + call->duration, period) || longer;
+}
+
+KP_HOT bool kp_pattern_note(struct kp_sites *sites, const struct kp_call_record *calls,
+                            size_t count)
+{
+    uint64_t operations = 0;
+    for (size_t i = 0; i < count; i++)
+        operations += submits(&calls[i]);
+    uint64_t position = atomic_fetch_add(&kp_pattern.operations, operations);
+    bool due = false;
+    for (size_t i = 0; i < count; i++)
+        due |= note_call(sites, &calls[i], position += submits(&calls[i]));
+    return due || position >= KP_PEEK(kp_pattern.alarm);
 }

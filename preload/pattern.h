@@ -10,6 +10,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 enum {
     KP_SITE_SLOTS = 1 << 12,
@@ -43,4 +44,4 @@ extern struct kp_pattern {
 } kp_pattern;
 
 /* Returns true at the alarm, with a longer period, or with too many strangers. */
-bool kp_pattern_note(struct kp_sites *sites, const struct kp_call_record *call, bool submits);
+bool kp_pattern_note(struct kp_sites *sites, const struct kp_call_record *calls, size_t count);

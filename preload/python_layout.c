@@ -1,6 +1,7 @@
 #include "preload/python_layout.h"
 
 #include "preload/driver.h"
+#include "preload/hot.h"
 #include "preload/journal.h"
 #include "preload/message.h"
 #include "preload/modules.h"
@@ -10,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct kp_python kp_python;
+KP_HOT_DATA struct kp_python kp_python;
 
 static void *find(const char *name)
 {

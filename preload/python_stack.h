@@ -6,14 +6,25 @@
  */
 #pragma once
 
-#include "preload/hot.h"
 #include "preload/id_cache.h"
 #include "preload/python_layout.h"
 
-uint32_t kp_walk_python_stack(struct kp_id_cache *cache);
+enum {
+    KP_PYTHON_DEPTH = 64,
+    KP_PYTHON_FRAMES = 2 * KP_PYTHON_DEPTH /* with the interpreter's own */
+};
 
-/* The stack's id, or 0 if the thread is running no Python code. */
-static inline uint32_t kp_python_stack(struct kp_id_cache *cache)
-{
-    return KP_UNLIKELY(kp_python.usable) ? kp_walk_python_stack(cache) : 0;
-}
+/* A thread's latest stack, which most calls share with the one before. Zeroed, it matches none. */
+struct kp_python_memo {
+    uint32_t id, count;
+    const char *beyond; /* the last frame's caller */
+    struct kp_python_frame {
+        const char *address;
+        uintptr_t code;
+        const uint32_t *version_at;
+        uint32_t version, position;
+    } frames[KP_PYTHON_FRAMES]; /* innermost first */
+};
+
+/* The stack's id, or 0 if the thread is running no Python code. kp_python must be usable. */
+uint32_t kp_python_stack(struct kp_python_memo *memo, struct kp_id_cache *cache);

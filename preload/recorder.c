@@ -5,6 +5,8 @@
 #include "preload/commit.h"
 #include "preload/describe.h"
 #include "preload/journal.h"
+#include "preload/level.h"
+#include "preload/python_stack.h"
 #include "preload/session.h"
 
 #include <errno.h>
@@ -60,21 +62,22 @@ static KP_SLOW struct kp_thread *join_session_slow(const struct kp_observed_call
 KP_HOT const struct kp_known_stack *kp_record_call(const struct kp_observed_call *call)
 {
     struct kp_thread *thread = kp_local.thread;
-    if (!thread || atomic_load_explicit(&kp_session_state, memory_order_acquire) != KP_RECORDING)
+    if (KP_UNLIKELY(!thread ||
+                    atomic_load_explicit(&kp_session_state, memory_order_acquire) != KP_RECORDING))
         thread = join_session_slow(call);
     if (!thread)
         return NULL;
-    if (!KP_PEEK(kp_session_has_cuda) && call->id < kp_call_count && call->result == 0)
+    if (KP_UNLIKELY(!KP_PEEK(kp_session_has_cuda)) && call->id < kp_call_count && call->result == 0)
         kp_session_add_cuda();
 
     /* A call that is not kept is still described: it may begin a capture or end a handle's life. */
-    bool paused = KP_PEEK(kp_level) == KP_LEVEL_PAUSED;
-    bool submits = kp_is_submission(kp_calls[call->id].category);
-    if (paused && submits) {
+    bool paused = KP_UNLIKELY(KP_PEEK(kp_level) == KP_LEVEL_PAUSED);
+    if (paused && kp_is_submission(kp_calls[call->id].category)) {
         kp_leak_count(kp_calls[call->id].category == KP_LAUNCH);
         return NULL;
     }
-    bool kept = !paused && (kp_thread_has_room(thread) || kp_thread_make_room_slow(thread));
+    bool kept =
+        !paused && (KP_LIKELY(kp_thread_has_room(thread)) || kp_thread_make_room_slow(thread));
     struct kp_call_record spare, *out = kept ? kp_thread_next(thread) : &spare;
     *out = (struct kp_call_record){
         .start = call->start,
@@ -90,6 +93,7 @@ KP_HOT const struct kp_known_stack *kp_record_call(const struct kp_observed_call
         return NULL;
     const struct kp_known_stack *stack = kp_native_stack(&thread->native_stacks, call->caller);
     out->native_stack = stack->id;
-    kp_commit_call(thread, out, submits && !out->result && !(out->flags & KP_CAPTURED));
+    out->python_stack = kp_python.usable ? kp_python_stack(&thread->python, &thread->ids) : 0;
+    kp_commit_call(thread, out);
     return stack;
 }

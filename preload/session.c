@@ -21,8 +21,8 @@
 #include <string.h>
 #include <unistd.h>
 
-_Atomic enum kp_session_state kp_session_state;
-atomic_bool kp_session_has_cuda;
+KP_HOT_DATA _Atomic enum kp_session_state kp_session_state;
+KP_HOT_DATA atomic_bool kp_session_has_cuda;
 
 static pid_t owner;         /* the process that is recording */
 static pid_t loader;        /* the process that loaded this library */

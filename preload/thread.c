@@ -60,7 +60,7 @@ struct kp_thread *kp_thread_create(struct kp_thread **owner)
 static bool find_room(struct kp_thread *thread)
 {
     thread->limit = atomic_load_explicit(&thread->tail, memory_order_acquire) + KP_RING_SIZE;
-    return thread->head != thread->limit;
+    return kp_thread_has_room(thread);
 }
 
 bool kp_thread_make_room_slow(struct kp_thread *thread)

@@ -13,6 +13,7 @@
 #include "preload/native_stack.h"
 #include "preload/output.h"
 #include "preload/pattern.h"
+#include "preload/python_stack.h"
 #include "preload/tick_clock.h"
 #include "trace/writer.h"
 
@@ -30,7 +31,8 @@ enum {
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each side has its own cache lines
 struct kp_thread {
     _Atomic uint64_t head;
-    uint64_t limit; /* the producer may fill up to here without a look at `tail` */
+    uint64_t limit;          /* the producer may fill up to here without a look at `tail` */
+    uint64_t noted, note_at; /* the pattern has seen the ring up to one, and is due at the other */
     uint32_t id;
     struct kp_id_cache ids;
     struct kp_tick_clock clock;
@@ -42,6 +44,7 @@ struct kp_thread {
     bool drain_last, resident;
     struct kp_thread *next;
 
+    _Alignas(KP_CACHE_LINE) struct kp_python_memo python;
     _Alignas(KP_CACHE_LINE) struct kp_id_slot id_slots[KP_THREAD_CACHE_SLOTS];
     struct kp_known_launch launches[KP_KNOWN_LAUNCHES];
     struct kp_sites sites;

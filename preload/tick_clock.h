@@ -1,6 +1,6 @@
 /* A thread's view of the monotonic clock, at half the cost of asking for it.
  *
- * The real clock is read at least every 100 µs. In between, time is extrapolated with the
+ * The real clock is read at least every 500 µs. In between, time is extrapolated with the
  * processor's tick counter, so an error cannot build up. Zeroed, it extrapolates nothing.
  */
 #pragma once
@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 enum {
-    KP_TICK_REACH_NS = 100 * 1000,
+    KP_TICK_REACH_NS = 500 * 1000,
     KP_TICK_BASELINE_NS = 10 * 1000 * 1000, /* over which the rate is measured */
     KP_TICK_MAX_READING = 500,              /* ticks; a longer reading was interrupted */
 };
@@ -43,7 +43,7 @@ static inline void kp_tick_measure_rate(struct kp_tick_clock *clock)
     uint64_t ticks = clock->ticks - clock->baseline_ticks, previous = clock->rate;
     unsigned __int128 scaled = (unsigned __int128)(clock->time - clock->baseline_time) << 32;
     uint64_t rate = ticks ? (uint64_t)(scaled / ticks) : 0;
-    bool steady = rate && (rate > previous ? rate - previous : previous - rate) < rate / 4096;
+    bool steady = rate && (rate > previous ? rate - previous : previous - rate) < rate / 16384;
     clock->rate = rate;
     clock->steady_reach = steady ? ((uint64_t)KP_TICK_REACH_NS << 32) / rate : 0;
     clock->baseline_ticks = clock->ticks;
