@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-static atomic_bool ticks_follow_clock;
+KP_HOT_DATA static atomic_bool ticks_follow_clock;
 
 /* Ticks follow the clock if the kernel itself keeps time by them, and no library replaces it. */
 void kp_call_clock_init(void)

@@ -34,8 +34,8 @@ struct kp_thread {
     uint64_t limit;          /* the producer may fill up to here without a look at `tail` */
     uint64_t noted, note_at; /* the pattern has seen the ring up to one, and is due at the other */
     uint32_t id;
-    struct kp_id_cache ids;
     struct kp_tick_clock clock;
+    struct kp_id_cache ids;
     _Atomic uint64_t dropped;
     atomic_bool retired;
 

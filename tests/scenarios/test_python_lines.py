@@ -51,6 +51,26 @@ def test_lines_in_every_kind_of_frame(tmp_path, python):
     assert {"generator", "__call__", "<module>"} <= {site["function"] for site in process["sites"]}
 
 
+def test_stack_that_differs_from_the_last_only_further_out(tmp_path, python):
+    """`launch` is a library's, so the frames next to the driver are the same every time."""
+    body = """
+        import gpu
+        init()
+        k = kernel("k")
+        library = {"launch": launch, "k": k}
+        exec(compile("def steps():\\n while True: yield launch(k)", gpu.__file__, "exec"), library)
+        steps = library["steps"]()
+        def deeper():
+            next(steps)  # launches=100
+        for _ in range(100):
+            next(steps); next(steps)  # launches=200
+            next(steps)  # launches=100
+            deeper()
+        sync()
+    """
+    check_annotated_lines(record_script(tmp_path, body, python).report(), tmp_path / "script.py")
+
+
 def test_threads_have_their_own_lines(tmp_path, python):
     body = """
         import sys, threading

@@ -6,7 +6,7 @@ import kpt
 import pytest
 from standin import PROGRAMS, record, record_script
 
-FIRST_WINDOW = 10_000
+FIRST_WINDOW, WATCHED_BATCH = 10_000, 32
 GRAPH = """
     init()
     k, stream = kernel("node"), new_stream()
@@ -26,7 +26,8 @@ def record_auto(directory, body, **options):
 def stretches(trace):
     """(timed, launches) for each run of launches that all have, or all lack, a device time."""
     timed = {operation.correlation for operation in trace.operations}
-    runs = groupby(c.correlation in timed for c in trace.calls if c.name == "cuLaunchKernel")
+    calls = sorted(trace.calls, key=lambda call: call.start)
+    runs = groupby(c.correlation in timed for c in calls if c.name == "cuLaunchKernel")
     return [(is_timed, len(list(run))) for is_timed, run in runs]
 
 
@@ -111,7 +112,23 @@ def test_program_that_stays_the_same_has_one_window(tmp_path, step):
 )
 def test_new_pattern_opens_regular_windows(tmp_path, step, noticed):
     lengths = [length for _, length in stretches(record_auto(tmp_path, loop(60_000, step)))]
-    assert (lengths[:2], lengths[3]) == ([FIRST_WINDOW, noticed - FIRST_WINDOW], 8000)
+    assert (lengths[0], lengths[3]) == (FIRST_WINDOW, 8000)
+    assert noticed <= FIRST_WINDOW + lengths[1] < noticed + WATCHED_BATCH
+
+
+def test_threads_too_short_for_a_batch_are_watched(tmp_path):
+    body = """
+    import threading
+    init(); k, j = kernel("k"), kernel("j")
+    def task(handle):
+        for _ in range(20):
+            launch(handle)
+    for i in range(1000):
+        thread = threading.Thread(target=task, args=[k if i < 750 else j])
+        thread.start(); thread.join()
+    sync()
+    """
+    assert stretches(record_auto(tmp_path, body))[:2] == [(True, FIRST_WINDOW), (False, 5032)]
 
 
 @pytest.mark.parametrize(("duration", "retimed"), [(105_000, False), (130_000, True)])
