@@ -9,8 +9,8 @@ enum {
 
 _Static_assert(KP_RING_SIZE % BATCH == 0, "no batch wraps round the ring");
 
-/* A watch is in no hurry, and a batch finds the code in the caches. A thread that has made few
- * calls may end before its batch is full. */
+/* The watch for a change can wait for a batch, which runs in warm caches. A thread that has made
+ * few calls does not wait, since it may end before its batch is full. */
 KP_HOT void kp_note_calls(struct kp_thread *thread)
 {
     uint64_t head = KP_PEEK(thread->head);

@@ -8,5 +8,5 @@
 #define KP_EXPECT(condition, usually) __builtin_expect(!!(condition), usually)
 #define KP_PEEK(atomic) atomic_load_explicit(&(atomic), memory_order_relaxed)
 #define KP_HOT __attribute__((hot))
-#define KP_HOT_DATA __attribute__((section(".data.hot")))
+#define KP_HOT_DATA __attribute__((section(".data.hot"))) /* for what every call reads */
 #define KP_SLOW __attribute__((cold, noinline))

@@ -1,4 +1,5 @@
-/* The shim's path through a CUDA call. */
+/* The shim's path through a CUDA call. `in_python` is always a constant: Python processes get their
+ * own copy of a launch's path, laid out for the branches that they usually take. */
 #pragma once
 
 #include "preload/call_clock.h"
@@ -14,9 +15,6 @@
 
 /* Makes any call and records it. */
 int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments, const void *caller);
-
-/* `in_python` is a constant throughout. It lays the code out for what Python programs usually do.
- */
 
 /* Returns the call's start. The thread must be marked busy. */
 KP_INLINE uint64_t kp_begin_call(bool gated, bool in_python)

@@ -131,8 +131,8 @@ KP_HOT const struct kp_known_stack *kp_native_stack(struct kp_native_stacks *sta
             link = &stack->next;
             continue;
         }
-        if (KP_UNLIKELY(link !=
-                        bucket)) { /* to the front, ahead of stacks that only start-up used */
+        /* To the front, ahead of stacks that only start-up used. */
+        if (KP_UNLIKELY(link != bucket)) {
             *link = stack->next;
             stack->next = *bucket;
             *bucket = offset;

@@ -31,8 +31,9 @@ enum {
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each side has its own cache lines
 struct kp_thread {
     _Atomic uint64_t head;
-    uint64_t limit;          /* the producer may fill up to here without a look at `tail` */
-    uint64_t noted, note_at; /* the pattern has seen the ring up to one, and is due at the other */
+    uint64_t limit;   /* the producer may fill up to here without a look at `tail` */
+    uint64_t noted;   /* auto mode has seen the calls up to here */
+    uint64_t note_at; /* and sees the next ones when `head` gets here */
     uint32_t id;
     struct kp_tick_clock clock;
     struct kp_id_cache ids;
