@@ -6,7 +6,7 @@ import kpt
 import pytest
 from standin import PROGRAMS, record, record_script
 
-FIRST_WINDOW, WATCHED_BATCH = 10_000, 32
+FIRST_WINDOW = 10_000
 GRAPH = """
     init()
     k, stream = kernel("node"), new_stream()
@@ -104,16 +104,16 @@ def test_program_that_stays_the_same_has_one_window(tmp_path, step):
 @pytest.mark.parametrize(
     ("step", "noticed"),
     [
-        ("launch(k if i < 15_000 else j)", 15_032),
-        ("launch(k); i > 12_000 and i % 1000 == 0 and sync()", 15_001),
-        ("launch(k); i % 7000 == 0 and sync()", 14_001),
+        ("launch(k if i < 15_000 else j)", 15_035),
+        ("launch(k); i > 12_000 and i % 1000 == 0 and sync()", 15_032),
+        ("launch(k); i % 7000 == 0 and sync()", 14_008),
     ],
     ids=["new-kernel", "new-rare-call", "long-period"],
 )
 def test_new_pattern_opens_regular_windows(tmp_path, step, noticed):
+    """Each is noticed at the end of the batch of 32 calls that shows it."""
     lengths = [length for _, length in stretches(record_auto(tmp_path, loop(60_000, step)))]
-    assert (lengths[0], lengths[3]) == (FIRST_WINDOW, 8000)
-    assert noticed <= FIRST_WINDOW + lengths[1] < noticed + WATCHED_BATCH
+    assert (lengths[:2], lengths[3]) == ([FIRST_WINDOW, noticed - FIRST_WINDOW], 8000)
 
 
 def test_threads_too_short_for_a_batch_are_watched(tmp_path):

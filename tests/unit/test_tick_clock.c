@@ -43,7 +43,7 @@ TEST(follows_the_real_clock_and_seldom_reads_it)
 {
     struct machine machine = {.seed = 1};
     run(&machine, 0);
-    assert_in_range(machine.real_readings, 1800, 18000);
+    assert_in_range(machine.real_readings, 11000, 13000);
 }
 
 TEST(interrupted_readings_are_not_built_on)
