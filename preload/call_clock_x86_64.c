@@ -30,6 +30,9 @@ uint64_t kp_call_time_slow(void)
 {
     if (!kp_local.thread || !ticks_follow_clock)
         return kp_now();
+    /* A first reading waits for the caches, at an unknown point between the two counts. */
+    if (kp_local.thread->clock.reach)
+        kp_now();
     uint64_t before = __builtin_ia32_rdtsc(), time = kp_now();
     return kp_tick_anchor(&kp_local.thread->clock, before, time, __builtin_ia32_rdtsc());
 }

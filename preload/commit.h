@@ -3,29 +3,22 @@
 
 #include "preload/thread.h"
 
-enum {
-    KP_SAMPLE_INTERVAL = 251 /* a prime, so that it keeps step with no loop */
-};
-
 /* Whether the trace is to say what recording the thread's next call took. */
 KP_INLINE bool kp_is_sampled(const struct kp_thread *thread)
 {
-    return (KP_PEEK(thread->head) + 1) % KP_SAMPLE_INTERVAL == 0;
+    return KP_PEEK(thread->head) + 1 == thread->sample_at;
 }
 
-KP_SLOW void kp_record_sample(uint64_t start);
+/* What falls due after some calls only. `head` counts the call that is being committed. */
+void kp_do_chores(struct kp_thread *thread, uint64_t head);
 
-/* Shows auto mode the thread's calls since the last time. */
-void kp_note_calls(struct kp_thread *thread);
-
-/* `out` is the ring's next record, complete. */
-KP_INLINE void kp_commit_call(struct kp_thread *thread, const struct kp_call_record *out)
+/* Adds its origin to `out`, the ring's next record, which is then complete, and hands it over. */
+KP_INLINE void kp_commit_call(struct kp_thread *thread, struct kp_call_record *out,
+                              const struct kp_origin *origin, bool in_python)
 {
-    bool sampled = kp_is_sampled(thread);
-    uint64_t end = out->start + out->duration;
-    kp_thread_commit(thread);
-    if (KP_UNLIKELY(KP_PEEK(thread->head) >= thread->note_at))
-        kp_note_calls(thread);
-    if (KP_UNLIKELY(sampled))
-        kp_record_sample(end);
+    kp_note_origin(&thread->origins, &thread->ids, origin, out, in_python);
+    uint64_t head = KP_PEEK(thread->head) + 1;
+    if (KP_UNLIKELY(head >= thread->chores_at))
+        kp_do_chores(thread, head);
+    atomic_store_explicit(&thread->head, head, memory_order_release);
 }

@@ -20,6 +20,8 @@ KP_HOT_DATA static struct {
     CUresult (*version)(int *);
 } driver;
 
+KP_HOT_DATA atomic_bool kp_can_query_names;
+
 #define FIND(field, name) (driver.field = (__typeof__(driver.field))kp_driver_symbol(name))
 #define ASK(field, ...) (driver.field && driver.field(__VA_ARGS__) == CUDA_SUCCESS)
 
@@ -35,6 +37,7 @@ bool kp_queries_init(void)
     FIND(device_attribute, "cuDeviceGetAttribute");
     FIND(device_memory, "cuDeviceTotalMem_v2");
     FIND(version, "cuDriverGetVersion");
+    kp_can_query_names = driver.function_name != NULL;
 
     int version;
     if (ASK(version, &version))
@@ -52,11 +55,6 @@ bool kp_query_capturing(uint64_t stream)
 {
     CUstreamCaptureStatus status;
     return ASK(capturing, (CUstream)stream, &status) && status != CU_STREAM_CAPTURE_STATUS_NONE;
-}
-
-bool kp_can_query_names(void)
-{
-    return driver.function_name;
 }
 
 /* A launch takes a CUfunction or a CUkernel, and each query refuses the other kind. */

@@ -4,6 +4,7 @@
 
 #include "trace/records.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 /* Returns false if no driver is loaded. */
@@ -12,8 +13,8 @@ bool kp_queries_init(void);
 uint64_t kp_query_context(void);
 bool kp_query_capturing(uint64_t stream);
 
-/* Drivers before CUDA 12.3 cannot name a handle. */
-bool kp_can_query_names(void);
+/* Drivers before CUDA 12.3 cannot name a handle. False until kp_queries_init. */
+extern atomic_bool kp_can_query_names;
 const char *kp_query_kernel_name(uint64_t handle);
 
 enum kp_memory_kind {

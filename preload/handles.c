@@ -8,13 +8,13 @@ KP_HOT_DATA _Atomic uint64_t kp_kernel_generation, kp_stream_generation;
 
 void kp_note_kernel_name(uint64_t kernel, const char *name)
 {
-    if (!kp_can_query_names())
+    if (!kp_can_query_names)
         kp_journal_remember(kp_hash(KP_KEY_KERNEL, kernel), kp_journal_string(name));
 }
 
 void kp_note_kernel_alias(uint64_t kernel, uint64_t original)
 {
-    if (!kp_can_query_names())
+    if (!kp_can_query_names)
         kp_journal_remember(kp_hash(KP_KEY_KERNEL, kernel),
                             kp_journal_recall(kp_hash(KP_KEY_KERNEL, original)));
 }
@@ -29,8 +29,8 @@ uint32_t kp_shape_id_slow(uint64_t kernel, const uint32_t *sizes)
 {
     uint64_t start = kp_now();
     struct kp_shape_record shape = {
-        .name = kp_can_query_names() ? kp_journal_string(kp_query_kernel_name(kernel))
-                                     : kp_journal_recall(kp_hash(KP_KEY_KERNEL, kernel)),
+        .name = kp_can_query_names ? kp_journal_string(kp_query_kernel_name(kernel))
+                                   : kp_journal_recall(kp_hash(KP_KEY_KERNEL, kernel)),
         .grid = {sizes[0], sizes[1], sizes[2]},
         .block = {sizes[3], sizes[4], sizes[5]},
         .shared_bytes = sizes[6],

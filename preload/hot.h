@@ -3,9 +3,9 @@
 #pragma once
 
 #define KP_INLINE static inline __attribute__((always_inline))
-#define KP_LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define KP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define KP_EXPECT(condition, usually) __builtin_expect(!!(condition), usually)
+/* A hint does not reach into a function's own tests. A weaker one fades over a long path. */
+#define KP_LIKELY(condition) __builtin_expect_with_probability(!!(condition), 1, 0.999)
+#define KP_UNLIKELY(condition) __builtin_expect_with_probability(!!(condition), 0, 0.999)
 #define KP_PEEK(atomic) atomic_load_explicit(&(atomic), memory_order_relaxed)
 #define KP_HOT __attribute__((hot))
 #define KP_HOT_DATA __attribute__((section(".data.hot"))) /* for what every call reads */

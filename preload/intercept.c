@@ -2,12 +2,12 @@
 
 #include <errno.h>
 
-static const struct kp_known_stack *record(const struct kp_observed_call *call)
+static bool record(const struct kp_observed_call *call)
 {
     int error = errno;
-    const struct kp_known_stack *stack = kp_record_call(call);
+    bool kept = kp_record_call(call);
     errno = error;
-    return stack;
+    return kept;
 }
 
 KP_HOT int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments, const void *caller)
@@ -28,14 +28,46 @@ KP_HOT int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments,
     bool special =
         gated && row->category == KP_GRAPH_LAUNCH && kp_level_before_replay(arguments[0]);
     struct kp_observed_call call = {.id = id, .arguments = arguments, .caller = caller};
-    call.start = kp_begin_call(gated, false);
+    call.start = kp_begin_call(gated);
     call.result = kp_forward(entry, arguments);
     call.end = kp_call_time();
     record(&call);
     if (special)
         kp_level_after_replay(arguments[0]);
-    kp_end_call(gated, call.end, false);
+    kp_end_call(gated, call.end);
     return call.result;
+}
+
+KP_HOT int kp_intercept_question(unsigned id, kp_entry *entry, const uint64_t *arguments,
+                                 const void *caller, bool is_lookup)
+{
+    struct kp_thread *thread = kp_local.thread;
+    /* A look-up has more to tell where the driver cannot name kernels. */
+    if (KP_UNLIKELY(!kp_is_under_way(thread, entry) || !KP_PEEK(kp_can_query_names)))
+        return kp_intercept(id, entry, arguments, caller);
+    kp_local.busy = true;
+    uint64_t start = kp_begin_call(false);
+    int result = kp_forward(entry, arguments);
+    uint64_t end = kp_call_time();
+    bool in_python = KP_LIKELY(kp_python.usable);
+    const struct kp_origin *origin = kp_expected_origin(&thread->origins, caller, 0, in_python);
+    if (KP_LIKELY(origin && !result && KP_PEEK(kp_level) != KP_LEVEL_PAUSED &&
+                  kp_thread_has_room(thread))) {
+        struct kp_call_record *out = kp_thread_next(thread);
+        *out = (struct kp_call_record){
+            .start = start,
+            .duration = end - start,
+            .object = is_lookup && arguments[0] ? *(const uint64_t *)arguments[0] : 0,
+            .thread = thread->id,
+            .correlation = kp_local.correlation,
+            .function = (uint16_t)(id + 1),
+        };
+        kp_commit_call(thread, out, origin, in_python);
+    } else {
+        record(&(struct kp_observed_call){id, result, 0, arguments, start, end, caller});
+    }
+    kp_end_call(false, end);
+    return result;
 }
 
 uint64_t kp_record_new_launch(unsigned id, const uint64_t *arguments, const void *caller,
@@ -46,13 +78,13 @@ uint64_t kp_record_new_launch(unsigned id, const uint64_t *arguments, const void
     /* Before recording, so that a generation that advances meanwhile makes it out of date. */
     struct kp_known_launch launch = {0};
     if (kp_is_ordinary_launch(result))
-        launch = kp_identify_launch(thread, &kp_calls[id], arguments, false);
-    launch.stack = record(&call);
-    if (!launch.kernel || !launch.stack)
+        launch = kp_identify_launch(&kp_calls[id], arguments);
+    call.hint = launch.kernel;
+    if (!record(&call) || !launch.kernel)
         return call.end;
     launch.shape = (uint32_t)kp_thread_latest(thread)->object;
     launch.stream = kp_thread_latest(thread)->stream;
     if (launch.shape && launch.stream)
-        *kp_known_launch_slot(thread->launches, &launch, caller) = launch;
+        *kp_known_launch_slot(thread->launches, &launch) = launch;
     return call.end;
 }

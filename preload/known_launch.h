@@ -9,19 +9,17 @@ enum {
 
 /* One cache line. Zeroed, it matches no launch that can succeed. */
 struct kp_known_launch {
-    uint64_t kernel;
+    _Alignas(64) uint64_t kernel;
     uint64_t place; /* the stream; for a default stream, its context is added */
     uint32_t sizes[KP_LAUNCH_SIZES];
-    uint32_t generation; /* of the handles and of the stack */
+    uint32_t generation; /* of the handles */
     uint32_t shape, stream;
-    const struct kp_known_stack *stack;
 };
 
 KP_INLINE struct kp_known_launch *kp_known_launch_slot(struct kp_known_launch *slots,
-                                                       const struct kp_known_launch *launch,
-                                                       const void *caller)
+                                                       const struct kp_known_launch *launch)
 {
-    uint64_t key = launch->kernel + launch->place + (uintptr_t)caller * 3 + launch->sizes[0];
+    uint64_t key = launch->kernel + launch->place + launch->sizes[0];
     return &slots[(key * 0x9e3779b97f4a7c15 >> 32) % KP_KNOWN_LAUNCHES];
 }
 

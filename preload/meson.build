@@ -30,6 +30,7 @@ libkprobe = shared_library(
   'modules.c',
   'native_stack.c',
   'nvtx.c',
+  'origin.c',
   'output.c',
   'pattern.c',
   'python_layout.c',

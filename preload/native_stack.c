@@ -11,12 +11,12 @@
 
 enum {
     LARGEST_STACK_WORDS =
-        (sizeof(struct kp_known_stack) + KP_NATIVE_DEPTH * sizeof(struct kp_return_slot)) / 8
+        (sizeof(struct kp_native_stack) + (KP_NATIVE_DEPTH + 1) * sizeof(struct kp_evidence)) / 8
 };
 
 struct unwinding {
     const uintptr_t *innermost;
-    struct kp_known_stack *stack;
+    struct kp_native_stack *stack;
     const uintptr_t *frame_record; /* of the function that was called from the next frame */
 };
 
@@ -58,33 +58,33 @@ static uintptr_t unsigned_address(uintptr_t address)
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *context)
 {
     struct unwinding *unwinding = context;
-    struct kp_known_stack *stack = unwinding->stack;
+    struct kp_native_stack *stack = unwinding->stack;
     const uintptr_t *slot = slot_into(frame, unwinding);
     if (slot <= unwinding->innermost && stack->depth == 1)
         return _URC_NO_REASON;
     /* Signal frames and switched stacks keep their return address elsewhere. */
     uintptr_t address = _Unwind_GetIP(frame);
-    if (!address || slot <= stack->frames[stack->depth - 1].slot ||
+    if (!address || slot <= stack->frames[stack->depth - 1].word ||
         unsigned_address(*slot) != address)
         return _URC_END_OF_STACK;
-    stack->frames[stack->depth++] = (struct kp_return_slot){slot, *slot};
+    stack->frames[stack->depth++] = kp_evidence_at(slot);
     return stack->depth < KP_NATIVE_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 /* Python's own stack tells the rest, and every frame kept is checked on every call. */
-static void cut_at_interpreter(struct kp_known_stack *stack)
+static void cut_at_interpreter(struct kp_native_stack *stack)
 {
-    for (uint64_t i = 0; kp_python.module && i < stack->depth; i++)
-        if (kp_module_id((const char *)unsigned_address(stack->frames[i].address) - 1,
+    for (uint32_t i = 0; kp_python.module && i < stack->depth; i++)
+        if (kp_module_id((const char *)unsigned_address(stack->frames[i].value) - 1,
                          &(uintptr_t){0}) == kp_python.module)
             stack->depth = i + 1;
 }
 
-static uint32_t define_frames(const struct kp_known_stack *stack)
+static uint32_t define_frames(const struct kp_native_stack *stack)
 {
     uint32_t id = 0;
-    for (uint64_t i = stack->depth; i--;) {
-        uintptr_t bias, address = unsigned_address(stack->frames[i].address);
+    for (uint32_t i = stack->depth; i--;) {
+        uintptr_t bias, address = unsigned_address(stack->frames[i].value);
         uint32_t module = kp_module_id((const char *)address - 1, &bias);
         if (module)
             id = kp_journal_define(KP_RECORD_FRAME, &(struct kp_frame_record){
@@ -96,38 +96,38 @@ static uint32_t define_frames(const struct kp_known_stack *stack)
     return id;
 }
 
-static KP_SLOW const struct kp_known_stack *
+static KP_SLOW const struct kp_native_stack *
 learn_stack_slow(struct kp_native_stacks *stacks, uint32_t *bucket, const uintptr_t *innermost)
 {
     uint64_t start = kp_now();
     if (!stacks->used || stacks->used + LARGEST_STACK_WORDS > KP_NATIVE_ARENA_WORDS) {
         memset(stacks->buckets, 0, sizeof stacks->buckets);
         stacks->used = 1;
-        stacks->generation++;
     }
-    struct kp_known_stack *stack = (struct kp_known_stack *)&stacks->arena[stacks->used];
-    stack->frames[0] = (struct kp_return_slot){innermost, *innermost};
+    struct kp_native_stack *stack = (struct kp_native_stack *)&stacks->arena[stacks->used];
+    stack->frames[0] = kp_evidence_at(innermost);
     stack->depth = 1;
     _Unwind_Backtrace(add_frame, &(struct unwinding){innermost, stack, NULL});
 
     cut_at_interpreter(stack);
+    stack->frames[stack->depth] = kp_evidence_end(stack->frames);
     stack->id = define_frames(stack);
     stack->next = *bucket;
     *bucket = stacks->used;
-    stacks->used += (sizeof *stack + stack->depth * sizeof *stack->frames) / 8;
+    stacks->used += (sizeof *stack + (stack->depth + 1) * sizeof *stack->frames) / 8;
     kp_record_own_time(start);
     return stack;
 }
 
-KP_HOT const struct kp_known_stack *kp_native_stack(struct kp_native_stacks *stacks,
-                                                    const uintptr_t *innermost)
+const struct kp_native_stack *kp_native_stack(struct kp_native_stacks *stacks,
+                                              const uintptr_t *innermost)
 {
     uint32_t *bucket =
         &stacks->buckets[kp_hash((uintptr_t)innermost, *innermost) % KP_NATIVE_BUCKETS];
     for (uint32_t *link = bucket; *link;) {
         uint32_t offset = *link;
-        struct kp_known_stack *stack = (struct kp_known_stack *)&stacks->arena[offset];
-        if (KP_UNLIKELY(!kp_is_current_stack(stack, innermost))) {
+        struct kp_native_stack *stack = (struct kp_native_stack *)&stacks->arena[offset];
+        if (KP_UNLIKELY(!kp_evidence_holds(stack->frames, stack->depth, innermost))) {
             link = &stack->next;
             continue;
         }

@@ -56,13 +56,14 @@ static bool submits(const struct kp_call_record *call)
            !(call->flags & KP_CAPTURED);
 }
 
-static bool note_call(struct kp_sites *sites, const struct kp_call_record *call, uint64_t position)
+static bool note_call(struct kp_sites *sites, const struct kp_call_record *call, bool submitted,
+                      uint64_t position)
 {
     if (call->duration >= SHORTEST_WAIT_NS)
         kp_pattern.waiting_ns += call->duration;
 
     /* Other calls' objects are handles, which may be new in every step. */
-    uint64_t key = kp_hash((submits(call) ? call->object << 16 : 0) | call->function,
+    uint64_t key = kp_hash((submitted ? call->object << 16 : 0) | call->function,
                            (uint64_t)call->python_stack << 32 | call->native_stack);
     uint32_t period = note_visit(sites, key, (uint32_t)position);
     bool longer = period > KP_PEEK(kp_pattern.longest_period);
@@ -74,12 +75,12 @@ static bool note_call(struct kp_sites *sites, const struct kp_call_record *call,
 KP_HOT bool kp_pattern_note(struct kp_sites *sites, const struct kp_call_record *calls,
                             size_t count)
 {
-    uint64_t operations = 0;
-    for (size_t i = 0; i < count; i++)
-        operations += submits(&calls[i]);
-    uint64_t position = atomic_fetch_add(&kp_pattern.operations, operations);
+    uint64_t first = KP_PEEK(kp_pattern.operations), operations = 0;
     bool due = false;
-    for (size_t i = 0; i < count; i++)
-        due |= note_call(sites, &calls[i], position += submits(&calls[i]));
-    return due || position >= KP_PEEK(kp_pattern.alarm);
+    for (const struct kp_call_record *call = calls; call < calls + count; call++) {
+        bool submitted = submits(call);
+        operations += submitted;
+        due |= note_call(sites, call, submitted, first + operations);
+    }
+    return (kp_pattern.operations += operations) >= KP_PEEK(kp_pattern.alarm) || due;
 }

@@ -149,74 +149,67 @@ static KP_SLOW uint32_t define_stack_slow(const char *frame)
     return id;
 }
 
-/* Of a position that is a pointer, the lower half tells a code object's instructions apart. */
-static uint32_t position_of(const char *frame)
+/* A list that is being made. It is given up by clearing `next`. */
+struct notes {
+    struct kp_evidence *next, *end;
+};
+
+static inline void note(struct notes *notes, const void *address)
 {
-    return FIELD(uint32_t, frame, kp_python.layout.frame_position);
+    if (notes->next == notes->end)
+        notes->next = NULL;
+    if (notes->next)
+        *notes->next++ = kp_evidence_at(address);
 }
 
-KP_HOT_DATA static uint32_t no_version;
+static inline const char *follow(struct notes *notes, const char *object, size_t offset)
+{
+    note(notes, object + offset);
+    return FIELD(const char *, object, offset);
+}
 
-/* Leaves the stack in the memo, unless some code has no version to be known again by. */
-static KP_HOT __attribute__((noinline)) uint32_t walk(const char *top, struct kp_python_memo *memo,
-                                                      struct kp_id_cache *cache)
+/* What tells a frame's code and position from any other's. */
+static inline uint64_t identify(struct notes *notes, const char *frame, const char *code)
 {
     const struct kp_python_layout *layout = &kp_python.layout;
+    uint64_t version = layout->code_version ? FIELD(uint32_t, code, layout->code_version) : 0;
+    /* Of a position that is a pointer, the lower half tells a code object's instructions apart. */
+    uint32_t position = FIELD(uint32_t, frame, layout->frame_position);
+    if (!version) {
+        notes->next = NULL;
+        return fingerprint(code) ^ position;
+    }
+    note(notes, code + layout->code_version / sizeof(uintptr_t) * sizeof(uintptr_t));
+    note(notes, frame + layout->frame_position);
+    return version << 32 | position;
+}
+
+struct kp_python_stack kp_python_stack(const uintptr_t *state, struct kp_id_cache *cache,
+                                       struct kp_evidence evidence[KP_PYTHON_EVIDENCE])
+{
+    const struct kp_python_layout *layout = &kp_python.layout;
+    struct notes notes = {evidence, evidence ? evidence + KP_PYTHON_EVIDENCE : NULL};
+    note(&notes, state);
+    const char *top = (const char *)*state;
+    if (top)
+        top = follow(&notes, top, layout->thread_frame);
+    if (top && layout->through_cframe)
+        top = follow(&notes, top, layout->cframe_frame);
+
     uint64_t key = KP_KEY_PYTHON;
-    uint32_t depth = 0, count = 0;
-    bool versioned = true;
-    const char *frame = top;
-    for (; frame && depth < KP_PYTHON_DEPTH; frame = caller_of(frame), count++) {
+    int depth = 0;
+    for (const char *frame = top; frame && depth < KP_PYTHON_DEPTH;
+         frame = follow(&notes, frame, layout->frame_previous)) {
+        note(&notes, frame + layout->frame_code);
         const char *code = code_of(frame);
-        const uint32_t *version_at = code && layout->code_version
-                                         ? &FIELD(uint32_t, code, layout->code_version)
-                                         : &no_version;
-        uint32_t version = *version_at;
-        memo->frames[count % KP_PYTHON_FRAMES] =
-            (struct kp_python_frame){frame, FIELD(uintptr_t, frame, layout->frame_code), version_at,
-                                     version, position_of(frame)};
-        if (!code)
-            continue;
-        versioned &= version != 0;
-        key = kp_hash(key + (uintptr_t)code,
-                      (version ? (uint64_t)version << 32 : fingerprint(code)) ^ position_of(frame));
-        depth++;
+        if (code) {
+            key = kp_hash(key + (uintptr_t)code, identify(&notes, frame, code));
+            depth++;
+        }
     }
     uint32_t id = depth ? kp_id_cache_get(cache, key) : 0;
     if (KP_UNLIKELY(depth && !id))
         kp_id_cache_put(cache, key, id = define_stack_slow(top));
-    memo->count = id && versioned && count <= KP_PYTHON_FRAMES ? count : 0;
-    memo->beyond = frame;
-    return memo->id = id;
-}
-
-/* A walk waits for each frame to learn where the next one is. Here the addresses come from the
- * memo, so the processor reads all frames at once. Each is checked before it is used. */
-static inline bool is_remembered(const char *frame, const struct kp_python_memo *memo)
-{
-    const struct kp_python_frame *known = memo->frames, *end = known + memo->count;
-    do {
-        const char *address = known->address;
-        __asm__("" : "+r"(address)); /* or the compiler would read through `frame`, its equal */
-        if (KP_UNLIKELY(known->address != frame ||
-                        FIELD(uintptr_t, address, kp_python.layout.frame_code) != known->code ||
-                        position_of(address) != known->position ||
-                        *known->version_at != known->version))
-            return false;
-        frame = caller_of(address);
-    } while (++known < end);
-    return frame == memo->beyond;
-}
-
-KP_HOT uint32_t kp_python_stack(struct kp_python_memo *memo, struct kp_id_cache *cache)
-{
-    /* Finalising frees the states of daemon threads, wherever they are. */
-    const char *thread = KP_UNLIKELY(kp_python.is_finalizing()) ? NULL : kp_python.thread_state();
-    if (KP_UNLIKELY(!thread))
-        return 0;
-    const struct kp_python_layout *layout = &kp_python.layout;
-    const char *top = FIELD(const char *, thread, layout->thread_frame);
-    if (KP_LIKELY(top && layout->through_cframe))
-        top = FIELD(const char *, top, layout->cframe_frame);
-    return KP_LIKELY(memo->count && is_remembered(top, memo)) ? memo->id : walk(top, memo, cache);
+    bool knowable = notes.next && (id || !depth);
+    return (struct kp_python_stack){key, id, knowable ? (uint32_t)(notes.next - evidence) : 0};
 }

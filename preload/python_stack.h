@@ -6,25 +6,28 @@
  */
 #pragma once
 
+#include "preload/evidence.h"
 #include "preload/id_cache.h"
 #include "preload/python_layout.h"
 
 enum {
     KP_PYTHON_DEPTH = 64,
-    KP_PYTHON_FRAMES = 2 * KP_PYTHON_DEPTH /* with the interpreter's own */
+    KP_PYTHON_EVIDENCE = 6 * KP_PYTHON_DEPTH + 8 /* room for the interpreter's own frames too */
 };
 
-/* A thread's latest stack, which most calls share with the one before. Zeroed, it matches none. */
-struct kp_python_memo {
-    uint32_t id, count;
-    const char *beyond; /* the last frame's caller */
-    struct kp_python_frame {
-        const char *address;
-        uintptr_t code;
-        const uint32_t *version_at;
-        uint32_t version, position;
-    } frames[KP_PYTHON_FRAMES]; /* innermost first */
+/* The calling thread's state, or 0. kp_python must be usable. */
+KP_INLINE uintptr_t kp_python_state(void)
+{
+    /* Finalising frees the states of daemon threads, wherever they are. */
+    return KP_UNLIKELY(kp_python.is_finalizing()) ? 0 : (uintptr_t)kp_python.thread_state();
+}
+
+struct kp_python_stack {
+    uint64_t key;   /* tells apart even two calls on one line */
+    uint32_t id;    /* 0 if the thread is running no Python code */
+    uint32_t count; /* of the evidence; 0 if none would do, as before Python 3.12 */
 };
 
-/* The stack's id, or 0 if the thread is running no Python code. kp_python must be usable. */
-uint32_t kp_python_stack(struct kp_python_memo *memo, struct kp_id_cache *cache);
+/* `*state` is the thread's. Unless `evidence` is NULL, it is filled, beginning with that word. */
+struct kp_python_stack kp_python_stack(const uintptr_t *state, struct kp_id_cache *cache,
+                                       struct kp_evidence evidence[KP_PYTHON_EVIDENCE]);

@@ -6,7 +6,6 @@
 #include "preload/describe.h"
 #include "preload/journal.h"
 #include "preload/level.h"
-#include "preload/python_stack.h"
 #include "preload/session.h"
 
 #include <errno.h>
@@ -15,24 +14,16 @@
 
 __thread struct kp_local kp_local;
 
-static KP_SLOW void add_overhead(enum kp_overhead_kind kind, uint64_t start, uint64_t end)
+void kp_record_own_time(uint64_t start)
 {
     int error = errno;
     uint32_t thread = kp_local.thread ? kp_local.thread->id : (uint32_t)gettid();
-    /* The two ends may come from the real clock and the tick clock. */
-    struct kp_overhead_record record = {start, end > start ? end - start : 0, thread, kind};
+    uint64_t end = kp_now();
+    /* The two ends may come from the tick clock and the real clock. */
+    struct kp_overhead_record record = {start, end > start ? end - start : 0, thread,
+                                        KP_OVERHEAD_PROBE};
     kp_journal_add(KP_RECORD_OVERHEAD, &record, 1);
     errno = error;
-}
-
-void kp_record_sample(uint64_t start)
-{
-    add_overhead(KP_OVERHEAD_SAMPLE, start, kp_call_time());
-}
-
-void kp_record_own_time(uint64_t start)
-{
-    add_overhead(KP_OVERHEAD_PROBE, start, kp_now());
 }
 
 /* Only a call that succeeds shows that there is a GPU to profile. */
@@ -59,14 +50,14 @@ static KP_SLOW struct kp_thread *join_session_slow(const struct kp_observed_call
     return kp_local.thread;
 }
 
-KP_HOT const struct kp_known_stack *kp_record_call(const struct kp_observed_call *call)
+KP_HOT bool kp_record_call(const struct kp_observed_call *call)
 {
     struct kp_thread *thread = kp_local.thread;
     if (KP_UNLIKELY(!thread ||
                     atomic_load_explicit(&kp_session_state, memory_order_acquire) != KP_RECORDING))
         thread = join_session_slow(call);
     if (!thread)
-        return NULL;
+        return false;
     if (KP_UNLIKELY(!KP_PEEK(kp_session_has_cuda)) && call->id < kp_call_count && call->result == 0)
         kp_session_add_cuda();
 
@@ -74,7 +65,7 @@ KP_HOT const struct kp_known_stack *kp_record_call(const struct kp_observed_call
     bool paused = KP_UNLIKELY(KP_PEEK(kp_level) == KP_LEVEL_PAUSED);
     if (paused && kp_is_submission(kp_calls[call->id].category)) {
         kp_leak_count(kp_calls[call->id].category == KP_LAUNCH);
-        return NULL;
+        return false;
     }
     bool kept =
         !paused && (KP_LIKELY(kp_thread_has_room(thread)) || kp_thread_make_room_slow(thread));
@@ -90,10 +81,9 @@ KP_HOT const struct kp_known_stack *kp_record_call(const struct kp_observed_call
     };
     (call->describe ? call->describe : kp_describe_call)(thread, call, out);
     if (!kept)
-        return NULL;
-    const struct kp_known_stack *stack = kp_native_stack(&thread->native_stacks, call->caller);
-    out->native_stack = stack->id;
-    out->python_stack = kp_python.usable ? kp_python_stack(&thread->python, &thread->ids) : 0;
-    kp_commit_call(thread, out);
-    return stack;
+        return false;
+    const struct kp_origin *origin =
+        kp_find_origin(&thread->origins, &thread->ids, call->caller, call->hint);
+    kp_commit_call(thread, out, origin, kp_python.usable);
+    return true;
 }

@@ -36,13 +36,14 @@ struct kp_observed_call {
     const uint64_t *arguments;
     uint64_t start, end;
     const void *caller; /* KP_RETURN_SLOT() in the function that it reached */
+    uint64_t hint;      /* for kp_origin_place */
     /* Takes the place of kp_describe_call for a call that is not CUDA's. */
     void (*describe)(struct kp_thread *, const struct kp_observed_call *, struct kp_call_record *);
 };
 
-/* The thread must be marked busy, and update the level afterwards. Returns the call's native stack,
- * or NULL if the call was not kept. */
-const struct kp_known_stack *kp_record_call(const struct kp_observed_call *call);
+/* The thread must be marked busy, and update the level afterwards. Returns whether the call was
+ * kept. */
+bool kp_record_call(const struct kp_observed_call *call);
 
 /* Charges the time since `start` to kprobe, so that it is not taken for the program's. */
 KP_SLOW void kp_record_own_time(uint64_t start);

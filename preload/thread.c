@@ -3,6 +3,7 @@
 #include "cupti/leak.h"
 #include "preload/calls.h"
 #include "preload/journal.h"
+#include "preload/output.h"
 #include "preload/recorder.h"
 
 #include <pthread.h>
@@ -40,6 +41,7 @@ struct kp_thread *kp_thread_create(struct kp_thread **owner)
         return NULL;
     madvise(thread, sizeof *thread, MADV_NOHUGEPAGE);
     thread->id = (uint32_t)gettid();
+    thread->sample_at = KP_SAMPLE_INTERVAL;
     /* Small at first, so that the ids of a loop lie on a few pages. */
     thread->ids = (struct kp_id_cache){thread->id_slots, KP_THREAD_CACHE_SLOTS / 16, 0,
                                        KP_THREAD_CACHE_SLOTS};
@@ -86,13 +88,30 @@ static void make_resident(struct kp_thread *thread)
     madvise((void *)first_page, sizeof thread->ring, MADV_POPULATE_WRITE);
 }
 
+/* Of the calls from `tail` to `end`, which are at most a part of the ring. */
+static void write_samples(struct kp_thread *thread, uint64_t tail, uint64_t end,
+                          struct kp_writer *writer)
+{
+    struct kp_overhead_record records[KP_RING_PART / KP_SAMPLE_INTERVAL + 1];
+    size_t count = 0;
+    for (uint64_t head = tail - tail % KP_SAMPLE_INTERVAL + KP_SAMPLE_INTERVAL; head <= end;
+         head += KP_SAMPLE_INTERVAL) {
+        const struct kp_call_record *call = &thread->ring[(head - 1) % KP_RING_SIZE];
+        records[count++] = (struct kp_overhead_record){call->start + call->duration,
+                                                       *kp_thread_sample(thread, head), thread->id,
+                                                       KP_OVERHEAD_SAMPLE};
+    }
+    if (count)
+        kp_writer_add(writer, KP_RECORD_OVERHEAD, records, count);
+}
+
 static uint64_t drain_ring(struct kp_thread *thread, struct kp_writer *writer)
 {
     make_resident(thread);
     uint64_t kernels = 0, graphs = 0;
     for (uint64_t tail = thread->tail; tail < thread->drain_to;) {
         const struct kp_call_record *calls = &thread->ring[tail % KP_RING_SIZE];
-        uint64_t count = KP_RING_WAKE_INTERVAL - tail % KP_RING_WAKE_INTERVAL;
+        uint64_t count = KP_RING_PART - tail % KP_RING_PART;
         if (count > thread->drain_to - tail)
             count = thread->drain_to - tail;
         for (uint64_t i = 0; i < count; i++) {
@@ -101,6 +120,7 @@ static uint64_t drain_ring(struct kp_thread *thread, struct kp_writer *writer)
             kernels += ran && category == KP_LAUNCH;
             graphs += ran && category == KP_GRAPH_LAUNCH;
         }
+        write_samples(thread, tail, tail + count, writer);
         kp_writer_add(writer, KP_RECORD_CALL, calls, count);
         tail += count;
         atomic_store_explicit(&thread->tail, tail, memory_order_release);

@@ -10,10 +10,8 @@
 #include "preload/hot.h"
 #include "preload/id_cache.h"
 #include "preload/known_launch.h"
-#include "preload/native_stack.h"
-#include "preload/output.h"
+#include "preload/origin.h"
 #include "preload/pattern.h"
-#include "preload/python_stack.h"
 #include "preload/tick_clock.h"
 #include "trace/writer.h"
 
@@ -21,19 +19,25 @@
 
 enum {
     KP_RING_SIZE = 1 << 15,
-    KP_RING_WAKE_INTERVAL = 1 << 12,
+    KP_RING_PART = 1 << 12,   /* the consumer frees this much at a time */
+    KP_SAMPLE_INTERVAL = 251, /* in calls; a prime, so that it keeps step with no loop */
+    KP_SAMPLES = 1 << 8,
     KP_RING_PREFETCH = 8,
     KP_THREAD_CACHE_SLOTS = 1 << 14,
     KP_CACHE_LINE = 64,
 };
 
+_Static_assert(KP_SAMPLES > KP_RING_SIZE / KP_SAMPLE_INTERVAL,
+               "each sampled call in the ring has one");
+
 /* Mapped zeroed, so only the pages that a thread uses cost memory. */
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each side has its own cache lines
 struct kp_thread {
     _Atomic uint64_t head;
-    uint64_t limit;   /* the producer may fill up to here without a look at `tail` */
-    uint64_t noted;   /* auto mode has seen the calls up to here */
-    uint64_t note_at; /* and sees the next ones when `head` gets here */
+    uint64_t limit;              /* the producer may fill up to here without a look at `tail` */
+    uint64_t chores_at;          /* commit.c has something to do when `head` gets here */
+    uint64_t sample_at, note_at; /* two such things */
+    uint64_t noted;              /* auto mode has seen the calls up to here */
     uint32_t id;
     struct kp_tick_clock clock;
     struct kp_id_cache ids;
@@ -45,11 +49,11 @@ struct kp_thread {
     bool drain_last, resident;
     struct kp_thread *next;
 
-    _Alignas(KP_CACHE_LINE) struct kp_python_memo python;
+    _Alignas(KP_CACHE_LINE) uint64_t samples[KP_SAMPLES];
+    struct kp_origins origins;
     _Alignas(KP_CACHE_LINE) struct kp_id_slot id_slots[KP_THREAD_CACHE_SLOTS];
     struct kp_known_launch launches[KP_KNOWN_LAUNCHES];
     struct kp_sites sites;
-    struct kp_native_stacks native_stacks;
     struct kp_call_record ring[KP_RING_SIZE];
 };
 
@@ -74,17 +78,15 @@ KP_INLINE struct kp_call_record *kp_thread_next(struct kp_thread *thread)
     return &thread->ring[head % KP_RING_SIZE];
 }
 
-static inline void kp_thread_commit(struct kp_thread *thread)
-{
-    uint64_t head = KP_PEEK(thread->head) + 1;
-    atomic_store_explicit(&thread->head, head, memory_order_release);
-    if (KP_UNLIKELY(head % KP_RING_WAKE_INTERVAL == 0))
-        kp_output_wake();
-}
-
 static inline const struct kp_call_record *kp_thread_latest(const struct kp_thread *thread)
 {
     return &thread->ring[(KP_PEEK(thread->head) - 1) % KP_RING_SIZE];
+}
+
+/* What recording the call that made `head` took after its end, in nanoseconds. */
+static inline uint64_t *kp_thread_sample(struct kp_thread *thread, uint64_t head)
+{
+    return &thread->samples[head / KP_SAMPLE_INTERVAL % KP_SAMPLES];
 }
 
 /* Writes the journal and every thread's calls. Returns how many of them launch kernels or graphs.

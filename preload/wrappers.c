@@ -4,14 +4,22 @@
 #include "preload/driver.h"
 #include "preload/intercept.h"
 
-#define BODY(name, count, target, ...)                                                      \
-    {                                                                                       \
-        static const struct kp_driver_call row = {#name, __VA_ARGS__};                      \
-        const uint64_t arguments[KP_MAX_ARGUMENTS] = {KP_ARGUMENTS_##count};                \
-        unsigned id = KP_CALL_##name;                                                       \
-        return row.category == KP_LAUNCH                                                    \
-                   ? kp_intercept_launch(id, &row, target(id), arguments, KP_RETURN_SLOT()) \
-                   : kp_intercept(id, target(id), arguments, KP_RETURN_SLOT());             \
+KP_INLINE int intercept(unsigned id, const struct kp_driver_call *row, kp_entry *entry,
+                        const uint64_t *arguments, const void *caller)
+{
+    if (row->category == KP_LAUNCH)
+        return kp_intercept_launch(id, row, entry, arguments, caller);
+    if (row->category == KP_QUERY || row->category == KP_LOOKUP)
+        return kp_intercept_question(id, entry, arguments, caller, row->category == KP_LOOKUP);
+    return kp_intercept(id, entry, arguments, caller);
+}
+
+#define BODY(name, count, target, ...)                                            \
+    {                                                                             \
+        static const struct kp_driver_call row = {#name, __VA_ARGS__};            \
+        const uint64_t arguments[KP_MAX_ARGUMENTS] = {KP_ARGUMENTS_##count};      \
+        return intercept(KP_CALL_##name, &row, target(KP_CALL_##name), arguments, \
+                         KP_RETURN_SLOT());                                       \
     }
 
 #define CALL(name, count, ...)                                                                    \

@@ -2,7 +2,7 @@
 
 import interpreters
 import pytest
-from standin import SOURCES, record, record_script, write_script
+from standin import PROGRAMS, SOURCES, record, record_script, write_script
 from support import LIBRARY, ROOT, check_annotated_lines, run, warning_kinds
 
 
@@ -69,6 +69,68 @@ def test_stack_that_differs_from_the_last_only_further_out(tmp_path, python):
         sync()
     """
     check_annotated_lines(record_script(tmp_path, body, python).report(), tmp_path / "script.py")
+
+
+WANDER = """
+    import random, sys
+    init()
+    k, chance, held = kernel("k"), random.Random({seed}), []
+    forms = [
+        lambda: launch(k),
+        lambda: create("cuDeviceGetAttribute", 1, 0),
+        lambda: call("cuMemsetD8_v2", 0, 0, 0),
+    ]
+    def leaf(form):
+        frame, lines = sys._getframe(), []
+        while frame:
+            lines.append(frame.f_lineno)
+            frame = frame.f_back
+        print(form, *lines)
+        forms[form]()
+    def moved(path):
+        held[chance.randrange(9) :] = [moved(path) for _ in range(3)]  # shifts later generators
+        yield descend(path)
+    def descend(path):
+        turn, *rest = path
+        if not rest:
+            return leaf(turn)
+        if turn == 0:
+            return descend(rest)
+        if turn == 1:
+            return next(moved(rest))
+        return descend(rest)
+    paths = [chance.choices(range(3), k=chance.randint(1, 25)) for _ in range({paths})]
+    for step in range(6000):
+        descend(chance.choice(paths) if chance.random() < 0.05 else paths[step % len(paths)])
+"""
+
+
+@pytest.mark.parametrize("paths", [20, 2000], ids=["short-loop", "more-than-are-remembered"])
+def test_calls_share_a_stack_only_if_they_have_the_same_lines(tmp_path, python, paths):
+    recording = record_script(tmp_path, WANDER.format(seed=paths, paths=paths), python, mode="host")
+    truths = recording.stdout.splitlines()
+    stacks = [call.python_stack for call in recording.records().calls[-len(truths) :]]
+    assert len(set(zip(stacks, truths))) == len(set(stacks)) == len(set(truths)) > paths / 2
+
+
+def test_thread_whose_python_state_comes_and_goes(tmp_path, python):
+    """ctypes makes a state for each call into Python from a thread of C's, and frees it after."""
+    body = f"""
+        init()
+        k, turns = kernel("k"), iter(range(200))
+        @ctypes.CFUNCTYPE(None)
+        def visit():
+            if next(turns) % 5:
+                launch(k)  # launches=160
+            else:
+                launch(k)  # launches=40
+        ctypes.CDLL("{PROGRAMS}/librepeat.so").repeat_on_a_thread(c_uint64(k), visit, c_uint64(200))
+    """
+    recording = record_script(tmp_path, body, python)
+    launches = [call for call in recording.records().calls if call.name == "cuLaunchKernel"]
+    assert [bool(call.python_stack) for call in launches] == [False, True] * 200
+    lines = launches_by_position(recording.report())
+    assert [lines[str(tmp_path / "script.py"), line, "visit"] for line in (8, 10)] == [160, 40]
 
 
 def test_threads_have_their_own_lines(tmp_path, python):

@@ -80,6 +80,15 @@ def test_host_mode_leaves_device_times_unknown(tmp_path):
     assert kernel["median_ns"] is kernel["to_start"] is process["gpu"]["busy_ns"] is None
 
 
+def test_every_251st_call_is_sampled_also_round_the_ring(tmp_path):
+    body = "init(); k = kernel('k')\nfor _ in range(70_000): launch(k)"
+    trace = record_script(tmp_path, body, mode="host", virtual=False).records()
+    samples = [overhead for overhead in trace.overheads if overhead.kind == kpt.SAMPLE]
+    assert [s.start for s in samples] == [c.start + c.duration for c in trace.calls[250::251]]
+    for sample, following in zip(samples, trace.calls[251::251]):
+        assert 0 < sample.duration <= following.start - sample.start
+
+
 def test_overheads_are_kept_by_kind_and_thread(tmp_path):
     body = """
         init()

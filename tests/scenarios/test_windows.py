@@ -104,14 +104,14 @@ def test_program_that_stays_the_same_has_one_window(tmp_path, step):
 @pytest.mark.parametrize(
     ("step", "noticed"),
     [
-        ("launch(k if i < 15_000 else j)", 15_035),
-        ("launch(k); i > 12_000 and i % 1000 == 0 and sync()", 15_032),
-        ("launch(k); i % 7000 == 0 and sync()", 14_008),
+        ("launch(k if i < 15_000 else j)", 15_099),
+        ("launch(k); i > 12_000 and i % 1000 == 0 and sync()", 15_096),
+        ("launch(k); i % 7000 == 0 and sync()", 14_072),
     ],
     ids=["new-kernel", "new-rare-call", "long-period"],
 )
 def test_new_pattern_opens_regular_windows(tmp_path, step, noticed):
-    """Each is noticed at the end of the batch of 32 calls that shows it."""
+    """Each is noticed at the end of the batch of 128 calls that shows it."""
     lengths = [length for _, length in stretches(record_auto(tmp_path, loop(60_000, step)))]
     assert (lengths[:2], lengths[3]) == ([FIRST_WINDOW, noticed - FIRST_WINDOW], 8000)
 

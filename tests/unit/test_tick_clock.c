@@ -5,11 +5,13 @@
 struct machine {
     struct kp_tick_clock clock;
     uint64_t seed, ticks, suspended_ticks, real_readings;
+    uint64_t slewed_from; /* the tick from which the real clock gains 500 parts in a million */
 };
 
 static uint64_t true_time(const struct machine *machine)
 {
-    return 1000000000 + (machine->ticks - machine->suspended_ticks) * 2 / 5;
+    uint64_t gain = machine->slewed_from ? (machine->ticks - machine->slewed_from) / 2000 : 0;
+    return 1000000000 + (machine->ticks + gain - machine->suspended_ticks) * 2 / 5;
 }
 
 static uint64_t read_clock(struct machine *machine, uint64_t interruption)
@@ -43,7 +45,10 @@ TEST(follows_the_real_clock_and_seldom_reads_it)
 {
     struct machine machine = {.seed = 1};
     run(&machine, 0);
-    assert_in_range(machine.real_readings, 11000, 13000);
+    uint64_t while_settling = machine.real_readings;
+    run(&machine, 0);
+    assert_in_range(while_settling, 9500, 10500);
+    assert_in_range(machine.real_readings - while_settling, 120, 130);
 }
 
 TEST(interrupted_readings_are_not_built_on)
@@ -59,12 +64,29 @@ TEST(ticks_that_pass_during_a_suspend_do_not_skew_it)
     run(&machine, 0);
 }
 
+TEST(a_slew_misleads_it_for_one_reach_at_most)
+{
+    for (uint64_t seed = 4; seed < 12; seed++) {
+        struct machine machine = {.seed = seed};
+        run(&machine, 0);
+        machine.slewed_from = machine.ticks;
+        for (uint64_t start = true_time(&machine), since = 0; since < 40000000;) {
+            machine.ticks += 10000;
+            uint64_t time = read_clock(&machine, 0), truth = true_time(&machine);
+            since = truth - start;
+            assert_in_range(time, truth - (since < 8100000 ? 4100 : 300), truth + 50);
+        }
+        run(&machine, 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(follows_the_real_clock_and_seldom_reads_it),
         cmocka_unit_test(interrupted_readings_are_not_built_on),
         cmocka_unit_test(ticks_that_pass_during_a_suspend_do_not_skew_it),
+        cmocka_unit_test(a_slew_misleads_it_for_one_reach_at_most),
     };
     return cmocka_run_group_tests_name("tick_clock", tests, NULL, NULL);
 }

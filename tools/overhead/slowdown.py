@@ -47,7 +47,9 @@ def preload(mode: str) -> dict[str, str]:
     return {"LD_PRELOAD": LIBRARY, "KPROBE_MODE": mode, "KPROBE_OUTPUT": "."}
 
 
-def start(workload: Workload, also: list[str], directory: Path) -> Iterator[Contestant]:
+def start(
+    workload: Workload, also: list[str], factor: int, directory: Path
+) -> Iterator[Contestant]:
     command = [sys.executable, str(HERE / "framework.py"), workload.program]
     if workload.program == "native":
         command = [str(directory / "native")]
@@ -66,7 +68,8 @@ def start(workload: Workload, also: list[str], directory: Path) -> Iterator[Cont
         entries["torch.profiler"] = {"TORCH_PROFILER": "1"}
     for name, *settings in map(str.split, also):
         entries[name] = preload("auto") | dict(setting.split("=", 1) for setting in settings)
-    names = [name for name in entries for _ in range(workload.copies.get(name, 1))]
+    copies = {name: factor * count for name, count in workload.copies.items()}
+    names = [name for name in entries for _ in range(copies.get(name, 1))]
     random.Random(0).shuffle(names)  # the order of starting decides who gets which memory
     for number, name in enumerate(names):
         prefix = [nsys, "profile", "-tcuda", "-snone"] if nsys and name == NSYS else []
@@ -137,6 +140,13 @@ def main() -> int:
         metavar="'NAME VARIABLE=VALUE...'",
         help="one more contestant: auto mode with these variables, such as another LD_PRELOAD",
     )
+    parser.add_argument(
+        "--copies",
+        type=int,
+        default=1,
+        metavar="N",
+        help="N times the copies of the contestants that are averaged, for a smaller error",
+    )
     parser.add_argument("--keep", metavar="DIR", help="leave the traces in this new directory")
     arguments = parser.parse_args()
     workloads = [
@@ -153,9 +163,8 @@ def main() -> int:
         size, met = measure_size(native, directory / "size"), True
         bare, results = {}, {}
         for workload in workloads:
-            field = list(
-                filter(Contestant.connect, list(start(workload, arguments.also, directory)))
-            )
+            entrants = list(start(workload, arguments.also, arguments.copies, directory))
+            field = list(filter(Contestant.connect, entrants))
             outcome = race(field, workload.name, workload.steps, workload.warm_up, workload.rounds)
             bare[workload.name], results[workload.name] = outcome
             with ThreadPoolExecutor(len(field)) as pool:

@@ -1,4 +1,4 @@
-"""A launch that repeats is recorded from memory, and must never be taken for a similar one."""
+"""A call that repeats is recorded from memory, and must never be taken for a similar one."""
 
 import random
 
@@ -91,3 +91,19 @@ def test_stream_whose_handle_is_used_again(tmp_path):
     streams = [call.stream for call in launches_of(tmp_path, body)]
     assert len({stream.handle for stream in streams}) == 1
     assert [stream.kind for stream in streams] == [kpt.INDEPENDENT] * 3 + [kpt.BLOCKING] * 3
+
+
+def test_repeated_look_up_keeps_its_own_result_and_heeds_a_pause(tmp_path):
+    body = """
+    init()
+    module, handle = create("cuModuleLoadData", b""), c_uint64()
+    for i in range(60):
+        if i % 10 in (4, 6):
+            call("cuProfilerStop" if i % 10 == 4 else "cuProfilerStart")
+        status("cuModuleGetFunction", byref(handle), module, b"k%d" % (i % 3))
+        if i % 10 not in (4, 5):
+            print(handle.value)
+    """
+    recording = record_script(tmp_path, body, mode="host")
+    found = [c.object for c in recording.records().calls if c.name == "cuModuleGetFunction"]
+    assert found == list(map(int, recording.stdout.split())) and len(set(found)) == 3
