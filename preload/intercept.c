@@ -70,21 +70,20 @@ KP_HOT int kp_intercept_question(unsigned id, kp_entry *entry, const uint64_t *a
     return result;
 }
 
-uint64_t kp_record_new_launch(unsigned id, const uint64_t *arguments, const void *caller,
-                              uint64_t start, int result)
+void kp_record_new_launch(unsigned id, const uint64_t *arguments, const void *caller,
+                          uint64_t start, uint64_t end, int result)
 {
     struct kp_thread *thread = kp_local.thread;
-    struct kp_observed_call call = {id, result, 0, arguments, start, kp_call_time(), caller};
+    struct kp_observed_call call = {id, result, 0, arguments, start, end, caller};
     /* Before recording, so that a generation that advances meanwhile makes it out of date. */
     struct kp_known_launch launch = {0};
     if (kp_is_ordinary_launch(result))
         launch = kp_identify_launch(&kp_calls[id], arguments);
     call.hint = launch.kernel;
     if (!record(&call) || !launch.kernel)
-        return call.end;
+        return;
     launch.shape = (uint32_t)kp_thread_latest(thread)->object;
     launch.stream = kp_thread_latest(thread)->stream;
     if (launch.shape && launch.stream)
         *kp_known_launch_slot(thread->launches, &launch) = launch;
-    return call.end;
 }

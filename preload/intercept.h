@@ -69,16 +69,12 @@ KP_INLINE struct kp_known_launch kp_identify_launch(const struct kp_driver_call 
 }
 
 /* Records a launch that has just returned, if the thread has made it before. Returns its end, or 0.
- *
- * Reading the clock waits for what the driver has left in the processor's pipeline, so the few
- * instructions here come first and run in that shadow. Python evicts them from the caches, which
- * would lengthen the call, so there they come after. */
+ * `end` is 0 if the clock is yet to be read. */
 KP_INLINE uint64_t kp_record_known_launch(struct kp_thread *thread, unsigned id,
                                           const struct kp_driver_call *row,
                                           const uint64_t *arguments, const void *caller,
-                                          uint64_t start, bool in_python)
+                                          uint64_t start, uint64_t end, bool in_python)
 {
-    uint64_t end = in_python || KP_UNLIKELY(kp_is_sampled(thread)) ? kp_call_time() : 0;
     struct kp_known_launch launch = kp_identify_launch(row, arguments);
     const struct kp_known_launch *known = kp_known_launch_slot(thread->launches, &launch);
     const struct kp_origin *origin =
@@ -98,9 +94,9 @@ KP_INLINE uint64_t kp_record_known_launch(struct kp_thread *thread, unsigned id,
     return end;
 }
 
-/* Records any other launch that has just returned, and keeps it for next time. Returns its end. */
-uint64_t kp_record_new_launch(unsigned id, const uint64_t *arguments, const void *caller,
-                              uint64_t start, int result);
+/* Records any other launch that has just returned, and keeps it for next time. */
+void kp_record_new_launch(unsigned id, const uint64_t *arguments, const void *caller,
+                          uint64_t start, uint64_t end, int result);
 
 KP_INLINE int kp_make_launch(struct kp_thread *thread, unsigned id,
                              const struct kp_driver_call *row, kp_entry *entry,
@@ -110,10 +106,16 @@ KP_INLINE int kp_make_launch(struct kp_thread *thread, unsigned id,
     bool gated = KP_PEEK(kp_mode) != KP_MODE_HOST;
     uint64_t start = kp_begin_call(gated), end = 0;
     int result = kp_forward(entry, arguments);
+    /* Reading the clock waits for what the driver has left in the processor's pipeline, so a known
+     * launch is checked first, in that shadow. Python evicts the check from the caches, where it
+     * would lengthen the call. */
+    uint64_t early = in_python || KP_UNLIKELY(kp_is_sampled(thread)) ? kp_call_time() : 0;
     if (KP_LIKELY(kp_is_ordinary_launch(result)))
-        end = kp_record_known_launch(thread, id, row, arguments, caller, start, in_python);
-    if (KP_UNLIKELY(!end))
-        end = kp_record_new_launch(id, arguments, caller, start, result);
+        end = kp_record_known_launch(thread, id, row, arguments, caller, start, early, in_python);
+    if (KP_UNLIKELY(!end)) {
+        end = early ? early : kp_call_time();
+        kp_record_new_launch(id, arguments, caller, start, end, result);
+    }
     kp_end_call(gated, end);
     return result;
 }

@@ -19,7 +19,9 @@ struct kp_known_launch {
 KP_INLINE struct kp_known_launch *kp_known_launch_slot(struct kp_known_launch *slots,
                                                        const struct kp_known_launch *launch)
 {
-    uint64_t key = launch->kernel + launch->place + launch->sizes[0];
+    const uint32_t *sizes = launch->sizes;
+    uint32_t shape = sizes[0] + (sizes[1] << 10) + (sizes[2] << 16) + (sizes[3] << 20);
+    uint64_t key = launch->kernel + launch->place + shape;
     return &slots[(key * 0x9e3779b97f4a7c15 >> 32) % KP_KNOWN_LAUNCHES];
 }
 

@@ -82,5 +82,6 @@ KP_HOT bool kp_pattern_note(struct kp_sites *sites, const struct kp_call_record 
         operations += submitted;
         due |= note_call(sites, call, submitted, first + operations);
     }
-    return (kp_pattern.operations += operations) >= KP_PEEK(kp_pattern.alarm) || due;
+    uint64_t position = atomic_fetch_add(&kp_pattern.operations, operations) + operations;
+    return due || position >= KP_PEEK(kp_pattern.alarm);
 }

@@ -191,6 +191,7 @@ def test_code_objects_at_reused_addresses(tmp_path, python):
         for cell in range(50):
             code = compile("\\n" * (cell % 5) + "launch(k)", f"cell{cell // 5}.py", "exec")
             addresses.add(id(code))
+            sync()  # so that the cell before is what the recorder expects next
             exec(code)
             del code
         assert len(addresses) < 50

@@ -1,4 +1,4 @@
-// Asks for the free memory before every launch. The fix asks once.
+// Asks for the free memory twice before every launch. The fix asks once.
 // verdict: host-bound
 #include "turns.cuh"
 
@@ -6,8 +6,8 @@ int main(int, char **argv)
 {
     auto fixed = [] { work<<<256, 32>>>(4); };
     auto slow = [&] {
-        size_t free_bytes, total_bytes;
-        cudaMemGetInfo(&free_bytes, &total_bytes); // cause: redundant-call
+        for (size_t free_bytes, total_bytes, buffer = 0; buffer < 2; buffer++)
+            cudaMemGetInfo(&free_bytes, &total_bytes); // cause: redundant-call
         fixed();
     };
     return run(argv, slow, fixed, 100);
