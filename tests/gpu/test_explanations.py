@@ -35,7 +35,10 @@ def test_the_example(tmp_path):
     process = report(record_as(ROOT / "examples/particles.py", tmp_path))
     assert (process["verdict"], process["loop"]["steps"]) == ("host-bound", 1000)
     assert (process["findings"][0]["rule"], process["findings"][0]["count"]) == ("scalar-access", 4)
-    assert process["costs"]["probe_launch"]["source"] == "calibration"
+    # Its 15,000 operations outlast the first window, so the run itself shows what timing costs.
+    assert process["counts"]["between_windows"] > 0
+    sources = [process["costs"][cost]["source"] for cost in ("launch", "probe_launch")]
+    assert sources == ["calibration", "trace"]
 
 
 def test_the_validation_cases(tmp_path):
