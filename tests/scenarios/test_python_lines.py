@@ -129,8 +129,11 @@ def test_thread_whose_python_state_comes_and_goes(tmp_path, python):
     recording = record_script(tmp_path, body, python)
     launches = [call for call in recording.records().calls if call.name == "cuLaunchKernel"]
     assert [bool(call.python_stack) for call in launches] == [False, True] * 200
-    lines = launches_by_position(recording.report())
-    assert [lines[str(tmp_path / "script.py"), line, "visit"] for line in (8, 10)] == [160, 40]
+    process, script = recording.report(), tmp_path / "script.py"
+    check_annotated_lines(process, script)
+    assert {name for file, _, name in launches_by_position(process) if file == str(script)} == {
+        "visit"
+    }
 
 
 def test_threads_have_their_own_lines(tmp_path, python):
