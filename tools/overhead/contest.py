@@ -71,6 +71,16 @@ class Contestant:
         os.sched_setaffinity(self.pid, os.sched_getaffinity(0))
         self.connection.shutdown(socket.SHUT_RDWR)
 
+    def ended_well(self, seconds: float = LIMIT_SECONDS) -> bool:
+        """Waits for one that was dismissed. If it hangs, says so and kills it."""
+        try:
+            return self.process.wait(seconds) == 0
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.wait()
+            print(f"{self.name} did not end within {seconds} s")
+            return False
+
 
 @dataclass
 class Slowdown:

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from contest import BARE, LIMIT_SECONDS, Contestant, Slowdown, race
+from contest import BARE, Contestant, Slowdown, race
 from toolkit import HERE, build, find_kprobe, find_nsys
 
 KPROBE, LIBRARY = find_kprobe()
@@ -80,8 +80,7 @@ def start(
 def recorded_everything(contestant: Contestant) -> bool:
     """A profiler that fell back or dropped records would look fast."""
     contestant.dismiss()
-    contestant.process.wait(LIMIT_SECONDS)
-    good = contestant.process.returncode == 0
+    good = contestant.ended_well()
     if good and contestant.name in ("auto", "full", "host"):
         command = [KPROBE, "report", "--format", "json", str(contestant.directory)]
         (process,) = json.loads(subprocess.check_output(command))["processes"]
