@@ -66,9 +66,10 @@ def start(
         entries[NSYS] = {}
     if workload.program == "torch":
         entries["torch.profiler"] = {"TORCH_PROFILER": "1"}
+    copies = {name: factor * count for name, count in workload.copies.items()}
     for name, *settings in map(str.split, also):
         entries[name] = preload("auto") | dict(setting.split("=", 1) for setting in settings)
-    copies = {name: factor * count for name, count in workload.copies.items()}
+        copies[name] = copies.get("auto", 1)
     names = [name for name in entries for _ in range(copies.get(name, 1))]
     random.Random(0).shuffle(names)  # the order of starting decides who gets which memory
     for number, name in enumerate(names):
