@@ -2,11 +2,11 @@
 
 import runpy
 import sys
-from pathlib import Path
 
 import pytest
+from support import ROOT
 
-CONTEST = runpy.run_path(str(Path(__file__).parents[2] / "tools/overhead/contest.py"))
+CONTEST = runpy.run_path(str(ROOT / "tools/overhead/contest.py"))
 PROGRAM = """
 import os, signal, socket, sys
 with socket.socket(socket.AF_UNIX) as referee:
