@@ -93,8 +93,17 @@ static bool succeeded(CUptiResult result, const char *step)
     return false;
 }
 
+/* With records of copies between devices, a flush can make a graph's launch fail. That was seen
+ * with CUPTI 13.0 and not with 13.5. */
+static bool may_time_peer_copies(void)
+{
+    return kp_cupti.version >= 130500;
+}
+
 static bool is_wanted(int index, enum kp_level level)
 {
+    if (kinds[index].kind == CUPTI_ACTIVITY_KIND_MEMCPY2 && !may_time_peer_copies())
+        return false;
     if (kinds[index].kind != CUPTI_ACTIVITY_KIND_GRAPH_TRACE)
         return level >= kinds[index].lowest;
     return (kp_graph_timing == KP_GRAPHS_EXPECTED || kp_graph_timing == KP_GRAPHS_WHOLE) &&

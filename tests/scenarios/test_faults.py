@@ -33,6 +33,13 @@ def test_each_cupti_call_failing(tmp_path, function, warning):
     assert warning in warning_kinds(process) if warning else process["counts"]["kernels"] == 25
 
 
+@pytest.mark.parametrize("mode", ["auto", "full"])
+@pytest.mark.parametrize("release", ["cupti-12.9", "cupti-13.0"])
+def test_records_that_kill_programs_stay_off(tmp_path, mode, release):
+    """The stand-in crashes if such a release is asked for records of copies between devices."""
+    assert record([LINKED], tmp_path, mode, release).report()["counts"]["kernels"] == 25
+
+
 def test_failed_switch_leaves_host_calls(tmp_path):
     body = "init(); k = kernel('k')\nfor _ in range(19_000): launch(k)\nsync()"
     recording = record_script(tmp_path, body, mode="auto", faults="cuptiActivityDisable")

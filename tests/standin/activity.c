@@ -241,6 +241,8 @@ static CUptiResult set_enabled(CUpti_ActivityKind kind, bool wanted)
 {
     if (standin_submitting())
         abort(); /* as CUPTI may */
+    if (wanted && kind == CUPTI_ACTIVITY_KIND_MEMCPY2 && !standin_fault("cupti-13.5"))
+        abort(); /* CUPTI 13.0 would kill the program later, at a flush beside a graph */
     enabled[kind] = wanted;
     return CUPTI_SUCCESS;
 }
