@@ -2,7 +2,7 @@
 #include "analyzer/cmd/open.h"
 #include "analyzer/cmd/output.h"
 #include "analyzer/cmd/progress.h"
-#include "analyzer/explain/step_counts.h"
+#include "analyzer/explain/loops/step_counts.h"
 #include "analyzer/render/layout.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/util/text.h"

@@ -1,6 +1,6 @@
 #include "analyzer/explain/analysis.h"
 
-#include "analyzer/explain/scalars.h"
+#include "analyzer/explain/host/scalars.h"
 #include "analyzer/util/text.h"
 
 #include <stdio.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analyzer/explain/explanation.h"
-#include "analyzer/explain/kernels.h"
-#include "analyzer/explain/totals.h"
+#include "analyzer/explain/totals/kernels.h"
+#include "analyzer/explain/totals/totals.h"
 
 struct kp_analysis {
     struct kp_timeline *timeline;

@@ -1,7 +1,7 @@
 #include "analyzer/explain/explanation.h"
 
-#include "analyzer/explain/busy.h"
-#include "analyzer/explain/native.h"
+#include "analyzer/explain/graph/busy.h"
+#include "analyzer/explain/graph/native.h"
 #include "analyzer/util/text.h"
 
 #include <math.h>

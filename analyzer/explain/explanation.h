@@ -1,9 +1,9 @@
 /* Where one process's time went, and what to do about it. */
 #pragma once
 
-#include "analyzer/explain/findings.h"
-#include "analyzer/explain/paces.h"
-#include "analyzer/explain/probe.h"
+#include "analyzer/explain/host/paces.h"
+#include "analyzer/explain/probe/probe.h"
+#include "analyzer/explain/rules/findings.h"
 
 /* With no GPU work or no calls, only the verdict and the costs are set. Times for which device
  * times are missing are KP_UNKNOWN. */

@@ -1,7 +1,7 @@
 /* Which stretches of a surveyed trace are kept for the explanation. */
 #pragma once
 
-#include "analyzer/load/timeline.h"
+#include "analyzer/model/timeline.h"
 
 /* Whether the run repeats short steps at an even pace, so that a little of it stands for all. */
 bool kp_is_steady(const struct kp_survey *survey);

@@ -1,6 +1,6 @@
 /* Puts a loader's records in order, joins operations to their calls, and leaves out the device
  * times that cannot be right. */
-#include "analyzer/load/timeline.h"
+#include "analyzer/model/timeline.h"
 
 enum {
     /* Clocks disagree by microseconds. An operation this far ahead of its call is corrupt. */

@@ -1,7 +1,7 @@
 /* Loads a .kpt file. */
 #pragma once
 
-#include "analyzer/load/timeline.h"
+#include "analyzer/model/timeline.h"
 
 /* What it takes to append to the file that was loaded. */
 struct kp_kpt_tail {

@@ -1,7 +1,7 @@
 /* Checks the records of a .kpt file, and adds them to a timeline. */
 #pragma once
 
-#include "analyzer/load/timeline.h"
+#include "analyzer/model/timeline.h"
 #include "trace/reader.h"
 
 struct kp_loader {

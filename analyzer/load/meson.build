@@ -5,11 +5,9 @@ analyzer_sources += files(
   'kpt_again.c',
   'kpt_records.c',
   'kpt_symbols.c',
-  'ownership.c',
   'parts.c',
   'read_ahead.c',
   'survey.c',
   'symbols.c',
-  'timeline.c',
 )
 subdir('import')

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "analyzer/load/timeline.h"
+#include "analyzer/model/timeline.h"
 
 enum {
     KP_USUAL_RECORD_LIMIT = 500000

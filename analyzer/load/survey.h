@@ -2,7 +2,7 @@
  * the second, and to choose the excerpts that are kept. */
 #pragma once
 
-#include "analyzer/load/timeline.h"
+#include "analyzer/model/timeline.h"
 #include "analyzer/util/spread.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "analyzer/load/symbols.h"
 
-#include "analyzer/load/ownership.h"
+#include "analyzer/model/ownership.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>

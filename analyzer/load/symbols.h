@@ -1,7 +1,7 @@
 /* Resolves native frames to functions and lines, from the files on this machine. */
 #pragma once
 
-#include "analyzer/load/timeline.h"
+#include "analyzer/model/timeline.h"
 
 /* Gives positions to the frames that lack them, in the modules that may be the user's own. A file
  * that is missing or has been rebuilt is left unresolved, with a warning. */

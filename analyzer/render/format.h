@@ -1,7 +1,7 @@
 /* An output format. It is shown one process at a time, so that only one need be in memory. */
 #pragma once
 
-#include "analyzer/explain/job.h"
+#include "analyzer/explain/job/job.h"
 
 #include <stdio.h>
 

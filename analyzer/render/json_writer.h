@@ -1,7 +1,7 @@
 /* A thin layer over yajl's generator. `key` is NULL inside an array. */
 #pragma once
 
-#include "analyzer/explain/job.h"
+#include "analyzer/explain/job/job.h"
 
 #include <stdio.h>
 #include <yajl_gen.h>

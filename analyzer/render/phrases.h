@@ -1,7 +1,7 @@
 /* The words that every format for people shares. They may hold names from the trace, unescaped. */
 #pragma once
 
-#include "analyzer/explain/job.h"
+#include "analyzer/explain/job/job.h"
 
 enum {
     KP_COMMAND_COLUMNS = 44

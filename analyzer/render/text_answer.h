@@ -1,7 +1,7 @@
 /* The tops of the text reports: the verdict, the ledger and the findings, of a process or a job. */
 #pragma once
 
-#include "analyzer/explain/job.h"
+#include "analyzer/explain/job/job.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "tests/fuzz/harness.h"
 
-#include "analyzer/explain/step_counts.h"
+#include "analyzer/explain/loops/step_counts.h"
 #include "analyzer/load/import/import.h"
 #include "analyzer/load/kpt.h"
 #include "analyzer/render/document/report.h"

@@ -2,8 +2,8 @@
 #include "tests/unit/unit.h"
 
 #include "analyzer/explain/analysis.h"
-#include "analyzer/explain/replay.h"
-#include "analyzer/explain/scalars.h"
+#include "analyzer/explain/graph/replay.h"
+#include "analyzer/explain/host/scalars.h"
 
 #include <math.h>
 

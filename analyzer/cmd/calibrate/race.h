@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "analyzer/explain/costs.h"
+#include "analyzer/explain/probe/costs.h"
 
 #define KP_WORKER_OPTION "worker"
 

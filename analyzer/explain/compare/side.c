@@ -1,6 +1,6 @@
 #include "analyzer/explain/compare/side.h"
 
-#include "analyzer/explain/scalars.h"
+#include "analyzer/explain/host/scalars.h"
 #include "analyzer/util/names.h"
 #include "analyzer/util/text.h"
 

@@ -1,6 +1,6 @@
 #include "analyzer/explain/rules/rule.h"
 
-#include "analyzer/explain/loop.h"
+#include "analyzer/explain/loops/loop.h"
 #include "analyzer/util/spread.h"
 #include "analyzer/util/text.h"
 

@@ -3,9 +3,9 @@
  * and list it in findings.c. */
 #pragma once
 
-#include "analyzer/explain/findings.h"
-#include "analyzer/explain/replay.h"
-#include "analyzer/explain/scalars.h"
+#include "analyzer/explain/graph/replay.h"
+#include "analyzer/explain/host/scalars.h"
+#include "analyzer/explain/rules/findings.h"
 
 struct kp_inquiry;
 

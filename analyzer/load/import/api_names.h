@@ -1,7 +1,7 @@
 /* What a CUDA runtime, CUDA driver or HIP function does, going by its name. */
 #pragma once
 
-#include "analyzer/load/timeline.h"
+#include "analyzer/model/timeline.h"
 
 struct kp_api {
     enum kp_category category;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyzer/load/timeline.h"
+#include "analyzer/model/timeline.h"
 
 typedef KP_ARRAY(uint32_t) kp_process_ids;
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analyzer/load/timeline.h"
+#include "analyzer/model/timeline.h"
 
 #include <stdio.h>
 

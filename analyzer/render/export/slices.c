@@ -1,6 +1,6 @@
 #include "analyzer/render/export/slices.h"
 
-#include "analyzer/explain/critical_path.h"
+#include "analyzer/explain/graph/critical_path.h"
 #include "analyzer/render/export/terms.h"
 #include "analyzer/util/text.h"
 

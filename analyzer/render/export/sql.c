@@ -1,7 +1,7 @@
 /* An SQLite database. docs/export.md describes its tables. */
 #include "analyzer/render/export/export.h"
 
-#include "analyzer/explain/critical_path.h"
+#include "analyzer/explain/graph/critical_path.h"
 #include "analyzer/render/export/terms.h"
 #include "analyzer/util/names.h"
 #include "analyzer/util/text.h"

@@ -1,6 +1,6 @@
 #include "analyzer/render/export/terms.h"
 
-#include "analyzer/explain/scalars.h"
+#include "analyzer/explain/host/scalars.h"
 #include "analyzer/util/names.h"
 
 const char *const kp_category_terms[KP_CATEGORIES] = {

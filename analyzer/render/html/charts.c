@@ -1,6 +1,6 @@
 #include "analyzer/render/html/charts.h"
 
-#include "analyzer/explain/histograms.h"
+#include "analyzer/explain/totals/histograms.h"
 #include "analyzer/render/html/markup.h"
 
 enum {

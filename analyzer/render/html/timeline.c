@@ -1,7 +1,7 @@
 /* One typical step, as blocks in lanes. Where it has too many, short neighbours become one block.
  */
-#include "analyzer/explain/critical_path.h"
-#include "analyzer/explain/scalars.h"
+#include "analyzer/explain/graph/critical_path.h"
+#include "analyzer/explain/host/scalars.h"
 #include "analyzer/render/export/terms.h"
 #include "analyzer/render/html/charts.h"
 #include "analyzer/render/html/markup.h"

@@ -1,0 +1,12 @@
+analyzer_sources += files(
+  'busy.c',
+  'critical_path.c',
+  'delays.c',
+  'graph.c',
+  'ledger.c',
+  'native.c',
+  'replay.c',
+  'streams.c',
+  'threads.c',
+  'verdict.c',
+)

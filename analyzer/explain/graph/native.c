@@ -1,0 +1,38 @@
+#include "analyzer/explain/graph/native.h"
+
+#include "analyzer/explain/host/scalars.h"
+
+static void plan_native_call(struct kp_plan *plan, const struct kp_graph *graph, uint32_t index,
+                             uint8_t role, const struct kp_costs *costs)
+{
+    const struct kp_call *call = &graph->timeline->calls.items[index];
+    struct kp_call_delays *delays = &plan->calls[index];
+    bool kept = kp_submits(call) && !kp_is_scalar_role(role) && role != KP_ROLE_ARGUMENTS;
+    if (!kept) {
+        kp_remove_call(plan, graph->timeline, index);
+    } else if (!graph->calls[index].blocking && call->category != KP_GRAPH_LAUNCH) {
+        delays->lead = KP_MIN(delays->lead, costs->ns[KP_COST_LAUNCH]);
+        delays->tail = 0;
+    }
+    delays->gap = 0;
+    delays->sleeps = false;
+}
+
+void kp_plan_native(struct kp_plan *plan, const struct kp_graph *graph,
+                    const struct kp_window *window, const uint8_t *roles,
+                    const struct kp_costs *costs)
+{
+    KP_EACH (step, window->steps) {
+        uint32_t last_wait = KP_NONE;
+        for (uint32_t i = step->first; i < step->end; i++) {
+            if (graph->calls[i].blocking && graph->calls[i].awaited.count)
+                last_wait = i;
+            plan_native_call(plan, graph, i, roles[i], costs);
+        }
+        plan->calls[step->first].gap =
+            KP_MIN(step->skipped, graph->untraced.calls[step->first].gap);
+        if (last_wait != KP_NONE && !plan->calls[last_wait].waits)
+            plan->calls[last_wait] = (struct kp_call_delays){
+                .lead = costs->ns[KP_COST_SYNC], .wake = graph->usual_wake, .waits = true};
+    }
+}

@@ -1,0 +1,1 @@
+analyzer_sources += files('interruptions.c', 'paces.c', 'scalars.c')

@@ -1,0 +1,284 @@
+#include "analyzer/explain/loops/tokens.h"
+
+#include "analyzer/util/spread.h"
+
+enum {
+    LONGEST_SUPERPERIOD = 64,
+    MOST_MEASURED = 2047, /* distances, of which an anchor's medians are taken */
+    MOST_PHASE_BREAKS = 4,
+    PHASE_BREAK_FACTOR = 10, /* a distance this many times the usual is another phase */
+};
+
+/* A pair of tokens marks the edge of an inner loop. */
+enum family {
+    BY_LINE,
+    BY_LINE_PAIR,
+    BY_KERNEL,
+    BY_KERNEL_PAIR
+};
+
+typedef KP_ARRAY(struct kp_anchor) anchors;
+
+static int64_t time_at(const struct kp_sequence *sequence, uint32_t position)
+{
+    return sequence->done[sequence->tokens.items[position].call];
+}
+
+static uint32_t thread_at(const struct kp_sequence *sequence, size_t position)
+{
+    return sequence->tokens.items[position].thread;
+}
+
+/* The distance from the anchor's previous occurrence says nothing if calls are missing there. */
+static bool follows_break(const struct kp_sequence *sequence, const struct kp_anchor *anchor,
+                          size_t i)
+{
+    return sequence->tokens.items[anchor->at[i]].piece !=
+           sequence->tokens.items[anchor->at[i - 1]].piece;
+}
+
+static void measure(const struct kp_sequence *sequence, struct kp_anchor *anchor)
+{
+    kp_samples lengths = {0}, periods = {0};
+    size_t distances = anchor->count - 1;
+    for (size_t taken = 0; taken < KP_MIN(distances, MOST_MEASURED); taken++) {
+        size_t i = 1 + (distances > MOST_MEASURED ? kp_mix(0, taken) % distances : taken);
+        if (follows_break(sequence, anchor, i))
+            continue;
+        KP_PUSH(lengths, anchor->at[i] - anchor->at[i - 1]);
+        KP_PUSH(periods, time_at(sequence, anchor->at[i]) - time_at(sequence, anchor->at[i - 1]));
+    }
+    anchor->length = kp_median_of(&lengths);
+    anchor->period = kp_median_of(&periods);
+}
+
+/* A few long interruptions separate phases. Many are the loop's own rhythm, and stay in. */
+static void keep_longest_phase(struct kp_anchor *anchor)
+{
+    size_t breaks = 0, start = 0, best_start = 0, best_count = 0;
+    for (size_t i = 1; i <= anchor->count; i++) {
+        if (i < anchor->count &&
+            anchor->at[i] - anchor->at[i - 1] <= PHASE_BREAK_FACTOR * anchor->length)
+            continue;
+        breaks += i < anchor->count;
+        if (i - start >= best_count)
+            best_start = start, best_count = i - start;
+        start = i;
+    }
+    if (breaks <= MOST_PHASE_BREAKS && best_count >= KP_FEWEST_STEPS) {
+        anchor->at += best_start;
+        anchor->count = best_count;
+    }
+}
+
+/* Start-up is slow, so a few chance recurrences in it can outscore the loop. They give themselves
+ * away by holding little of the work, and by bringing something new after their first round. */
+static bool is_start_up(const struct kp_sequence *sequence, const struct kp_anchor *anchor)
+{
+    uint32_t last = anchor->at[anchor->count - 1];
+    return anchor->count < (size_t)2 * KP_FEWEST_STEPS &&
+           (size_t)anchor->length * anchor->count < sequence->tokens.count / 2 &&
+           sequence->first_uses_before[last] > sequence->first_uses_before[anchor->at[1]];
+}
+
+/* Scores the anchor by the time that its steady steps cover, or 0 if it is not regular. A loop that
+ * runs in two neighbouring excerpts is taken to run between them. */
+static void assess(const struct kp_sequence *sequence, struct kp_anchor *anchor)
+{
+    measure(sequence, anchor);
+    if (anchor->length == KP_UNKNOWN)
+        return;
+    keep_longest_phase(anchor);
+    size_t regular = 0, seen = 0;
+    int64_t left_out = 0;
+    for (size_t i = 1; i < anchor->count; i++) {
+        int64_t distance = anchor->at[i] - anchor->at[i - 1];
+        if (!follows_break(sequence, anchor, i)) {
+            seen++;
+            regular += llabs(distance - anchor->length) <=
+                       anchor->length / 4 + KP_MIN(anchor->length - 1, 2);
+        } else if (sequence->timeline->survey && distance <= PHASE_BREAK_FACTOR * anchor->length) {
+            left_out += time_at(sequence, anchor->at[i]) - time_at(sequence, anchor->at[i - 1]);
+        }
+    }
+    if (seen < KP_FEWEST_STEPS - 1 || regular * 10 < seen * 7)
+        return;
+    anchor->score =
+        (double)KP_MAX(anchor->period, 1) * (double)(anchor->count - 1) + (double)left_out;
+    if (is_start_up(sequence, anchor))
+        anchor->score /= 1000;
+    /* A loop that only moves data is more likely loading a model than running it. */
+    if (sequence->launches_before[anchor->at[anchor->count - 1]] ==
+        sequence->launches_before[anchor->at[0]])
+        anchor->score /= 10;
+}
+
+static uint32_t id_of(const struct kp_token *token, enum family family)
+{
+    return family < BY_KERNEL ? token->line_id : token->kernel_id;
+}
+
+static void collect_anchors(const struct kp_sequence *sequence, enum family family, anchors *found,
+                            struct kp_pool *pool)
+{
+    KP_SCRATCH(scratch);
+    KP_SCRATCH_MAP(pairs);
+    size_t count = sequence->tokens.count;
+    bool paired = family == BY_LINE_PAIR || family == BY_KERNEL_PAIR;
+    uint32_t *ids = KP_NEW(&scratch, uint32_t, count), highest = 0;
+    for (uint32_t i = 0, before = 0; i < count; i++) {
+        uint32_t own = id_of(&sequence->tokens.items[i], family);
+        ids[i] = paired ? kp_map_number(&pairs, (uint64_t)before << 32 | own) : own;
+        highest = KP_MAX(highest, ids[i]);
+        before = own;
+    }
+    /* A counting sort, after which `ends` holds where each id's positions end. */
+    uint32_t *ends = KP_NEW(&scratch, uint32_t, highest + 2);
+    for (size_t i = 0; i < count; i++)
+        ends[ids[i] + 1]++;
+    for (size_t id = 1; id <= highest; id++)
+        ends[id + 1] += ends[id];
+    uint32_t *positions = KP_NEW(pool, uint32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        positions[ends[ids[i]]++] = i;
+
+    for (size_t id = 1; id <= highest; id++) {
+        struct kp_anchor anchor = {.at = positions + ends[id - 1],
+                                   .count = ends[id] - ends[id - 1]};
+        if (anchor.count >= KP_FEWEST_STEPS)
+            assess(sequence, &anchor);
+        if (anchor.score > 0)
+            KP_PUSH(*found, anchor);
+    }
+}
+
+static bool shares_phase(const struct kp_sequence *sequence, const struct kp_anchor *anchor,
+                         const struct kp_anchor *phase)
+{
+    int64_t start = time_at(sequence, phase->at[0]);
+    int64_t end = time_at(sequence, phase->at[phase->count - 1]);
+    int64_t own_start = time_at(sequence, anchor->at[0]);
+    int64_t own_end = time_at(sequence, anchor->at[anchor->count - 1]);
+    int64_t overlap = KP_MIN(end, own_end) - KP_MAX(start, own_start);
+    return anchor->score >= phase->score * 0.5 &&
+           overlap * 2 >= KP_MIN(end - start, own_end - own_start);
+}
+
+/* Among anchors of one loop: the main thread's, whose waits end the step, then the most frequent.
+ */
+static bool is_better_anchor(const struct kp_sequence *sequence, const struct kp_anchor *a,
+                             const struct kp_anchor *b)
+{
+    uint32_t main_thread = sequence->timeline->calls.items[0].thread;
+    int order = (thread_at(sequence, a->at[0]) == main_thread) -
+                (thread_at(sequence, b->at[0]) == main_thread);
+    return order ? order > 0 : a->count > b->count;
+}
+
+static struct kp_anchor choose_anchor(const struct kp_sequence *sequence, const anchors *found)
+{
+    const struct kp_anchor *phase = found->items;
+    KP_EACH (anchor, *found)
+        if (anchor->score > phase->score)
+            phase = anchor;
+    const struct kp_anchor *slowest = phase;
+    KP_EACH (anchor, *found)
+        if (anchor->period > slowest->period && shares_phase(sequence, anchor, phase))
+            slowest = anchor;
+    const struct kp_anchor *chosen = slowest;
+    KP_EACH (anchor, *found)
+        if (anchor->period * 4 >= slowest->period * 3 && shares_phase(sequence, anchor, phase) &&
+            is_better_anchor(sequence, anchor, chosen))
+            chosen = anchor;
+    return *chosen;
+}
+
+/* Compares only stretches with no break in or between them. */
+static bool repeats_every(const struct kp_sequence *sequence, const struct kp_anchor *anchor,
+                          const uint64_t *digests, size_t period)
+{
+    const struct kp_token *tokens = sequence->tokens.items;
+    size_t compared = 0, equal = 0;
+    for (size_t i = period; i + 1 < anchor->count; i++)
+        if (tokens[anchor->at[i - period]].piece == tokens[anchor->at[i + 1]].piece) {
+            compared++;
+            equal += digests[i] == digests[i - period];
+        }
+    return compared && equal * 20 >= compared * 19;
+}
+
+/* Where no token comes just once a step, the stretches between anchors differ but repeat. */
+static void widen_to_superperiod(const struct kp_sequence *sequence, struct kp_anchor *anchor,
+                                 enum family family, struct kp_pool *pool)
+{
+    size_t count = anchor->count - 1;
+    uint64_t *digests = KP_NEW(pool, uint64_t, count);
+    for (size_t i = 0; i < count; i++)
+        for (uint32_t at = anchor->at[i]; at < anchor->at[i + 1]; at++)
+            digests[i] = kp_mix(digests[i], id_of(&sequence->tokens.items[at], family));
+    size_t period = 1, longest = KP_MIN(anchor->count / KP_FEWEST_STEPS, LONGEST_SUPERPERIOD);
+    while (period <= longest && !repeats_every(sequence, anchor, digests, period))
+        period++;
+    if (period == 1 || period > longest)
+        return;
+    uint32_t *at = KP_NEW(pool, uint32_t, anchor->count);
+    size_t kept = 0;
+    for (size_t i = 0; i < anchor->count; i += period)
+        at[kept++] = anchor->at[i];
+    struct kp_anchor wider = {.at = at, .count = kept};
+    measure(sequence, &wider);
+    if (wider.length != KP_UNKNOWN)
+        *anchor = wider;
+}
+
+static bool spans_several_lines(const struct kp_sequence *sequence, const struct kp_anchor *anchor)
+{
+    KP_SCRATCH_MAP(lines);
+    for (uint32_t at = anchor->at[0]; at < anchor->at[1]; at++)
+        kp_map_number(&lines, sequence->tokens.items[at].line_id);
+    return lines.count >= 3;
+}
+
+static bool spans_several_stacks(const struct kp_sequence *sequence, const struct kp_anchor *anchor)
+{
+    const struct kp_call *calls = sequence->timeline->calls.items;
+    const struct kp_call *first =
+        &calls[sequence->tokens.items[anchor->at[anchor->count / 2]].call];
+    for (uint32_t at = anchor->at[anchor->count / 2]; at < anchor->at[anchor->count - 1]; at++) {
+        const struct kp_call *call = &calls[sequence->tokens.items[at].call];
+        if (call->python_stack != first->python_stack || call->native_stack != first->native_stack)
+            return true;
+    }
+    return false;
+}
+
+/* Lines are trusted where they give a step some structure: a library may pick another kernel in
+ * every fourth step, and that is no outer loop. Kernel names decide where stacks tell too little.
+ */
+struct kp_anchor kp_find_anchor(const struct kp_sequence *sequence, struct kp_pool *pool)
+{
+    anchors found = {0};
+    struct kp_anchor by_line = {0}, by_kernel = {0};
+    collect_anchors(sequence, BY_LINE, &found, pool);
+    collect_anchors(sequence, BY_LINE_PAIR, &found, pool);
+    if (found.count)
+        by_line = choose_anchor(sequence, &found);
+    /* Other profilers may give no stacks. Then a line is only a kind of call, and its anchors are
+     * chance. */
+    if (by_line.count && sequence->timeline->tool && !spans_several_stacks(sequence, &by_line))
+        found.count = by_line.count = 0;
+    collect_anchors(sequence, BY_KERNEL, &found, pool);
+    collect_anchors(sequence, BY_KERNEL_PAIR, &found, pool);
+    if (found.count)
+        by_kernel = choose_anchor(sequence, &found);
+    free(found.items);
+
+    bool lines_tell = by_line.count && by_line.score >= by_kernel.score * 0.5 &&
+                      spans_several_lines(sequence, &by_line);
+    struct kp_anchor anchor = lines_tell ? by_line : by_kernel;
+    if (anchor.count) {
+        measure(sequence, &anchor);
+        widen_to_superperiod(sequence, &anchor, lines_tell ? BY_LINE : BY_KERNEL, pool);
+    }
+    return anchor;
+}

@@ -1,0 +1,23 @@
+/* Finds the program's repeating step from its calls alone.
+ *
+ * Each launch, copy and wait is reduced to a token: its thread, stack and kernel. Any token, or
+ * pair of consecutive tokens, that recurs at regular distances is an anchor of some loop. The
+ * anchor that covers the most time finds the phase, and the slowest one in that phase the step.
+ */
+#pragma once
+
+#include "analyzer/model/sites.h"
+
+enum {
+    KP_FEWEST_STEPS = 5
+};
+
+struct kp_loop {
+    size_t repetitions;      /* 0 if there is no loop */
+    KP_ARRAY(uint32_t) cuts; /* the calls with which steps begin; the last one only ends a step */
+};
+
+/* Looks at the calls from `first` up to `end`. `done` gives, for each call, the time by which it,
+ * the calls before it and all their operations had ended. */
+void kp_find_loop(struct kp_loop *loop, const struct kp_timeline *timeline, const uint8_t *roles,
+                  const int64_t *done, uint32_t first, uint32_t end, struct kp_pool *pool);

@@ -1,0 +1,208 @@
+/* For a window that is a sample of the loop: which steps it takes, and how many it stands for. */
+#include "analyzer/explain/loops/window.h"
+
+#include "analyzer/explain/host/interruptions.h"
+
+#include <math.h>
+
+enum {
+    OUTLIER_FACTOR = 10,
+    FEWEST_OUTLIERS = 5, /* that a sample can weigh fairly */
+    SHALLOW_QUEUE_NS = 50000,
+};
+
+/* From the least to the most fit for the window. */
+enum timing {
+    DISTURBED, /* by a switch */
+    RESTING,   /* CUPTI did, throughout */
+    OPENED,    /* timed, but slowed by a graph that was timed node by node */
+    TRAILING,  /* timed, but untimed work may still have been running when it began */
+    TIMED,
+};
+
+struct grader {
+    const struct kp_timeline *timeline;
+    uint32_t next;
+    int64_t clear_at; /* by when all untimed work had ended; INT64_MAX while nothing shows that */
+};
+
+static void pass_call(struct grader *grader)
+{
+    const struct kp_call *call = &grader->timeline->calls.items[grader->next++];
+    if (call->resumes || kp_is_untimed_work(call))
+        grader->clear_at = INT64_MAX;
+    if (kp_drains(call))
+        grader->clear_at = KP_MIN(grader->clear_at, call->end);
+    else if (call->operation != KP_NONE && grader->clear_at == INT64_MAX)
+        grader->clear_at =
+            KP_MAX(grader->timeline->operations.items[call->operation].start, call->end);
+}
+
+static enum timing grade(struct grader *grader, const struct kp_step *step)
+{
+    const struct kp_timeline *timeline = grader->timeline;
+    const struct kp_call *calls = timeline->calls.items;
+    while (grader->next < step->first)
+        pass_call(grader);
+    bool timed = true, resting = true, opened = false;
+    for (uint32_t i = step->first; i < step->end; i++) {
+        opened |= timeline->windowed && calls[i].level == KP_LEVEL_NODES;
+        timed &= !kp_is_untimed_work(&calls[i]);
+        resting &= kp_is_between_windows(&calls[i]);
+    }
+    if (timed && opened)
+        return OPENED;
+    if (timed)
+        return grader->clear_at <= calls[step->first].start ? TIMED : TRAILING;
+    return resting ? RESTING : DISTURBED;
+}
+
+/* An untimed step ends when the host is through with it. That is its true length only if the
+ * device is never more than a step behind. */
+static bool host_keeps_pace(const struct kp_window *window, const struct kp_timeline *timeline)
+{
+    kp_samples backlogs = {0};
+    KP_EACH (step, window->steps)
+        KP_PUSH(backlogs, step->finish - step->extra - timeline->calls.items[step->end - 1].end);
+    return kp_median_of(&backlogs) <= KP_MAX(kp_median_length(&window->steps), SHALLOW_QUEUE_NS);
+}
+
+static void keep_steps(struct kp_window *window, const uint8_t *grades, enum timing least)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < window->steps.count; i++)
+        if (grades[i] >= least) {
+            window->steps.items[i].opens_run |= i && grades[i - 1] < least;
+            window->steps.items[kept++] = window->steps.items[i];
+        }
+    window->steps.count = kept;
+}
+
+/* A stall that a sample happens to catch would weigh far more in it than in the loop. */
+static void drop_rare_outliers(struct kp_window *window)
+{
+    KP_SCRATCH(scratch);
+    uint8_t *grades = KP_NEW(&scratch, uint8_t, window->steps.count);
+    int64_t median = kp_median_length(&window->steps);
+    size_t outliers = 0;
+    for (size_t i = 0; i < window->steps.count; i++) {
+        int64_t length = kp_step_length(&window->steps.items[i]);
+        bool outlier =
+            length / OUTLIER_FACTOR > median && length - median >= KP_SHORTEST_SILENCE_NS;
+        grades[i] = outlier ? DISTURBED : TIMED;
+        outliers += outlier;
+    }
+    if (outliers < FEWEST_OUTLIERS)
+        keep_steps(window, grades, TIMED);
+}
+
+void kp_keep_timed_steps(struct kp_window *window, const struct kp_timeline *timeline,
+                         struct kp_pool *pool)
+{
+    KP_SCRATCH(scratch);
+    uint8_t *grades = KP_NEW(&scratch, uint8_t, window->steps.count);
+    struct grader grader = {timeline, 0, 0};
+    enum timing best = DISTURBED, worst = TIMED;
+    for (size_t i = 0; i < window->steps.count; i++) {
+        grades[i] = (uint8_t)grade(&grader, &window->steps.items[i]);
+        best = KP_MAX(best, grades[i]);
+        worst = KP_MIN(worst, grades[i]);
+        if (grades[i] == RESTING)
+            KP_PUSH(window->resting, window->steps.items[i]);
+    }
+    kp_pool_adopt(pool, window->resting.items);
+    if (best >= OPENED) {
+        size_t steady = window->steps.count;
+        keep_steps(window, grades, best);
+        window->sampled |=
+            (timeline->windowed && worst < OPENED) || window->steps.count * 2 < steady;
+    }
+    if (window->sampled)
+        drop_rare_outliers(window);
+    window->between_windows = best == RESTING;
+    if (best < OPENED || !host_keeps_pace(window, timeline))
+        window->resting.count = 0;
+}
+
+int64_t kp_median_step(const struct kp_window *window, const struct kp_step *steps, double factor)
+{
+    size_t resting = window->resting_weight;
+    size_t timed = window->steps.count + window->resting.count - resting;
+    if (window->includes_drain) {
+        int64_t duration = 0;
+        for (size_t i = 0; i < window->steps.count; i++)
+            duration += kp_step_length(&steps[i]);
+        return duration / (int64_t)KP_MAX(window->steps.count, 1);
+    }
+    kp_samples lengths = {0};
+    for (size_t i = 0; i < timed; i++)
+        KP_PUSH(lengths, kp_step_length(&steps[i * window->steps.count / timed]));
+    for (size_t i = 0; i < resting; i++) {
+        const struct kp_step *step = &window->resting.items[i * window->resting.count / resting];
+        KP_PUSH(lengths, llround((double)kp_step_length(step) * factor));
+    }
+    double rank = ceil((0.5 + window->median_shift) * (double)lengths.count) - 1;
+    int64_t median = kp_sample_of_rank(&lengths, (size_t)rank);
+    free(lengths.items);
+    return median;
+}
+
+/* How often a line submits work among the calls kept: inside whole steps, and around the loop. */
+struct line {
+    uint64_t all, in_steps, before_loop, after_loop;
+};
+
+void kp_extend_loop(struct kp_window *window, const struct kp_timeline *timeline,
+                    const struct kp_sites *sites, const struct kp_totals *totals)
+{
+    KP_SCRATCH(scratch);
+    if (!timeline->survey || !window->loop_end)
+        return;
+    const struct kp_call *calls = timeline->calls.items;
+    struct line *lines = KP_NEW(&scratch, struct line, sites->all.count);
+    bool begins_unseen = false;
+    for (uint32_t i = 0; i < timeline->calls.count; i++) {
+        lines[sites->of_call[i]].all += kp_submits(&calls[i]);
+        lines[sites->of_call[i]].before_loop += kp_submits(&calls[i]) && i < window->loop_first;
+        lines[sites->of_call[i]].after_loop += kp_submits(&calls[i]) && i >= window->loop_end;
+        begins_unseen |= calls[i].resumes && i <= window->all_steps.items[0].first;
+    }
+    KP_EACH (step, window->all_steps)
+        for (uint32_t i = step->first; i < step->end; i++)
+            lines[sites->of_call[i]].in_steps += kp_submits(&calls[i]);
+
+    /* Of the lines that every step runs, the one that is least used anywhere else. */
+    const struct kp_site_totals *marker = NULL;
+    const struct line *line = NULL;
+    KP_EACH (row, totals->sites) {
+        const struct line *own = &lines[row->site - sites->all.items];
+        if (own->in_steps >= window->all_steps.count &&
+            (!line || own->all * line->in_steps < line->all * own->in_steps))
+            marker = row, line = own;
+    }
+    if (!marker)
+        return;
+    double per_step = (double)line->in_steps / (double)window->all_steps.count;
+    /* Steps next to a break may be cut wrongly, which makes a whole number look like a fraction. */
+    if (fabs(per_step - round(per_step)) * 100 < per_step)
+        per_step = round(per_step);
+    /* Outside the whole steps, a little of the line is the loop's own ragged edge. */
+    bool own_start = (double)line->before_loop < 2 * per_step,
+         own_end = (double)line->after_loop < 2 * per_step;
+    double in_loop = (double)(marker->submissions - (own_start ? 0 : line->before_loop) -
+                              (own_end ? 0 : line->after_loop));
+    /* If even this line runs much elsewhere, so it does where the excerpts do not show it. */
+    if (line->in_steps * 2 < line->all && !(own_start && own_end))
+        in_loop = (double)marker->submissions * (double)line->in_steps / (double)line->all;
+    window->loop_steps = KP_MAX((size_t)llround(in_loop / per_step), window->all_steps.count + 1);
+    window->steady_steps += window->loop_steps - 1 - window->all_steps.count;
+
+    struct kp_stretch *extent = &window->extent.items[0], seen = *extent;
+    if (own_start && begins_unseen) {
+        extent->start = KP_MIN(marker->submitting.start + 2 * window->median_step, seen.start);
+        window->startup = extent->start - calls[0].start;
+    }
+    if (own_end)
+        extent->end = KP_MAX(marker->submitting.end, seen.end);
+    window->extent_ns += seen.start - extent->start + extent->end - seen.end;
+}

@@ -1,0 +1,6 @@
+analyzer_sources += files(
+  'costs.c',
+  'fit.c',
+  'probe.c',
+  'stamps.c',
+)

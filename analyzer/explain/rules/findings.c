@@ -1,0 +1,140 @@
+#include "analyzer/explain/rules/findings.h"
+
+#include "analyzer/explain/loops/loop.h"
+#include "analyzer/explain/rules/rule.h"
+#include "analyzer/util/spread.h"
+
+#include <math.h>
+#include <string.h>
+
+static const struct kp_rule *const rules[] = {
+    &kp_scalar_access_rule,  &kp_sync_in_loop_rule,    &kp_alloc_in_loop_rule,
+    &kp_recompile_rule,      &kp_round_trip_copy_rule, &kp_pageable_copy_rule,
+    &kp_redundant_call_rule, &kp_launch_bound_rule,    &kp_device_gaps_rule,
+    &kp_host_stall_rule,     &kp_small_grid_rule,      &kp_cold_measurement_rule,
+};
+
+const char *kp_rule_name(const struct kp_rule *rule)
+{
+    return rule->name;
+}
+
+/* The smallest worthwhile gain among the findings that have any of these traits. */
+static double smallest_gain(const kp_findings *findings, unsigned traits)
+{
+    double smallest = INFINITY;
+    KP_EACH (finding, *findings)
+        if ((finding->rule->traits & traits) && finding->speedup >= KP_WORTHWHILE)
+            smallest = fmin(smallest, finding->speedup);
+    return smallest;
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const struct kp_finding *a = left, *b = right;
+    if (a->rank != b->rank)
+        return KP_ORDER(b->rank, a->rank);
+    if (a->speedup != b->speedup && !isnan(a->speedup) && !isnan(b->speedup))
+        return KP_ORDER(b->speedup, a->speedup);
+    if (a->count != b->count)
+        return KP_ORDER(b->count, a->count);
+    return a->rule != b->rule ? strcmp(a->rule->name, b->rule->name) : KP_ORDER(a->site, b->site);
+}
+
+/* A graph also lets the device work through a stall. Where that is most of what it gains, the
+ * stall is the cause, and the launches a symptom. */
+static void put_stalls_before_launches(kp_findings *findings)
+{
+    KP_EACH (launches, *findings)
+        KP_EACH (stall, *findings)
+            if (launches->rule == &kp_launch_bound_rule && stall->rule == &kp_host_stall_rule &&
+                stall->speedup >= KP_WORTHWHILE &&
+                3 * (1 - 1 / stall->speedup) >= 2 * (1 - 1 / launches->speedup))
+                launches->rank = fmin(launches->rank, stall->rank * (1 - 1e-9));
+}
+
+/* By gain, except that a symptom waits behind its possible causes. Findings with no prediction
+ * come between the worthwhile ones and the rest. */
+static void rank(kp_findings *findings)
+{
+    KP_EACH (finding, *findings) {
+        double ceiling = smallest_gain(findings, finding->rule->follows) * (1 - 1e-9);
+        finding->rank =
+            isnan(finding->speedup) ? KP_WORTHWHILE * (1 - 1e-6) : fmin(finding->speedup, ceiling);
+        if (finding->leads)
+            finding->rank = INFINITY;
+    }
+    put_stalls_before_launches(findings);
+    KP_SORT(*findings, compare_findings);
+}
+
+/* Code that a step runs many times may wait for long just once in it. That is no hiccup either. */
+struct habit {
+    int64_t median, each_step; /* the latter is 0 if there is no such wait */
+};
+
+static struct habit habit_of(kp_samples *gaps, const struct kp_window *window)
+{
+    size_t steps = window->steps.count;
+    int64_t each_step = steps >= KP_FEWEST_STEPS && gaps->count >= 2 * steps
+                            ? kp_sample_of_rank(gaps, gaps->count - steps * 9 / 10)
+                            : 0;
+    int64_t median = kp_median_of(gaps);
+    return (struct habit){
+        median, each_step / 10 > median && each_step * 10 >= window->median_step ? each_step : 0};
+}
+
+static const int64_t *find_usual_gaps(const struct kp_evidence *evidence, struct kp_pool *pool)
+{
+    KP_SCRATCH_MAP(numbers);
+    KP_ARRAY(kp_samples) samples = {0};
+    const struct kp_call *calls = evidence->timeline->calls.items;
+    int64_t *gaps = KP_NEW(pool, int64_t, evidence->timeline->calls.count);
+    KP_EACH_CALL (index, evidence->window) {
+        uint32_t after = evidence->graph->calls[index].after;
+        uint64_t key =
+            kp_mix(kp_stack_key(&calls[index]), after == KP_NONE ? 0 : kp_stack_key(&calls[after]));
+        uint32_t number = kp_map_number(&numbers, key);
+        kp_samples *alike = KP_AT(samples, number - 1);
+        KP_PUSH(*alike, evidence->graph->untraced.calls[index].gap);
+        gaps[index] = number - 1;
+    }
+    struct habit *habits = KP_NEW(pool, struct habit, samples.count);
+    for (size_t i = 0; i < samples.count; i++)
+        habits[i] = habit_of(&samples.items[i], evidence->window);
+    free(samples.items);
+    KP_EACH_CALL (index, evidence->window) {
+        const struct habit *habit = &habits[gaps[index]];
+        bool is_long =
+            habit->each_step && evidence->graph->untraced.calls[index].gap * 2 >= habit->each_step;
+        gaps[index] = is_long ? habit->each_step : habit->median;
+    }
+    return gaps;
+}
+
+void kp_find_fixes(kp_findings *findings, const struct kp_evidence *evidence,
+                   const struct kp_plan *plan, struct kp_schedule *from_rest, struct kp_pool *pool)
+{
+    KP_SCRATCH(scratch);
+    *findings = (kp_findings){0};
+    struct kp_inquiry inquiry = {.evidence = *evidence,
+                                 .findings = findings,
+                                 .pool = pool,
+                                 .usual_gaps = find_usual_gaps(evidence, &scratch),
+                                 .plan = *plan,
+                                 .schedule = from_rest};
+    size_t launches = evidence->window->loop_steps ? kp_launches_per_step(evidence) : 0;
+    for (enum kp_framework framework = 0; framework < KP_FRAMEWORKS; framework++)
+        inquiry.overheads[framework] =
+            kp_overheads_of(framework, evidence->graph->usual_launch, launches);
+    KP_EACH (step, evidence->window->steps)
+        inquiry.skips |= step->skipped > 0;
+    for (size_t i = 0; i < KP_COUNT(rules); i++) {
+        inquiry.rule = rules[i];
+        inquiry.suspects.count = 0;
+        rules[i]->find(&inquiry);
+    }
+    free(inquiry.suspects.items);
+    rank(findings);
+    kp_pool_adopt(pool, findings->items);
+}

@@ -1,0 +1,1 @@
+analyzer_sources += files('ownership.c', 'sites.c', 'timeline.c')
