@@ -61,7 +61,8 @@ wheel_root = get_option('wheel') ? get_option('datadir') : ''
 library_directory = wheel_root / get_option('libdir')
 kernels_directory = wheel_root / get_option('libexecdir') / 'kprobe'
 
-embedded_files = []
+# What turns a file's text into a C string, in this order. Question marks could form trigraphs.
+string_escapes = [['\\', '\\\\'], ['"', '\\"'], ['\n', '\\n'], ['?', '\\?']]
 
 subdir('trace')
 subdir('cupti')
@@ -69,18 +70,6 @@ subdir('opencl')
 subdir('preload')
 subdir('kernels')
 subdir('analyzer')
-
-# For embed.h. Reading a file makes meson run again when it changes, and the new hash then
-# makes the compiler do so.
-embedded = configuration_data()
-embedded.set_quoted('KP_SOURCE_ROOT', meson.project_source_root())
-hashes = ''
-foreach file : embedded_files
-  fs.read(file)
-  hashes += fs.hash(file, 'md5')
-endforeach
-embedded.set_quoted('KP_EMBEDDED_HASHES', hashes)
-configure_file(output: 'embedded.h', configuration: embedded)
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()

@@ -13,7 +13,17 @@ foreach kind, search : {
   found += {kind: paths.stdout().split()}
 endforeach
 
-embedded_files += files(found['code'])
+# ptx/NAME.ptx becomes the string KP_NAME_PTX.
+strings = {}
+foreach file : found['code']
+  text = fs.read(file)
+  foreach escape : string_escapes
+    text = text.replace(escape[0], escape[1])
+  endforeach
+  strings += {'KP_' + fs.name(file).underscorify().to_upper(): '"' + text + '"'}
+endforeach
+configure_file(output: 'ptx.h', configuration: strings)
+
 executable(
   'kprobe-kernels',
   found['sources'],

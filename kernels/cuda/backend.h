@@ -1,12 +1,13 @@
 /* CUDA's driver API, on the default stream of device 0.
  *
  * A file in this folder holds its kernels under __CUDACC__ and its host code otherwise.
- * tools/generate-ptx compiles the kernels, once for each real type, into kernels/ptx/.
+ * tools/generate-ptx compiles the kernels, once for each real type, into kernels/ptx/. The build
+ * makes each file there a string in ptx.h.
  */
 #pragma once
 
-#include "embed.h"
 #include "kernels/harness/library.h"
+#include "kernels/ptx.h"
 
 #include <cuda.h>
 

@@ -7,7 +7,7 @@ KERNEL(empty)()
 #else
 #include "kernels/cuda/backend.h"
 
-KP_EMBED(ptx, "kernels/ptx/empty.ptx");
+static const char ptx[] = KP_EMPTY_PTX;
 
 static void launch(void)
 {

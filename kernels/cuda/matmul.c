@@ -14,7 +14,7 @@ KERNEL(matmul)(const real *a, const real *b, real *product, int size)
 #else
 #include "kernels/cuda/backend.h"
 
-KP_EMBED(ptx, "kernels/ptx/matmul.ptx");
+static const char ptx[] = KP_MATMUL_PTX;
 
 static void launch(void)
 {

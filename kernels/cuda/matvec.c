@@ -43,7 +43,7 @@ KERNEL(matvec_tuned)
 #else
 #include "kernels/cuda/backend.h"
 
-KP_EMBED(ptx, "kernels/ptx/matvec.ptx");
+static const char ptx[] = KP_MATVEC_PTX;
 
 static void launch(void)
 {

@@ -38,7 +38,7 @@ KERNEL(sample)
 #else
 #include "kernels/cuda/backend.h"
 
-KP_EMBED(ptx, "kernels/ptx/multinomial.ptx");
+static const char ptx[] = KP_MULTINOMIAL_PTX;
 
 static CUdeviceptr uniforms;
 

@@ -16,7 +16,7 @@ KERNEL(clear_first)(real *parts)
 #else
 #include "kernels/cuda/toolkit.h"
 
-KP_EMBED(ptx, "kernels/ptx/spectral.ptx");
+static const char ptx[] = KP_SPECTRAL_PTX;
 
 static CUdeviceptr spectrum;
 static size_t parts;

@@ -25,7 +25,7 @@ KERNEL(add_packets)(const real *__restrict__ a, const real *__restrict__ b, real
 #else
 #include "kernels/cuda/backend.h"
 
-KP_EMBED(ptx, "kernels/ptx/vecadd.ptx");
+static const char ptx[] = KP_VECADD_PTX;
 
 static void launch(void)
 {

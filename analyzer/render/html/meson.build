@@ -4,9 +4,14 @@ analyzer_sources += files(
   'page.c',
   'timeline.c',
 )
-embedded_files += files(
-  'charts.js',
-  'page.css',
-  'page.js',
-  'timeline.js',
-)
+
+# page.css becomes the string KP_PAGE_CSS, and so on.
+strings = {}
+foreach file : ['charts.js', 'page.css', 'page.js', 'timeline.js']
+  text = fs.read(file)
+  foreach escape : string_escapes
+    text = text.replace(escape[0], escape[1])
+  endforeach
+  strings += {'KP_' + file.underscorify().to_upper(): '"' + text + '"'}
+endforeach
+configure_file(output: 'assets.h', configuration: strings)

@@ -3,17 +3,12 @@
  * Every part has a budget in bytes, so that a process takes under 1.4 MB and the page under 2 MB.
  */
 #include "analyzer/render/compare/format.h"
+#include "analyzer/render/html/assets.h"
 #include "analyzer/render/html/charts.h"
 #include "analyzer/render/html/markup.h"
 #include "analyzer/util/text.h"
-#include "embed.h"
 
 #include <math.h>
-
-KP_EMBED(kp_page_style, "analyzer/render/html/page.css");
-KP_EMBED(kp_page_script, "analyzer/render/html/page.js");
-KP_EMBED(kp_charts_script, "analyzer/render/html/charts.js");
-KP_EMBED(kp_timeline_script, "analyzer/render/html/timeline.js");
 
 enum {
     LONGEST_LEAD = 200,
@@ -30,13 +25,13 @@ static void begin(struct kp_document *document, const char *title)
           "'unsafe-inline'; script-src 'unsafe-inline'\">\n<title>",
           document->out);
     kp_html_text(document->out, title, LONGEST_LEAD);
-    fprintf(document->out, "</title>\n<style>\n%s</style>\n<main>\n", kp_page_style);
+    fprintf(document->out, "</title>\n<style>\n%s</style>\n<main>\n", KP_PAGE_CSS);
 }
 
 static void end(struct kp_document *document)
 {
-    fprintf(document->out, "</main>\n<script>\n%s%s%sstart();\n</script>\n</html>\n",
-            kp_page_script, kp_charts_script, kp_timeline_script);
+    fprintf(document->out, "</main>\n<script>\n%s%s%sstart();\n</script>\n</html>\n", KP_PAGE_JS,
+            KP_CHARTS_JS, KP_TIMELINE_JS);
 }
 
 static void put_block(struct kp_document *document, enum kp_block kind, const char *lead,
