@@ -3,8 +3,8 @@
 #include "analyzer/cmd/command.h"
 #include "analyzer/cmd/output.h"
 #include "analyzer/cmd/progress.h"
-#include "analyzer/render/document/process_sheets.h"
-#include "analyzer/render/document/report.h"
+#include "analyzer/render/results/process_sheets.h"
+#include "analyzer/render/results/report.h"
 
 #include <string.h>
 

@@ -1,16 +1,16 @@
 analyzer_sources += files(
+  'document.c',
   'job_phrases.c',
-  'json.c',
-  'json_job.c',
-  'json_writer.c',
   'layout.c',
   'phrases.c',
+  'sheet.c',
   'text.c',
-  'text_job.c',
   'text_answer.c',
+  'text_job.c',
   'totals_phrases.c',
 )
 subdir('compare')
-subdir('document')
 subdir('export')
-subdir('html')
+subdir('json')
+subdir('media')
+subdir('results')

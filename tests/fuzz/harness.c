@@ -3,8 +3,8 @@
 #include "analyzer/explain/loops/step_counts.h"
 #include "analyzer/load/import/import.h"
 #include "analyzer/load/kpt.h"
-#include "analyzer/render/document/report.h"
 #include "analyzer/render/export/export.h"
+#include "analyzer/render/results/report.h"
 #include "analyzer/util/files.h"
 
 #include <assert.h>

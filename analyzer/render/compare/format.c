@@ -1,6 +1,6 @@
 #include "analyzer/render/compare/format.h"
 
-#include "analyzer/render/document/results.h"
+#include "analyzer/render/results/results.h"
 
 #include <string.h>
 

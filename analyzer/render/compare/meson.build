@@ -1,11 +1,9 @@
 analyzer_sources += files(
   'comparison_text.c',
   'format.c',
-  'json.c',
   'league_phrases.c',
   'league_text.c',
   'phrases.c',
   'sweep_phrases.c',
-  'sweep_svg.c',
   'sweep_text.c',
 )

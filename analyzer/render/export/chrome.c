@@ -2,7 +2,7 @@
 #include "analyzer/render/export/export.h"
 
 #include "analyzer/render/export/slices.h"
-#include "analyzer/render/json_writer.h"
+#include "analyzer/render/json/writer.h"
 
 #include <inttypes.h>
 

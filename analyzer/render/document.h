@@ -1,0 +1,90 @@
+/* A result as blocks, tables and charts. Each result is described once, and a medium (HTML,
+ * markdown or CSV) shows the parts that it can. All text is passed unescaped.
+ */
+#pragma once
+
+#include "analyzer/explain/compare/sweep.h"
+#include "analyzer/render/sheet.h"
+
+#include <stdio.h>
+
+/* What `lead` and `text` are. */
+enum kp_block {
+    KP_BLOCK_TITLE,   /* the subject, and a line under it */
+    KP_BLOCK_VERDICT, /* its name, and a sentence */
+    KP_BLOCK_FINDING, /* the gain, and what to do */
+    KP_BLOCK_WARNING, /* none, and the message */
+    KP_BLOCK_ASIDE,   /* a label or none, and a remark */
+    KP_BLOCK_SECTION, /* a heading, and a caption or none */
+    KP_BLOCK_FACT,    /* a label, and its value */
+    KP_BLOCK_FOLD,    /* a label and a summary for what follows, which starts hidden */
+    KP_BLOCK_UNFOLD,  /* none: the end of that */
+};
+
+/* Part of a bar, in nanoseconds from the chart's left edge. */
+struct kp_segment {
+    const char *account; /* gives the colour; NULL for a total */
+    int64_t start, length;
+    bool saves; /* the time is taken off, not added */
+};
+
+struct kp_bar {
+    const char *label, *value; /* on its left and right; NULL in a chart of one bar */
+    size_t count;
+    struct kp_segment segments[KP_ACCOUNT_COUNT + 1];
+};
+
+struct kp_document {
+    const struct kp_medium *medium;
+    FILE *out;
+    const char *table; /* the one that CSV shows; NULL for the result's main one */
+    const char *trace; /* a first column for CSV, or NULL */
+    bool has_header;
+    enum kp_block previous;
+};
+
+/* Besides `block` and `sheet`, a function is NULL if the medium has no such thing. */
+struct kp_medium {
+    bool for_programs; /* it shows the columns that have keys, not those that have headings */
+    size_t most_rows, most_findings, most_processes; /* that are shown in full */
+    size_t most_bytes;                               /* for those processes together */
+    void (*begin)(struct kp_document *document, const char *title);
+    void (*end)(struct kp_document *document);
+    void (*block)(struct kp_document *document, enum kp_block kind, const char *lead,
+                  const char *text);
+    /* Returns how many rows it showed. */
+    size_t (*sheet)(struct kp_document *document, const struct kp_sheet *sheet, size_t rows);
+    void (*bars)(struct kp_document *document, const struct kp_bar *bars, size_t count);
+    void (*charts)(struct kp_document *document, const struct kp_analysis *analysis);
+    void (*plot)(struct kp_document *document, const struct kp_sweep *sweep);
+};
+
+extern const struct kp_medium kp_html, kp_markdown, kp_csv;
+
+void kp_begin_document(struct kp_document *document, const char *title);
+void kp_end_document(struct kp_document *document);
+void kp_put_block(struct kp_document *document, enum kp_block kind, const char *lead,
+                  const char *text);
+void kp_put_bars(struct kp_document *document, const struct kp_bar *bars, size_t count);
+
+/* `speedup` is NaN if none is predicted. */
+void kp_put_finding(struct kp_document *document, double speedup, const char *text);
+
+/* Says how many were left out, if any. */
+void kp_put_remainder(struct kp_document *document, size_t count, size_t shown);
+
+/* Says how many rows were left out, and empties the sheet. */
+void kp_put_sheet(struct kp_document *document, struct kp_sheet *sheet);
+
+/* The same under a heading, if it has rows. */
+void kp_put_section(struct kp_document *document, const char *heading, const char *caption,
+                    struct kp_sheet sheet);
+
+/* At the bar's end, if it has any length. */
+void kp_add_segment(struct kp_bar *bar, const char *account, int64_t length);
+
+/* A bar of the accounts that hold any time, in the ledger's order and without `probe`. */
+struct kp_bar kp_stack_accounts(const int64_t ns[KP_ACCOUNT_COUNT]);
+
+/* Printable, and cut short if it is longer than any text that was meant to be read. */
+const char *kp_presentable(struct kp_pool *pool, const char *text, size_t most_bytes);

@@ -1,0 +1,6 @@
+analyzer_sources += files(
+  'job.c',
+  'report.c',
+  'results.c',
+  'writer.c',
+)

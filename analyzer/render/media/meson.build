@@ -1,0 +1,5 @@
+analyzer_sources += files(
+  'csv.c',
+  'markdown.c',
+)
+subdir('html')

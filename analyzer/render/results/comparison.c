@@ -1,0 +1,162 @@
+#include "analyzer/render/compare/phrases.h"
+#include "analyzer/render/results/results.h"
+#include "analyzer/util/text.h"
+
+#include <math.h>
+
+/* The three tables have the same keys, so that in CSV they are one. */
+static const struct kp_column account_columns[] = {
+    {"kind", NULL, KP_CELL_WORDS},
+    {"name", "account", KP_CELL_ACCOUNT},
+    {"reference_count", NULL, KP_CELL_COUNT},
+    {"reference_ns", "reference", KP_CELL_TIME},
+    {"subject_count", NULL, KP_CELL_COUNT},
+    {"subject_ns", "subject", KP_CELL_TIME},
+    {"gap_ns", "gap", KP_CELL_CHANGE},
+    {NULL, "spent", KP_CELL_WORDS},
+    {0},
+};
+
+static const struct kp_column kernel_columns[] = {
+    {"kind", NULL, KP_CELL_WORDS},
+    {"name", "kernel", KP_CELL_NAME},
+    {"reference_count", "reference", KP_CELL_COUNT},
+    {"reference_ns", "time", KP_CELL_TIME},
+    {NULL, "grid × block", KP_CELL_WORDS},
+    {NULL, "registers", KP_CELL_COUNT},
+    {"subject_count", "subject", KP_CELL_COUNT},
+    {"subject_ns", "time", KP_CELL_TIME},
+    {NULL, "grid × block", KP_CELL_WORDS},
+    {NULL, "registers", KP_CELL_COUNT},
+    {"gap_ns", "gap", KP_CELL_CHANGE},
+    {0},
+};
+
+static const struct kp_column event_columns[] = {
+    {"kind", NULL, KP_CELL_WORDS},
+    {"name", "copy or call", KP_CELL_NAME},
+    {"reference_count", "reference", KP_CELL_COUNT},
+    {"reference_ns", NULL, KP_CELL_TIME},
+    {"subject_count", "subject", KP_CELL_COUNT},
+    {"subject_ns", NULL, KP_CELL_TIME},
+    {"gap_ns", NULL, KP_CELL_CHANGE},
+    {0},
+};
+
+static struct kp_bar side_bar(struct kp_pool *pool, const char *label,
+                              const struct kp_step_ledger *ledger)
+{
+    struct kp_bar bar = kp_stack_accounts(ledger->ns);
+    bar.label = label;
+    bar.value = kp_duration(pool, ledger->step_ns);
+    return bar;
+}
+
+/* What adds time comes before what saves it, each largest first, so the walk never goes below 0. */
+static int compare_gaps(const void *left, const void *right)
+{
+    const struct kp_segment *a = left, *b = right;
+    return (a->length > 0) != (b->length > 0) ? KP_ORDER(b->length, a->length)
+                                              : KP_ORDER(llabs(b->length), llabs(a->length));
+}
+
+static void put_waterfall(struct kp_document *document, const struct kp_difference *difference,
+                          struct kp_pool *pool)
+{
+    struct kp_segment gaps[KP_ACCOUNT_COUNT];
+    for (int account = 0; account < KP_ACCOUNT_COUNT; account++)
+        gaps[account] = (struct kp_segment){kp_account_descriptions[account].name, 0,
+                                            difference->gap.ns[account]};
+    kp_sort(gaps, KP_ACCOUNT_COUNT, sizeof *gaps, compare_gaps);
+
+    struct kp_bar bars[KP_ACCOUNT_COUNT + 2] = {
+        side_bar(pool, "reference", &difference->reference_ledger)};
+    size_t count = 1;
+    int64_t reached = difference->reference_ledger.step_ns;
+    for (const struct kp_segment *gap = gaps; gap < gaps + KP_ACCOUNT_COUNT; gap++) {
+        if (gap->length)
+            bars[count++] = (struct kp_bar){gap->account,
+                                            kp_signed_duration(pool, gap->length),
+                                            1,
+                                            {{gap->account, KP_MIN(reached, reached + gap->length),
+                                              llabs(gap->length), gap->length < 0}}};
+        reached += gap->length;
+    }
+    bars[count++] = side_bar(pool, "subject", &difference->subject_ledger);
+    kp_put_bars(document, bars, count);
+}
+
+static void add_account(struct kp_sheet *sheet, const char *kind, const char *name,
+                        const char *meaning, int64_t from, int64_t to)
+{
+    struct kp_cell none = kp_real_cell(NAN);
+    if (from || to)
+        KP_SHEET_ROW(sheet, kp_text_cell(kind), kp_text_cell(name), none, kp_integer_cell(from),
+                     none, kp_integer_cell(to), kp_integer_cell(to - from), kp_text_cell(meaning));
+}
+
+static void put_accounts(struct kp_document *document, const struct kp_difference *difference,
+                         struct kp_pool *pool)
+{
+    const struct kp_step_ledger *from = &difference->reference_ledger,
+                                *to = &difference->subject_ledger;
+    struct kp_sheet sheet = {KP_RESULT_SHEET, account_columns, pool, .whole = true};
+    for (int account = 0; account < KP_ACCOUNT_COUNT; account++)
+        add_account(&sheet, "account", kp_account_descriptions[account].name,
+                    kp_account_descriptions[account].meaning, from->ns[account], to->ns[account]);
+    add_account(&sheet, "step", "step", "in all", from->step_ns, to->step_ns);
+    kp_put_block(document, KP_BLOCK_SECTION, "From reference to subject",
+                 "The mean step of each, without kprobe, and the gap by account.");
+    put_waterfall(document, difference, pool);
+    kp_put_sheet(document, &sheet);
+}
+
+static void put_kernels(struct kp_document *document, const kp_pairs *kernels, struct kp_pool *pool)
+{
+    struct kp_sheet sheet = {KP_RESULT_SHEET, kernel_columns, pool};
+    KP_EACH (pair, *kernels) {
+        struct kp_tally_cells from = kp_tally_cells(pool, pair->reference),
+                              to = kp_tally_cells(pool, pair->subject);
+        const char *name = pair->by_position ? kp_format(pool, "%s / %s", pair->reference->name,
+                                                         pair->subject->name)
+                                             : kp_pair_name(pair);
+        KP_SHEET_ROW(&sheet, kp_text_cell("kernel"), {name, NAN, name}, from.count, from.time,
+                     from.shape, from.registers, to.count, to.time, to.shape, to.registers,
+                     kp_real_cell(to.time.number - from.time.number));
+    }
+    kp_put_section(document, "Kernels per step", NULL, sheet);
+}
+
+static void add_events(struct kp_sheet *sheet, const char *kind, const kp_pairs *pairs)
+{
+    struct kp_cell none = kp_real_cell(NAN);
+    KP_EACH (pair, *pairs)
+        KP_SHEET_ROW(sheet, kp_text_cell(kind), kp_text_cell(kp_pair_name(pair)),
+                     kp_tally_cells(sheet->pool, pair->reference).count, none,
+                     kp_tally_cells(sheet->pool, pair->subject).count, none, none);
+}
+
+void kp_put_comparison(struct kp_document *document, const struct kp_comparison *comparison)
+{
+    KP_SCRATCH(scratch);
+    const struct kp_difference *difference = &comparison->difference;
+    kp_put_block(document, KP_BLOCK_TITLE, "Comparison", NULL);
+    kp_put_block(document, KP_BLOCK_FACT, "Reference",
+                 kp_describe_side(&scratch, difference->reference));
+    kp_put_block(document, KP_BLOCK_FACT, "Subject",
+                 kp_describe_side(&scratch, difference->subject));
+    kp_put_block(document, KP_BLOCK_VERDICT, kp_standing_names[comparison->standing],
+                 kp_describe_standing(&scratch, comparison));
+    KP_EACH (warning, comparison->warnings)
+        kp_put_block(document, KP_BLOCK_WARNING, NULL, warning->message);
+    put_accounts(document, difference, &scratch);
+    put_kernels(document, &difference->kernels, &scratch);
+
+    struct kp_sheet events = {KP_RESULT_SHEET, event_columns, &scratch};
+    add_events(&events, "copy", &difference->transfers);
+    add_events(&events, "call", &difference->calls);
+    kp_put_section(document, "Copies and calls per step", "Where the two differ.", events);
+    kp_put_block(document, KP_BLOCK_SECTION, "Versions", NULL);
+    kp_put_versions(document, "Reference", difference->reference);
+    kp_put_versions(document, "Subject", difference->subject);
+}

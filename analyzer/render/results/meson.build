@@ -1,0 +1,10 @@
+analyzer_sources += files(
+  'comparison.c',
+  'job.c',
+  'league.c',
+  'process.c',
+  'process_sheets.c',
+  'report.c',
+  'results.c',
+  'sweep.c',
+)

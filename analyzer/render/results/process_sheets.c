@@ -1,0 +1,248 @@
+#include "analyzer/render/results/process_sheets.h"
+
+#include "analyzer/render/phrases.h"
+#include "analyzer/util/text.h"
+
+#include <math.h>
+#include <string.h>
+
+static struct kp_cell count_cell(uint64_t count)
+{
+    return (struct kp_cell){.text = count ? NULL : "-", .number = (double)count};
+}
+
+/* For what is 0 when it is not known. */
+static struct kp_cell positive_cell(uint64_t number)
+{
+    return kp_real_cell(number ? (double)number : NAN);
+}
+
+static struct kp_cell site_cell(struct kp_pool *pool, const struct kp_site *site)
+{
+    return (struct kp_cell){kp_describe_site(pool, site), NAN,
+                            site->position.file ? site->position.file : site->module};
+}
+
+static struct kp_cell extent_cell(struct kp_pool *pool, const uint32_t *sizes)
+{
+    return kp_text_cell(
+        sizes && sizes[0] ? kp_format(pool, "%ux%ux%u", sizes[0], sizes[1], sizes[2]) : NULL);
+}
+
+#define POSITION_COLUMNS                                         \
+    {"file", NULL, KP_CELL_NAME}, {"line", NULL, KP_CELL_COUNT}, \
+    {                                                            \
+        "function", NULL, KP_CELL_NAME                           \
+    }
+#define POSITION_CELLS(site)                                                   \
+    kp_text_cell((site)->position.file), positive_cell((site)->position.line), \
+        kp_text_cell((site)->position.function)
+
+static void add_kernels(struct kp_sheet *sheet, const struct kp_analysis *analysis,
+                        const kp_kernels *kernels)
+{
+    struct kp_pool *pool = sheet->pool;
+    KP_EACH (kernel, *kernels) {
+        const struct kp_site *site = &analysis->sites.all.items[kernel->site];
+        const struct kp_shape *shape = kernel->shape;
+        struct kp_cell total = kp_integer_cell(kernel->total_ns);
+        total.text =
+            kernel->estimated ? kp_format(pool, "~%s", kp_duration(pool, kernel->total_ns)) : NULL;
+        KP_SHEET_ROW(
+            sheet, {kernel->name, NAN, kernel->signature},
+            {kp_describe_count(pool, kernel), (double)kernel->count}, total,
+            kp_integer_cell(kernel->estimated || kernel->count_estimated),
+            kp_integer_cell(kernel->duration.median), kp_integer_cell(kernel->duration.p90),
+            kp_integer_cell(kernel->duration.p99), kp_integer_cell(kp_usual_call(kernel)),
+            kp_integer_cell(kernel->to_start.median), kp_integer_cell(kernel->queued.median),
+            kp_text_cell(kp_describe_shape(pool, kernel)),
+            extent_cell(pool, shape ? shape->grid : NULL),
+            extent_cell(pool, shape ? shape->block : NULL), positive_cell(kernel->registers),
+            site_cell(pool, site), POSITION_CELLS(site), kp_text_cell(kernel->signature));
+    }
+}
+
+struct kp_sheet kp_kernels_sheet(const struct kp_analysis *analysis, struct kp_pool *pool)
+{
+    static const struct kp_column columns[] = {
+        {"name", "kernel", KP_CELL_NAME},
+        {"count", "count", KP_CELL_COUNT},
+        {"total_ns", "total", KP_CELL_TIME},
+        {"estimated", NULL, KP_CELL_COUNT},
+        {"median_ns", "p50", KP_CELL_TIME},
+        {"p90_ns", NULL, KP_CELL_TIME},
+        {"p99_ns", "p99", KP_CELL_TIME},
+        {"call_ns", "call p50", KP_CELL_TIME},
+        {"to_start_ns", "to start", KP_CELL_TIME},
+        {"queued_ns", NULL, KP_CELL_TIME},
+        {NULL, "grid × block", KP_CELL_WORDS},
+        {"grid", NULL, KP_CELL_WORDS},
+        {"block", NULL, KP_CELL_WORDS},
+        {"registers", "registers", KP_CELL_COUNT},
+        {NULL, "line", KP_CELL_NAME},
+        POSITION_COLUMNS,
+        {"signature", NULL, KP_CELL_NAME},
+        {0},
+    };
+    struct kp_sheet sheet = {"kernels", columns, pool};
+    add_kernels(&sheet, analysis, &analysis->graphs);
+    add_kernels(&sheet, analysis, &analysis->kernels);
+    return sheet;
+}
+
+struct kp_sheet kp_sites_sheet(const struct kp_analysis *analysis, struct kp_pool *pool)
+{
+    static const struct kp_column columns[] = {
+        {NULL, "line", KP_CELL_NAME},
+        POSITION_COLUMNS,
+        {"module", NULL, KP_CELL_NAME},
+        {NULL, "launches", KP_CELL_COUNT},
+        {"launches", NULL, KP_CELL_COUNT},
+        {"graph_launches", NULL, KP_CELL_COUNT},
+        {"scalar_reads", "reads", KP_CELL_COUNT},
+        {"scalar_writes", "writes", KP_CELL_COUNT},
+        {"fills", "fills", KP_CELL_COUNT},
+        {"transfers", "copies", KP_CELL_COUNT},
+        {"syncs", "syncs", KP_CELL_COUNT},
+        {"call_ns", "in calls", KP_CELL_TIME},
+        {"between_calls_ns", "between", KP_CELL_TIME},
+        {0},
+    };
+    struct kp_sheet sheet = {"sites", columns, pool};
+    KP_EACH (row, analysis->totals.sites) {
+        const struct kp_call_counts *counts = &row->counts;
+        KP_SHEET_ROW(
+            &sheet, site_cell(pool, row->site), POSITION_CELLS(row->site),
+            kp_text_cell(row->site->module), count_cell(counts->launches + counts->graph_launches),
+            count_cell(counts->launches), count_cell(counts->graph_launches),
+            count_cell(counts->scalar_reads), count_cell(counts->scalar_writes),
+            count_cell(counts->fills), count_cell(counts->transfers), count_cell(counts->syncs),
+            kp_integer_cell(counts->call_ns), kp_integer_cell(counts->host_ns));
+    }
+    return sheet;
+}
+
+struct kp_sheet kp_findings_sheet(const struct kp_analysis *analysis, struct kp_pool *pool)
+{
+    static const struct kp_column columns[] = {
+        {"rule", NULL, KP_CELL_WORDS},
+        POSITION_COLUMNS,
+        {"count", NULL, KP_CELL_COUNT},
+        {"speedup", NULL, KP_CELL_RATIO},
+        {"speedup_together", NULL, KP_CELL_RATIO},
+        {"summary", NULL, KP_CELL_WORDS},
+        {"advice", NULL, KP_CELL_WORDS},
+        {0},
+    };
+    struct kp_sheet sheet = {"findings", columns, pool};
+    KP_EACH (finding, analysis->explanation.findings)
+        KP_SHEET_ROW(&sheet, kp_text_cell(kp_rule_name(finding->rule)),
+                     POSITION_CELLS(&analysis->sites.all.items[finding->site]),
+                     kp_real_cell(finding->count), kp_real_cell(finding->speedup),
+                     kp_real_cell(finding->together), kp_text_cell(finding->summary),
+                     kp_text_cell(finding->advice));
+    return sheet;
+}
+
+struct kp_sheet kp_ledger_sheet(const struct kp_analysis *analysis, struct kp_pool *pool)
+{
+    static const struct kp_column columns[] = {
+        {"account", "account", KP_CELL_ACCOUNT}, {"step_ns", "time", KP_CELL_TIME},
+        {"window_ns", NULL, KP_CELL_TIME},       {"share", "share", KP_CELL_SHARE},
+        {NULL, "spent", KP_CELL_WORDS},          {0},
+    };
+    const struct kp_window *window = &analysis->explanation.window;
+    struct kp_sheet sheet = {"ledger", columns, pool, .whole = true};
+    kp_ledger_rows rows = kp_list_accounts(pool, &analysis->explanation.ledger);
+    KP_EACH (row, rows)
+        if (row->ns)
+            KP_SHEET_ROW(&sheet, kp_text_cell(row->name),
+                         kp_integer_cell(row->ns / (int64_t)kp_steps_counted(window)),
+                         kp_integer_cell(row->ns),
+                         kp_real_cell((double)row->ns / (double)window->duration),
+                         kp_text_cell(row->meaning));
+    return sheet;
+}
+
+struct kp_sheet kp_calls_sheet(const struct kp_analysis *analysis, struct kp_pool *pool)
+{
+    static const struct kp_column columns[] = {
+        {"name", "function", KP_CELL_NAME},
+        {"count", "count", KP_CELL_COUNT},
+        {"total_ns", "total", KP_CELL_TIME},
+        {"median_ns", "p50", KP_CELL_TIME},
+        {"p90_ns", "p90", KP_CELL_TIME},
+        {"p99_ns", "p99", KP_CELL_TIME},
+        {0},
+    };
+    struct kp_sheet sheet = {"calls", columns, pool};
+    KP_EACH (function, analysis->totals.functions) {
+        const struct kp_spread *time = &function->time;
+        KP_SHEET_ROW(&sheet, kp_text_cell(function->name), count_cell(time->count),
+                     kp_integer_cell(time->total), kp_integer_cell(time->median),
+                     kp_integer_cell(time->p90), kp_integer_cell(time->p99));
+    }
+    return sheet;
+}
+
+struct kp_sheet kp_steps_sheet(const struct kp_analysis *analysis, struct kp_pool *pool)
+{
+    static const struct kp_column columns[] = {
+        {"start_ns", NULL, KP_CELL_TIME},
+        {"step_ns", NULL, KP_CELL_TIME},
+        {"calls", NULL, KP_CELL_COUNT},
+        {"in_window", NULL, KP_CELL_COUNT},
+        {0},
+    };
+    const struct kp_window *window = &analysis->explanation.window;
+    struct kp_sheet sheet = {"steps", columns, pool};
+    size_t next = 0;
+    KP_EACH (step, window->all_steps) {
+        bool explained = kp_window_holds(window, step, &next);
+        KP_SHEET_ROW(&sheet,
+                     kp_integer_cell(step->start - analysis->timeline->calls.items[0].start),
+                     kp_integer_cell(kp_step_length(step)), count_cell(step->end - step->first),
+                     count_cell(explained));
+    }
+    return sheet;
+}
+
+static struct kp_cell copied_cell(struct kp_pool *pool, const char *text)
+{
+    return kp_text_cell(text ? kp_format(pool, "%s", text) : NULL);
+}
+
+struct kp_sheet kp_processes_sheet(const struct kp_analysis *analysis, struct kp_pool *pool)
+{
+    static const struct kp_column columns[] = {
+        {NULL, "trace", KP_CELL_NAME},
+        {"command", NULL, KP_CELL_NAME},
+        {"host", NULL, KP_CELL_NAME},
+        {"rank", "rank", KP_CELL_COUNT},
+        {"verdict", "verdict", KP_CELL_WORDS},
+        {"steps", "steps", KP_CELL_COUNT},
+        {"step_ns", "step", KP_CELL_TIME},
+        {"untraced_step_ns", "without kprobe", KP_CELL_TIME},
+        {"launches", "launches", KP_CELL_COUNT},
+        {"scalar_reads", "reads", KP_CELL_COUNT},
+        {"scalar_writes", NULL, KP_CELL_COUNT},
+        {"syncs", "syncs", KP_CELL_COUNT},
+        {"warnings", "warnings", KP_CELL_COUNT},
+        {0},
+    };
+    const struct kp_timeline *timeline = analysis->timeline;
+    const struct kp_explanation *explanation = &analysis->explanation;
+    const struct kp_call_counts *counts = &analysis->totals.counts;
+    size_t steps = explanation->window.loop_steps;
+    struct kp_sheet sheet = {"processes", columns, pool};
+    KP_SHEET_ROW(&sheet, copied_cell(pool, basename(timeline->path)),
+                 copied_cell(pool, analysis->command),
+                 copied_cell(pool, kp_property(timeline, "host")), kp_integer_cell(analysis->rank),
+                 kp_text_cell(kp_verdict_names[explanation->verdict]), positive_cell(steps),
+                 kp_integer_cell(steps ? explanation->window.median_step : KP_UNKNOWN),
+                 kp_integer_cell(steps ? explanation->untraced_step_ns : KP_UNKNOWN),
+                 count_cell(counts->launches), count_cell(counts->scalar_reads),
+                 count_cell(counts->scalar_writes), count_cell(counts->syncs),
+                 count_cell(timeline->warnings.count));
+    return sheet;
+}

@@ -1,0 +1,102 @@
+#include "analyzer/render/compare/phrases.h"
+#include "analyzer/render/results/results.h"
+
+#include <math.h>
+#include <string.h>
+
+/* For programs: a row for each point. */
+static void put_points(struct kp_document *document, const struct kp_sweep *sweep,
+                       struct kp_pool *pool)
+{
+    static const struct kp_column columns[] = {
+        {"series", NULL, KP_CELL_NAME},        {"value", NULL, KP_CELL_WORDS},
+        {"outcome", NULL, KP_CELL_WORDS},      {"step_ns", NULL, KP_CELL_TIME},
+        {"first_step_ns", NULL, KP_CELL_TIME}, {"overhead", NULL, KP_CELL_SHARE},
+        {"reason", NULL, KP_CELL_WORDS},       {0},
+    };
+    struct kp_sheet sheet = {KP_RESULT_SHEET, columns, pool};
+    KP_EACH (series, sweep->series)
+        KP_EACH (point, series->points) {
+            bool ran = point->outcome == KP_RAN;
+            KP_SHEET_ROW(&sheet, kp_text_cell(series->label),
+                         kp_text_cell(sweep->values.items[point - series->points.items].text),
+                         kp_text_cell(kp_outcome_names[point->outcome]),
+                         kp_integer_cell(ran ? point->step_ns : KP_UNKNOWN),
+                         kp_integer_cell(ran ? point->first_step_ns : KP_UNKNOWN),
+                         kp_real_cell(ran ? point->overhead : NAN), kp_text_cell(point->reason));
+        }
+    kp_put_sheet(document, &sheet);
+}
+
+static struct kp_cell step_cell(const struct kp_series *series, size_t index)
+{
+    const struct kp_point *point = kp_point_at(series, index);
+    return point ? kp_integer_cell(point->step_ns)
+                 : kp_text_cell(index < series->points.count
+                                    ? kp_outcome_names[series->points.items[index].outcome]
+                                    : NULL);
+}
+
+/* For people: a row for each value, and a column for each series. */
+static void put_steps(struct kp_document *document, const struct kp_sweep *sweep,
+                      struct kp_pool *pool)
+{
+    const struct kp_series *series = sweep->series.items;
+    size_t count = sweep->series.count;
+    struct kp_column *columns = KP_NEW(pool, struct kp_column, count + 4);
+    columns[0] = (struct kp_column){NULL, sweep->over_blocks ? "block" : "size", KP_CELL_COUNT};
+    for (size_t i = 0; i < count; i++)
+        columns[i + 1] = (struct kp_column){NULL, series[i].label, KP_CELL_TIME};
+    columns[count + 1] = (struct kp_column){NULL, "overhead", KP_CELL_SHARE};
+    columns[count + 2] = (struct kp_column){NULL, "first step", KP_CELL_TIME};
+
+    struct kp_sheet sheet = {NULL, columns, pool, .whole = true};
+    struct kp_cell *cells = KP_NEW(pool, struct kp_cell, count + 3);
+    for (size_t row = 0; row < series->points.count; row++) {
+        const struct kp_point *point = kp_point_at(series, row);
+        cells[0] =
+            (struct kp_cell){sweep->values.items[row].text, sweep->values.items[row].position};
+        for (size_t i = 0; i < count; i++)
+            cells[i + 1] = step_cell(&series[i], row);
+        cells[count + 1] = kp_real_cell(point ? point->overhead : NAN);
+        cells[count + 2] = kp_integer_cell(point ? point->first_step_ns : KP_UNKNOWN);
+        kp_add_sheet_row(&sheet, cells, count + 3);
+    }
+    kp_put_section(document, "Time per step",
+                   count > 1
+                       ? kp_format(pool, "Overhead and first step are those of %s.", series->label)
+                       : NULL,
+                   sheet);
+}
+
+static void put_absent(struct kp_document *document, const struct kp_sweep *sweep,
+                       struct kp_pool *pool)
+{
+    KP_EACH (series, sweep->series) {
+        const char *given = "";
+        KP_EACH (point, series->points) {
+            if (!point->reason || strcmp(point->reason, given) == 0)
+                continue;
+            given = point->reason;
+            kp_put_block(document, KP_BLOCK_ASIDE,
+                         kp_format(pool, "%s %s at %s", series->label,
+                                   kp_outcome_names[point->outcome],
+                                   sweep->values.items[point - series->points.items].text),
+                         given);
+        }
+    }
+}
+
+void kp_put_sweep(struct kp_document *document, const struct kp_sweep *sweep)
+{
+    KP_SCRATCH(scratch);
+    kp_put_block(document, KP_BLOCK_TITLE, sweep->subject, sweep->device);
+    for (const char **sentence = kp_describe_sweep(&scratch, sweep); *sentence; sentence++)
+        kp_put_block(document, KP_BLOCK_VERDICT, NULL, *sentence);
+    if (document->medium->plot)
+        document->medium->plot(document, sweep);
+    put_points(document, sweep, &scratch);
+    if (sweep->series.count)
+        put_steps(document, sweep, &scratch);
+    put_absent(document, sweep, &scratch);
+}
