@@ -127,7 +127,8 @@ static uint32_t shape_id(struct kp_id_cache *cache, const struct details *detail
     return id;
 }
 
-/* Mapping for reading is a download, and unmapping what was mapped for writing is an upload. */
+/* Mapping is a download, unless the program has said that it will overwrite the whole region.
+ * Unmapping what was mapped for writing is an upload. */
 static void describe_copy(const struct kp_cl_command *command, const struct details *details,
                           struct kp_call_record *record)
 {
@@ -136,10 +137,10 @@ static void describe_copy(const struct kp_cl_command *command, const struct deta
         kp_cl_note_mapping((struct kp_cl_mapping){
             record->destination, record->bytes,
             details->map_flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION)});
-        if (details->map_flags & CL_MAP_READ)
-            record->flags |= KP_TO_HOST | KP_PINNED;
-        else
+        if (details->map_flags & CL_MAP_WRITE_INVALIDATE_REGION)
             record->bytes = 0;
+        else
+            record->flags |= KP_TO_HOST | KP_PINNED;
     } else if (details->unmapped) {
         struct kp_cl_mapping mapping = kp_cl_end_mapping(details->unmapped);
         record->source = details->unmapped;

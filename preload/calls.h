@@ -2,7 +2,8 @@
  *
  * Every argument of these calls travels in an integer register or an 8-byte stack slot, so one
  * prototype serves them all: a callee ignores the words past its own, and the upper half of a
- * 32-bit argument is garbage that readers mask off.
+ * 32-bit argument is garbage that readers mask off. The exception is an IPC handle, for which a
+ * list of arguments holds its address.
  */
 #pragma once
 
@@ -15,7 +16,7 @@
 
 enum {
     KP_MAX_ARGUMENTS = 11,
-    KP_MAX_CALLS = 256,
+    KP_MAX_CALLS = 384,
     KP_DRIVER_NOT_FOUND = 500, /* what the driver returns for a function that it lacks */
 };
 
@@ -24,10 +25,9 @@ enum kp_trait {
     KP_PER_THREAD = 1 << 16,   /* stream 0 is the calling thread's default stream */
     KP_ANYWHERE = 1 << 17,     /* the direction follows from the pointers */
     KP_ENDS_STREAMS = 1 << 18, /* stream handles may mean something else afterwards */
-    KP_MAKES_STREAM = 1 << 19, /* the second argument holds the new stream's flags */
-    KP_MAKES_GRAPH = 1 << 20,
-    KP_PAUSES = 1 << 21,
-    KP_RESUMES = 1 << 22,
+    KP_MAKES_GRAPH = 1 << 19,
+    KP_PAUSES = 1 << 20,
+    KP_RESUMES = 1 << 21,
 };
 
 struct kp_driver_call {
@@ -54,6 +54,14 @@ static inline bool kp_is_submission(enum kp_category category)
            category == KP_MEMSET;
 }
 
+/* Whether a stream may hold work of this call's when it has returned. */
+static inline bool kp_enqueues(const struct kp_driver_call *row)
+{
+    return kp_is_submission(row->category) || row->category == KP_HOST_FUNCTION ||
+           row->category == KP_EVENT_RECORD || row->category == KP_STREAM_WAIT ||
+           row->traits & KP_ASYNC;
+}
+
 static inline bool kp_makes_graph(const struct kp_driver_call *row)
 {
     return row->category == KP_CAPTURE_BEGIN || row->traits & KP_MAKES_GRAPH;
@@ -67,7 +75,7 @@ static inline bool kp_passes_gate(const struct kp_driver_call *row)
 
 static inline bool kp_is_narrow_argument(char role)
 {
-    return role == ',' || role == 'g' || role == 'w' || role == 'd';
+    return role == ',' || role == 'g' || role == 'w' || role == 'd' || role == 'f';
 }
 
 /* A function in the table, whatever its true prototype. */

@@ -51,6 +51,31 @@ static void read_batch(const uint64_t *argument, struct kp_call_record *record)
     }
 }
 
+/* CUDA_MEMCPY3D_BATCH_OP, which headers before 12.8 lack. */
+struct operation_3d {
+    struct {
+        uint32_t type;
+        uint64_t address, layout[3];
+    } source, destination;
+    uint64_t extent[3];
+    uint32_t access_order, flags;
+};
+
+/* A copy to or from an array is measured in elements, whose size the call does not tell. */
+static void read_3d_operations(const struct operation_3d *operations, uint64_t count,
+                               struct kp_call_record *record)
+{
+    const uint32_t pointer = 1;
+    while (count--) {
+        const struct operation_3d *copy = &operations[count];
+        if (copy->source.type != pointer || copy->destination.type != pointer)
+            continue;
+        record->bytes += copy->extent[0] * copy->extent[1] * copy->extent[2];
+        record->destination = copy->destination.address;
+        record->source = copy->source.address;
+    }
+}
+
 static void read_rare_argument(char role, const uint64_t *argument, struct kp_call_record *record,
                                struct details *details)
 {
@@ -65,6 +90,15 @@ static void read_rare_argument(char role, const uint64_t *argument, struct kp_ca
         break;
     case 'B':
         read_batch(argument, record);
+        break;
+    case 'X':
+        read_3d_operations((const void *)*argument, 1, record);
+        break;
+    case 'Y':
+        read_3d_operations((const void *)argument[1], *argument, record);
+        break;
+    case 'f':
+        kp_note_stream(record->object, *argument & CU_STREAM_NON_BLOCKING);
         break;
     case 'Z':
         kp_note_kernel_name(record->object, (const char *)*argument);
@@ -143,10 +177,9 @@ static uint32_t locate_side(uint64_t address, enum kp_flag host_flag, uint32_t t
 }
 
 /* Whether a call with no stream argument works on, or waits for, the default stream. */
-static bool implies_stream(enum kp_category category)
+static bool implies_stream(const struct kp_driver_call *row)
 {
-    return category == KP_COPY || category == KP_MEMSET || category == KP_SYNC_DEVICE ||
-           category == KP_FREE;
+    return kp_enqueues(row) || row->category == KP_SYNC_DEVICE || row->category == KP_FREE;
 }
 
 static void describe_stream(struct kp_thread *thread, enum kp_category category,
@@ -182,8 +215,6 @@ static void describe_by_signature(struct kp_thread *thread, const struct kp_obse
     default:
         break;
     }
-    if (row->traits & KP_MAKES_STREAM)
-        kp_note_stream(record->object, call->arguments[1] & CU_STREAM_NON_BLOCKING);
     if (row->traits & KP_ENDS_STREAMS)
         kp_stream_generation++;
     if (row->traits & KP_MAKES_GRAPH)
@@ -191,7 +222,7 @@ static void describe_by_signature(struct kp_thread *thread, const struct kp_obse
     if (row->traits & (KP_PAUSES | KP_RESUMES))
         kp_level_pause(row->traits & KP_PAUSES);
     record->flags |= (uint16_t)details.traits;
-    if (details.has_stream || implies_stream(row->category))
+    if (details.has_stream || implies_stream(row))
         describe_stream(thread, row->category, &details, record);
 }
 

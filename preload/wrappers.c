@@ -4,6 +4,13 @@
 #include "preload/driver.h"
 #include "preload/intercept.h"
 
+/* Stands between kp_forward and a function that takes an IPC handle by value. */
+static int pass_handle(uint64_t output, uint64_t handle, uint64_t flags, uint64_t entry)
+{
+    typedef int opener(KP_PARAMETERS_KP_H3);
+    return ((opener *)entry)(output, *(const struct kp_ipc_handle *)handle, flags);
+}
+
 KP_INLINE int intercept(unsigned id, const struct kp_driver_call *row, kp_entry *entry,
                         const uint64_t *arguments, const void *caller)
 {
@@ -11,6 +18,11 @@ KP_INLINE int intercept(unsigned id, const struct kp_driver_call *row, kp_entry 
         return kp_intercept_launch(id, row, entry, arguments, caller);
     if (row->category == KP_QUERY || row->category == KP_LOOKUP)
         return kp_intercept_question(id, entry, arguments, caller, row->category == KP_LOOKUP);
+    if (row->signature[0] && row->signature[1] == 'H' && entry) {
+        const uint64_t words[KP_MAX_ARGUMENTS] = {arguments[0], arguments[1], arguments[2],
+                                                  (uint64_t)entry};
+        return kp_intercept(id, (kp_entry *)pass_handle, words, caller);
+    }
     return kp_intercept(id, entry, arguments, caller);
 }
 

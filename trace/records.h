@@ -59,7 +59,7 @@ enum kp_category {
 
 /* Flags of calls and operations. A copy with neither host flag stays on the device. */
 enum kp_flag {
-    KP_ASYNC = 1 << 0, /* the stream-ordered form of a copy, memset, allocation or free */
+    KP_ASYNC = 1 << 0, /* work that is left in a stream, or a free that does not wait */
     KP_FROM_HOST = 1 << 1,
     KP_TO_HOST = 1 << 2,
     KP_PINNED = 1 << 3, /* the host side of a copy, or the memory allocated, is page-locked */
@@ -70,6 +70,7 @@ enum kp_flag {
     KP_IN_GRAPH = 1 << 8,
     KP_BLOCKING = 1 << 9, /* a copy that was told to return only when it is done */
     KP_STAMPED = 1 << 10, /* the driver profiled the command, and would not have without kprobe */
+    KP_ALL_STREAMS = 1 << 11, /* an event is recorded or awaited for the stream's whole context */
 };
 
 enum kp_operation_kind {

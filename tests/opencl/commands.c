@@ -14,8 +14,8 @@ static void use_buffers(const struct bench *bench, cl_command_queue queue)
     CHECK(clEnqueueFillBuffer(queue, first, &(int){0}, sizeof(int), 0, 300, NO_EVENTS));
     CHECK(clEnqueueReadBufferRect(queue, first, CL_TRUE, origin, origin, region, 0, 0, 0, 0, host,
                                   NO_EVENTS));
-    const cl_map_flags ways[] = {CL_MAP_READ, CL_MAP_WRITE};
-    for (int i = 0; i < 2; i++) {
+    const cl_map_flags ways[] = {CL_MAP_READ, CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION};
+    for (int i = 0; i < 3; i++) {
         void *mapped = clEnqueueMapBuffer(queue, second, CL_TRUE, ways[i], 0, 4, NO_EVENTS, NULL);
         CHECK(clEnqueueUnmapMemObject(queue, second, mapped, NO_EVENTS));
     }

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 ASYNC, FROM_HOST, TO_HOST, PINNED, MANAGED, CAPTURED, ESCAPED, BATCH, IN_GRAPH = (
     1 << bit for bit in range(9)
 )
+ALL_STREAMS = 1 << 11
 PROBE, QUEUE_FULL, LAZY_LOAD, JIT, SAMPLE = range(1, 6)
 KERNEL, GRAPH = 1, 4
 PAUSED, CALLS, GRAPHS, TIMED, NODES = range(5)

@@ -139,6 +139,9 @@ TRANSFERS = [
     ('"cuMemcpy2D_v2", flat', 60 * 4, FROM_HOST),
     ('"cuMemcpy3DAsync_v2", deep, 0', 60 * 4 * 3, ASYNC | TO_HOST | PINNED),
     ('"cuMemcpyBatchAsync_v2", *batch, 2, 0, 0, 0, 0', 30, ASYNC | BATCH | FROM_HOST),
+    ('"cuMemcpyWithAttributesAsync", host, gpu, 108, 0, 0', 108, ASYNC | TO_HOST),
+    ('"cuMemcpy3DWithAttributesAsync", box, 0, 0', 5 * 4 * 3, ASYNC | FROM_HOST | PINNED),
+    ('"cuMemcpy3DBatchAsync_v2", 2, box + box, 0, 0', 120, ASYNC | BATCH | FROM_HOST | PINNED),
     ('"cuMemsetD8_v2", gpu, 0, 10', 10, 0),
     ('"cuMemsetD16Async", gpu, 0, 10, 0', 20, ASYNC),
     ('"cuMemsetD2D32_v2", gpu, 512, 0, 10, 3', 120, 0),
@@ -156,6 +159,7 @@ def test_size_direction_and_pinning_of_transfers(tmp_path, mode):
         flat = pack("16Q", 0, 0, 1, host, 0, 0, 64, 0, 0, 2, 0, gpu, 0, 64, 60, 4)
         source = pack("11Q", 0, 0, 0, 0, 2, 0, gpu, 0, 0, 64, 4)
         deep = source + pack("14Q", 0, 0, 0, 0, 1, locked, 0, 0, 0, 64, 4, 60, 4, 3)
+        box = pack("14Q", 1, locked, 0, 0, 0, 1, gpu, 0, 0, 0, 5, 4, 3, 0)
         batch = pack("2Q", gpu, gpu), pack("2Q", host, host), pack("2Q", 10, 20)
     """
     body += "".join(f"\n        call({arguments})" for arguments, _, _ in TRANSFERS)

@@ -77,19 +77,21 @@ def test_signatures_agree_with_cuptis_parameter_structures(tmp_path):
 
     signatures = table()
     checked = [name for name in signatures if name in structures]
-    assert len(checked) > 0.85 * len(signatures)  # older headers lack the newest calls
+    assert len(checked) > 0.75 * len(signatures)  # older headers lack the newest calls
     with source.open("a") as out:
         for name in checked:
             fields = re.findall(r"(\w+);", structures[name])
             assert len(fields) == len(signatures[name]), name
             offset = 0
             for field, role in zip(fields, signatures[name]):
-                width = 4 if role in ",gwd" else 8
-                offset += offset % width
+                width = 4 if role in ",gwdf" else 64 if role == "H" else 8
+                offset += offset % min(width, 8)
                 # A narrower value still has four bytes to itself, before the next argument.
                 size = f"sizeof((({name}_params *)0)->{field})"
                 condition = f"offsetof({name}_params, {field}) == {offset} && "
-                condition += f"{size} <= 4" if width == 4 else f"{size} == 8"
+                condition += f"{size} <= 4" if width == 4 else f"{size} == {width}"
+                if role == "." and field == fields[-1]:  # a structure may be less aligned
+                    condition = f"{size} == 8 && sizeof({name}_params) == {offset + 8}"
                 print(f'_Static_assert({condition}, "{name}: {field}");', file=out)
                 offset += width
     run([*compiler, "-fsyntax-only", source])

@@ -113,6 +113,8 @@ def test_what_is_kept_of_each_command(tmp_path):
         ("ReadBufferRect", 32, down | BLOCKING),
         ("MapBuffer", 4, down | BLOCKING),
         ("UnmapMemObject", 0, kpt.ASYNC),
+        ("MapBuffer", 4, down | BLOCKING),
+        ("UnmapMemObject", 4, up | kpt.ASYNC),
         ("MapBuffer", 0, BLOCKING),
         ("UnmapMemObject", 4, up | kpt.ASYNC),
         ("WriteImage", 512, up | BLOCKING),
@@ -124,7 +126,7 @@ def test_what_is_kept_of_each_command(tmp_path):
         (1, 1, 1, 1),
     ]
     counts = sound_report(recording)["counts"]
-    assert (counts["launches"], counts["copies"], counts["memsets"]) == (3, 8, 1)
+    assert (counts["launches"], counts["copies"], counts["memsets"]) == (3, 10, 1)
 
 
 def test_device_times_lie_within_their_blocking_calls(tmp_path):

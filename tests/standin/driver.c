@@ -12,6 +12,7 @@ struct request {
     const struct kp_driver_call *row;
     const uint64_t *arguments;
     uint64_t stream_handle, object, destination, source, *output;
+    bool non_blocking;
     struct kernel *kernel;
     struct stream *stream;
     struct standin_operation operation;
@@ -47,6 +48,9 @@ static void read_argument(struct request *request, char role, const uint64_t *ar
         break;
     case 'O':
         request->object = *argument;
+        break;
+    case 'f':
+        request->non_blocking = *argument & CU_STREAM_NON_BLOCKING;
         break;
     case 'P':
     case 'Q':
@@ -195,11 +199,14 @@ static uint64_t make_object(const struct request *request)
                                      is_named(request, "cuLibrary"));
     if (is_named(request, "cuEventCreate"))
         return (uint64_t)create(sizeof(struct event));
+    if (is_named(request, "cuIpcOpen")) /* shows whether both ends of the handle arrived */
+        return ((const uint64_t *)arguments[1])[0] + ((const uint64_t *)arguments[1])[7] +
+               (is_named(request, "cuIpcOpenMem") ? (uint32_t)arguments[2] : 0);
     if (is_named(request, "cuGraphInstantiate"))
         return arguments[1];
     struct stream *stream = destroyed_stream ? destroyed_stream : create(sizeof *stream);
     destroyed_stream = NULL;
-    *stream = (struct stream){.independent = arguments[1] & CU_STREAM_NON_BLOCKING};
+    *stream = (struct stream){.independent = request->non_blocking};
     return (uint64_t)stream;
 }
 
@@ -210,8 +217,8 @@ static void change_state(const struct request *request)
     struct stream *stream = request->stream;
     if (request->output) {
         *request->output = make_object(request);
-    } else if (category == KP_ALLOC) {
-        make_object(request);
+    } else if (category == KP_ALLOC && request->row->traits & KP_PINNED) {
+        allocate(request->destination, request->operation.bytes, STANDIN_PINNED);
     } else if (category == KP_FREE) {
         release(request->destination);
     } else if (category == KP_UNLOAD) {
@@ -231,7 +238,8 @@ static void change_state(const struct request *request)
         stream->graph->capturing = true;
     } else if (category == KP_CAPTURE_END && stream->graph) {
         stream->graph->capturing = false;
-        *(struct graph **)arguments[1] = stream->graph;
+        if (request->row->signature[1])
+            *(struct graph **)arguments[1] = stream->graph;
     } else if (category == KP_HOST_FUNCTION && is_named(request, "cuLaunchHostFunc")) {
         ((CUhostFn)arguments[1])((void *)arguments[2]);
     } else if (category == KP_QUERY && is_named(request, "cuDeviceGetAttribute")) {

@@ -11,7 +11,7 @@ static const struct {
     const char *const parts[9];
 } rows[] = {
     {KP_GRAPH_LAUNCH, {"^GraphLaunch"}},
-    {KP_OTHER, {"^Graph", "^Ipc", "^Profiler"}},
+    {KP_OTHER, {"^Graph", "^Ipc", "^Profiler", "^MemAddress", "^MemMapArray"}},
     {KP_HOST_FUNCTION, {"^LaunchHostFunc", "^StreamAddCallback"}},
     {KP_LAUNCH, {"^Launch", "LaunchKernel", "LaunchCooperative"}},
     {KP_COPY, {"^Memcpy"}},
@@ -21,13 +21,13 @@ static const struct {
     {KP_SYNC_EVENT, {"^EventSynchronize"}},
     {KP_POLL_STREAM, {"^StreamQuery"}},
     {KP_POLL_EVENT, {"^EventQuery"}},
-    {KP_EVENT_RECORD, {"^EventRecord"}},
-    {KP_STREAM_WAIT, {"^StreamWaitEvent"}},
+    {KP_EVENT_RECORD, {"^EventRecord", "CtxRecordEvent"}},
+    {KP_STREAM_WAIT, {"^StreamWait", "CtxWaitEvent", "^WaitExternalSemaphores"}},
     {KP_EVENT_ELAPSED, {"^EventElapsedTime"}},
-    {KP_CAPTURE_BEGIN, {"^StreamBeginCapture"}},
+    {KP_CAPTURE_BEGIN, {"^StreamBeginCapture", "^StreamBeginRecapture"}},
     {KP_CAPTURE_END, {"^StreamEndCapture"}},
-    {KP_ALLOC, {"Malloc", "^MemAlloc", "HostAlloc", "HostRegister", "^MemCreate"}},
-    {KP_FREE, {"Free", "HostUnregister", "^MemRelease"}},
+    {KP_ALLOC, {"Malloc", "^MemAlloc", "HostAlloc", "HostRegister", "^MemCreate", "^MemMap"}},
+    {KP_FREE, {"Free", "HostUnregister", "^MemRelease", "^MemUnmap", "^MemPoolTrim"}},
     {KP_LOAD, {"^ModuleLoad", "^LibraryLoad", "^LinkAdd", "^LinkComplete"}},
     {KP_UNLOAD,
      {"^ModuleUnload", "^LibraryUnload", "^CtxDestroy", "^DeviceReset", "PrimaryCtxRelease",
@@ -47,7 +47,7 @@ struct kp_api kp_api_of(const char *name)
     for (size_t i = KP_COUNT(rows); i--;)
         if (kp_contains_any(name, rows[i].parts))
             api.category = rows[i].category;
-    if (strstr(name, "Async"))
+    if (kp_contains_any(name, (const char *const[]){"Async", "^MemRelease", "^MemPoolTrim", NULL}))
         api.flags |= KP_ASYNC;
     if ((api.category == KP_ALLOC || api.category == KP_FREE) && strstr(name, "Host"))
         api.flags |= KP_PINNED;
