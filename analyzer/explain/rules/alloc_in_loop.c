@@ -5,18 +5,21 @@
 static const struct kp_wording wording = {
     "frees",
     "fresh buffer",
-    .general = "Allocate once, before the loop, or use cudaMallocAsync's pool.",
+    .general = "Allocate once, before the loop, or use cudaMallocAsync's pool." KP_REUSE_CAVEAT
+        KP_FREE_CAVEAT,
     .advice =
         {
-            [KP_TAICHI] = "Create the ti.ndarray or field once, before the loop.",
+            [KP_TAICHI] = "Create the ti.ndarray or field once, before the loop." KP_REUSE_CAVEAT,
             [KP_CUPY] = "Leave the memory pool on, and keep free_all_blocks() out of the loop.",
-            [KP_NUMBA] = "Create the cuda.device_array once, before the loop.",
+            [KP_NUMBA] = "Create the cuda.device_array once, before the loop." KP_REUSE_CAVEAT,
             [KP_PYTORCH] =
                 "Keep torch.cuda.empty_cache() out of the loop, so that memory is reused.",
             [KP_JAX] = "Leave XLA_PYTHON_CLIENT_ALLOCATOR at its default, which pools memory.",
-            [KP_CUDA_JL] = "Allocate the CuArray once and update it in place.",
-            [KP_OPENCL] = "Call clCreateBuffer once, before the loop, and reuse the buffer.",
-            [KP_PYOPENCL] = "Create the buffer once, or give arrays a pyopencl.tools.MemoryPool.",
+            [KP_CUDA_JL] = "Allocate the CuArray once and update it in place." KP_REUSE_CAVEAT,
+            [KP_OPENCL] =
+                "Call clCreateBuffer once, before the loop, and reuse the buffer." KP_REUSE_CAVEAT,
+            [KP_PYOPENCL] = "Create the buffer once, or give arrays a "
+                            "pyopencl.tools.MemoryPool." KP_REUSE_CAVEAT,
         },
 };
 

@@ -9,14 +9,17 @@
 static const struct kp_wording wording = {
     "makes",
     "launch",
-    .general = "Launch it once before timing, then time many launches.",
+    .general = "Launch it once before timing, then time many launches." KP_RERUN_CAVEAT,
     .advice =
         {
-            [KP_CUPY] = "Time it with cupyx.profiler.benchmark, which warms up first.",
-            [KP_PYTORCH] = "Time it with torch.utils.benchmark.Timer, which warms up first.",
-            [KP_TRITON] = "Time it with triton.testing.do_bench, which warms up first.",
+            [KP_CUPY] =
+                "Time it with cupyx.profiler.benchmark, which warms up first." KP_RERUN_CAVEAT,
+            [KP_PYTORCH] =
+                "Time it with torch.utils.benchmark.Timer, which warms up first." KP_RERUN_CAVEAT,
+            [KP_TRITON] =
+                "Time it with triton.testing.do_bench, which warms up first." KP_RERUN_CAVEAT,
             [KP_JAX] = "Call it once with block_until_ready() before timing.",
-            [KP_CUDA_JL] = "Run it once before timing, or use BenchmarkTools.",
+            [KP_CUDA_JL] = "Run it once before timing, or use BenchmarkTools." KP_RERUN_CAVEAT,
         },
 };
 

@@ -7,11 +7,12 @@
 static const struct kp_wording wording = {
     "is held up by",
     "host stall",
-    .general = "Find that work with a CPU profiler; shorten it, or move it to another thread.",
+    .general = "Find that work with a CPU profiler; shorten it, or move it to another thread if it "
+               "needs nothing from the step before.",
     .advice =
         {
-            [KP_PYTORCH] =
-                "If it loads data, give the DataLoader num_workers; else find it with py-spy.",
+            [KP_PYTORCH] = "If it loads data, give the DataLoader num_workers (an IterableDataset "
+                           "must then split its data among them); else find it with py-spy.",
             [KP_JAX] = "If it loads data, prefetch on another thread; else find it with py-spy.",
         },
 };

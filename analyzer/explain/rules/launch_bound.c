@@ -6,22 +6,28 @@
 static const struct kp_wording wording = {
     "makes",
     "short launch",
-    .general =
-        "Capture them once with cudaStreamBeginCapture and replay the graph, or fuse kernels.",
+    .general = "Capture them once with cudaStreamBeginCapture and replay the graph, or fuse "
+               "kernels." KP_GRAPH_CAVEAT KP_MERGE_CAVEAT,
     .advice =
         {
             [KP_TAICHI] =
-                "Do more in each @ti.kernel: merge kernels, or move the Python loop inside.",
-            [KP_CUPY] =
-                "Capture them with Stream.begin_capture() and replay the graph, or use cp.fuse.",
-            [KP_NUMBA] = "Do more in each kernel: merge kernels, or move the Python loop inside.",
+                "Join the bodies of several kernels in one @ti.kernel, or replay them with "
+                "ti.graph. Repeat time steps in a kernel only with ti.static(range(n)): a plain "
+                "outer loop runs in parallel, and they would race.",
+            [KP_CUPY] = "Capture them with Stream.begin_capture() and replay the graph, or use "
+                        "cp.fuse." KP_GRAPH_CAVEAT,
+            [KP_NUMBA] = "Merge kernels." KP_MERGE_CAVEAT,
             [KP_PYTORCH] = ("Replay them as a graph: torch.compile(mode=\"reduce-overhead\") or "
-                            "torch.cuda.graph."),
-            [KP_TRITON] = "Capture them with torch.cuda.graph and replay it, or fuse the kernels.",
-            [KP_JAX] = "Put the whole step under one jax.jit, and the loop in lax.scan.",
+                            "torch.cuda.graph." KP_GRAPH_CAVEAT),
+            [KP_TRITON] = "Capture them with torch.cuda.graph and replay it, or fuse the "
+                          "kernels." KP_GRAPH_CAVEAT KP_MERGE_CAVEAT,
+            [KP_JAX] =
+                "Put the whole step under one jax.jit, and the loop in lax.scan." KP_JIT_CAVEAT,
             [KP_CUDA_JL] = "Fuse the broadcasts, or wrap the step in CUDA.@captured.",
-            [KP_OPENCL] = "Fuse kernels, or record them once in a cl_khr_command_buffer.",
-            [KP_PYOPENCL] = "Do more in each kernel: merge kernels, or use one ElementwiseKernel.",
+            [KP_OPENCL] =
+                "Record them once in a cl_khr_command_buffer, or fuse kernels." KP_GRAPH_CAVEAT
+                    KP_MERGE_CAVEAT,
+            [KP_PYOPENCL] = "Merge kernels, or use one ElementwiseKernel." KP_MERGE_CAVEAT,
         },
 };
 

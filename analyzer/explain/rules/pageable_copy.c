@@ -9,22 +9,24 @@ enum {
 static const struct kp_wording wording = {
     "makes",
     "pageable copy",
-    .general =
-        "Allocate the host buffer once with cudaMallocHost, or pin it with cudaHostRegister.",
+    .general = "Allocate the host buffer once with cudaMallocHost, or pin it with "
+               "cudaHostRegister." KP_PINNED_CAVEAT,
     .advice =
         {
-            [KP_TAICHI] =
-                "Taichi has no pinned arrays: move data less often, or pass a CUDA tensor.",
-            [KP_CUPY] =
-                "Copy through one cupyx.empty_pinned() array, with .set(a) and .get(out=a).",
-            [KP_NUMBA] = "Copy through one cuda.pinned_array().",
-            [KP_PYTORCH] =
-                "Pin it: DataLoader(pin_memory=True), or copy_ with one pin_memory() tensor.",
-            [KP_JAX] = "Move the data once with jax.device_put, outside the loop.",
-            [KP_CUDA_JL] = "Pin the host array once with CUDA.pin.",
-            [KP_OPENCL] = "Copy through a CL_MEM_ALLOC_HOST_PTR buffer that you map once.",
-            [KP_PYOPENCL] =
-                "Copy through one ALLOC_HOST_PTR buffer, mapped with cl.enqueue_map_buffer.",
+            [KP_TAICHI] = "Taichi has no pinned arrays: pass a CUDA tensor, or move only the data "
+                          "that has changed.",
+            [KP_CUPY] = "Copy through one cupyx.empty_pinned() array, with .set(a) and "
+                        ".get(out=a)." KP_PINNED_CAVEAT,
+            [KP_NUMBA] = "Copy through one cuda.pinned_array()." KP_PINNED_CAVEAT,
+            [KP_PYTORCH] = "Pin it: DataLoader(pin_memory=True), or copy_ with one pin_memory() "
+                           "tensor." KP_PINNED_CAVEAT,
+            [KP_JAX] =
+                "If the data does not change, move it once with jax.device_put, outside the loop.",
+            [KP_CUDA_JL] = "Pin the host array once with CUDA.pin." KP_PINNED_CAVEAT,
+            [KP_OPENCL] =
+                "Copy through a CL_MEM_ALLOC_HOST_PTR buffer that you map once." KP_PINNED_CAVEAT,
+            [KP_PYOPENCL] = "Copy through one ALLOC_HOST_PTR buffer, mapped with "
+                            "cl.enqueue_map_buffer." KP_PINNED_CAVEAT,
         },
 };
 

@@ -12,13 +12,13 @@ static const struct kp_wording wording = {
                 "Each new ti.template() value or field compiles again: pass a typed argument.",
             [KP_CUPY] =
                 "Build the kernel once, and pass what changes as an argument, not as source.",
-            [KP_NUMBA] =
-                "Define the @cuda.jit function once, and keep its argument types the same.",
-            [KP_PYTORCH] =
-                "Keep shapes fixed or mark them dynamic; TORCH_LOGS=recompiles says why.",
+            [KP_NUMBA] = "Define the @cuda.jit function once, and pass what changes as arguments "
+                         "of the same types.",
+            [KP_PYTORCH] = "Mark the shapes that change as dynamic; TORCH_LOGS=recompiles says why "
+                           "it compiles.",
             [KP_TRITON] = "Each new tl.constexpr value compiles again: make it a plain argument.",
-            [KP_JAX] =
-                "Call jit once, with fixed shapes and static arguments; see JAX_LOG_COMPILES=1.",
+            [KP_JAX] = "Call jit once, pass what changes as arguments, and pad and mask to fixed "
+                       "shapes; see JAX_LOG_COMPILES=1.",
             [KP_CUDA_JL] = "Keep argument types stable, and changing values out of Val().",
             [KP_OPENCL] = "Call clBuildProgram once, and pass what changes as a kernel argument.",
             [KP_PYOPENCL] =

@@ -4,12 +4,15 @@
 static const struct kp_wording wording = {
     "repeats",
     "driver query",
-    .general = "Ask once, before the loop, and keep the answer.",
+    .general = "If the answer does not change, ask once, before the loop, and keep it.",
     .advice =
         {
-            [KP_CUPY] = "Read device attributes and memory figures once, before the loop.",
-            [KP_PYTORCH] = "Call mem_get_info() and the like once, before the loop.",
-            [KP_OPENCL] = "Call clCreateKernel once, before the loop, and keep the kernel.",
+            [KP_CUPY] = "Read device attributes once, before the loop, and memory figures only if "
+                        "you act on them.",
+            [KP_PYTORCH] = "Call mem_get_info() and the like once, before the loop, if no step "
+                           "acts on a fresh answer.",
+            [KP_OPENCL] = "Call clCreateKernel once, before the loop, and keep the kernel, one for "
+                          "each thread.",
         },
 };
 

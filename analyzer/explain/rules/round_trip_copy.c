@@ -5,17 +5,20 @@
 static const struct kp_wording wording = {
     "sends up and fetches back",
     "buffer",
-    .general = "Upload it before the loop and download it after.",
+    .general = "Upload it before the loop and download it after." KP_RESIDENT_CAVEAT,
     .advice =
         {
-            [KP_TAICHI] =
-                "NumPy arguments and to_numpy() copy both ways: keep the data in a ti.ndarray.",
-            [KP_CUPY] = "Call cp.asarray() before the loop and .get() after it.",
-            [KP_NUMBA] = "Host arrays are copied both ways on each launch: pass cuda.to_device(a).",
-            [KP_PYTORCH] = "Call .cuda() before the loop and .cpu() after it.",
-            [KP_JAX] = "Keep it a jax.Array; NumPy functions bring it to the host.",
-            [KP_CUDA_JL] = "Keep it a CuArray; call Array() after the loop.",
-            [KP_PYOPENCL] = "Call cl.array.to_device() before the loop and .get() after it.",
+            [KP_TAICHI] = "NumPy arguments and to_numpy() copy both ways: keep the data in a "
+                          "ti.ndarray." KP_RESIDENT_CAVEAT,
+            [KP_CUPY] = "Call cp.asarray() before the loop and .get() after it." KP_RESIDENT_CAVEAT,
+            [KP_NUMBA] = "Host arrays are copied both ways on each launch: pass cuda.to_device(a), "
+                         "and call copy_to_host() after the loop." KP_RESIDENT_CAVEAT,
+            [KP_PYTORCH] = "Call .cuda() before the loop and .cpu() after it." KP_RESIDENT_CAVEAT,
+            [KP_JAX] = "Keep it a jax.Array; NumPy functions bring it to the host, and those of "
+                       "jax.numpy do not.",
+            [KP_CUDA_JL] = "Keep it a CuArray; call Array() after the loop." KP_RESIDENT_CAVEAT,
+            [KP_PYOPENCL] =
+                "Call cl.array.to_device() before the loop and .get() after it." KP_RESIDENT_CAVEAT,
         },
 };
 

@@ -11,18 +11,23 @@ static const struct kp_wording accesses = {
 static const struct kp_wording reads = {
     "reads",
     "scalar",
-    .general = "Keep the value on the device, or copy it back only every so many steps.",
+    .general =
+        "Keep the value on the device, or copy it back only every so many steps." KP_LATE_CAVEAT,
     .advice =
         {
-            [KP_TAICHI] = "Reduce in a @ti.kernel, or fetch with to_numpy() every so many steps.",
-            [KP_CUPY] =
-                "Keep it a CuPy array; call float(), .item() or .get() every so many steps.",
-            [KP_NUMBA] = "Reduce in a kernel, or call copy_to_host() every so many steps.",
-            [KP_PYTORCH] =
-                "Keep it a tensor (torch.where for `if`); call .item() every so many steps.",
-            [KP_JAX] = "Keep it inside jit (lax.cond, lax.while_loop); fetch every so many steps.",
+            [KP_TAICHI] = "Reduce in a @ti.kernel, or fetch with to_numpy() every so many "
+                          "steps." KP_LATE_CAVEAT,
+            [KP_CUPY] = "Keep it a CuPy array; call float(), .item() or .get() every so many "
+                        "steps." KP_LATE_CAVEAT,
+            [KP_NUMBA] =
+                "Reduce in a kernel, or call copy_to_host() every so many steps." KP_LATE_CAVEAT,
+            [KP_PYTORCH] = "Keep it a tensor (torch.where for `if`); call .item() every so many "
+                           "steps." KP_LATE_CAVEAT,
+            [KP_JAX] = "Keep it inside jit (lax.cond, lax.while_loop); fetch every so many "
+                       "steps." KP_LATE_CAVEAT,
             [KP_CUDA_JL] = "Replace the @allowscalar read with a broadcast or a reduction.",
-            [KP_PYOPENCL] = "Reduce in a kernel; call .get() or enqueue_copy every so many steps.",
+            [KP_PYOPENCL] = "Reduce in a kernel; call .get() or enqueue_copy every so many "
+                            "steps." KP_LATE_CAVEAT,
         },
     .mixed = &accesses,
 };
@@ -36,8 +41,10 @@ static const struct kp_wording writes = {
             [KP_TAICHI] = "Set it inside a @ti.kernel, with the value as an argument.",
             [KP_CUPY] = "Assign a Python scalar, which CuPy fills in without a copy.",
             [KP_NUMBA] = "Set it inside a kernel, with the value as an argument.",
-            [KP_PYTORCH] = "Use .fill_(value), or create the tensor once, outside the loop.",
-            [KP_JAX] = "Close over the constant, or jax.device_put it once outside the loop.",
+            [KP_PYTORCH] = "Use .fill_(value); if the value does not change, create the tensor "
+                           "once, outside the loop.",
+            [KP_JAX] = "If the value does not change, close over it or jax.device_put it once, "
+                       "outside the loop.",
             [KP_CUDA_JL] = "Replace the @allowscalar write with fill! on a view.",
         },
     .mixed = &accesses,

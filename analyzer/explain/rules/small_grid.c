@@ -14,20 +14,24 @@ enum {
 static const struct kp_wording wording = {
     "makes",
     "launch",
-    .general = "Give each element a thread, in blocks of 128 or 256.",
+    .general = "Give each element a thread, in blocks of 128 or 256." KP_PARALLEL_CAVEAT,
     .advice =
         {
-            [KP_TAICHI] =
-                "Only a kernel's top-level for loops run in parallel: put the largest there.",
-            [KP_CUPY] =
-                "Give each element a thread, in blocks of 128 or 256, or batch small arrays.",
-            [KP_NUMBA] = "Launch kernel[(n + 255) // 256, 256] and index with cuda.grid(1).",
-            [KP_PYTORCH] = "Batch more work into each operation.",
-            [KP_TRITON] = "Launch more programs: use a smaller BLOCK, or split the reduction.",
-            [KP_JAX] = "Batch more work into each operation, with jax.vmap.",
-            [KP_CUDA_JL] = "Size the launch with launch_configuration.",
-            [KP_OPENCL] = "Give each element a work-item, in work-groups of 128 or 256.",
-            [KP_PYOPENCL] = "Give each element a work-item, in work-groups of 128 or 256.",
+            [KP_TAICHI] = "Only a kernel's top-level for loops run in parallel: put the largest "
+                          "there, if its iterations are independent.",
+            [KP_CUPY] = "Give each element a thread, in blocks of 128 or 256, or batch small "
+                        "arrays." KP_PARALLEL_CAVEAT,
+            [KP_NUMBA] = "Launch kernel[(n + 255) // 256, 256] and index with "
+                         "cuda.grid(1)." KP_PARALLEL_CAVEAT,
+            [KP_PYTORCH] = "Batch independent inputs into each operation.",
+            [KP_TRITON] = "Launch more programs: use a smaller BLOCK if no program must see a "
+                          "whole row, or split the reduction.",
+            [KP_JAX] = "Batch independent inputs into each operation, with jax.vmap.",
+            [KP_CUDA_JL] = "Size the launch with launch_configuration." KP_PARALLEL_CAVEAT,
+            [KP_OPENCL] =
+                "Give each element a work-item, in work-groups of 128 or 256." KP_PARALLEL_CAVEAT,
+            [KP_PYOPENCL] =
+                "Give each element a work-item, in work-groups of 128 or 256." KP_PARALLEL_CAVEAT,
         },
 };
 

@@ -4,21 +4,26 @@
 static const struct kp_wording wording = {
     "makes",
     "sync",
-    .general = "Synchronise once, after the loop: work on a stream already runs in order.",
+    .general =
+        "Synchronise once, after the loop: work on a stream already runs in order." KP_WAIT_CAVEAT,
     .advice =
         {
             [KP_TAICHI] = "Call ti.sync() once, after the loop: kernels already run in order.",
-            [KP_CUPY] = "Call synchronize() once, after the loop: kernels already run in order.",
-            [KP_NUMBA] =
-                "Call cuda.synchronize() once, after the loop: kernels already run in order.",
-            [KP_PYTORCH] =
-                "Call torch.cuda.synchronize() once, after the loop; time with CUDA events.",
-            [KP_TRITON] = "Call torch.cuda.synchronize() once, after the loop; time with do_bench.",
-            [KP_JAX] = "Call block_until_ready() once, on the last result.",
-            [KP_CUDA_JL] = "Put CUDA.@sync around the loop, not inside it.",
-            [KP_OPENCL] =
-                "Call clFinish once, after the loop; order work by queue or by wait lists.",
-            [KP_PYOPENCL] = "Call queue.finish() once, after the loop; order work with wait_for=.",
+            [KP_CUPY] = "Call synchronize() once, after the loop: kernels already run in "
+                        "order." KP_WAIT_CAVEAT,
+            [KP_NUMBA] = "Call cuda.synchronize() once, after the loop: kernels already run in "
+                         "order." KP_WAIT_CAVEAT,
+            [KP_PYTORCH] = "Call torch.cuda.synchronize() once, after the loop; time with CUDA "
+                           "events." KP_WAIT_CAVEAT,
+            [KP_TRITON] = "Call torch.cuda.synchronize() once, after the loop; time with "
+                          "do_bench." KP_WAIT_CAVEAT,
+            [KP_JAX] = "Call block_until_ready() once, on the last result, if no step overwrites a "
+                       "NumPy array that an earlier one was given.",
+            [KP_CUDA_JL] = "Put CUDA.@sync around the loop, not inside it." KP_WAIT_CAVEAT,
+            [KP_OPENCL] = "Call clFinish once, after the loop; order work by queue or by wait "
+                          "lists." KP_WAIT_CAVEAT,
+            [KP_PYOPENCL] = "Call queue.finish() once, after the loop; order work with "
+                            "wait_for=." KP_WAIT_CAVEAT,
         },
 };
 
