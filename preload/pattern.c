@@ -17,11 +17,11 @@ struct kp_pattern kp_pattern;
 static _Atomic uint64_t learned[LEARNED_WORDS];
 
 /* The period with which the site has now come back twice running, or 0. */
-static uint32_t note_visit(struct kp_sites *sites, uint64_t key, uint32_t position)
+static uint32_t note_visit(struct kp_recurrences *sites, uint64_t key, uint32_t position)
 {
-    struct kp_site *site = &sites->slots[key % KP_SITE_SLOTS];
+    struct kp_recurrence *site = &sites->slots[key % KP_SITE_SLOTS];
     if (site->key != key >> 32)
-        *site = (struct kp_site){(uint32_t)(key >> 32), position, position};
+        *site = (struct kp_recurrence){(uint32_t)(key >> 32), position, position};
     uint32_t absence = position - site->seen, before = site->period;
     site->seen = position;
     if (absence < SHORTEST_ABSENCE)
@@ -56,8 +56,8 @@ static bool submits(const struct kp_call_record *call)
            !(call->flags & KP_CAPTURED);
 }
 
-static bool note_call(struct kp_sites *sites, const struct kp_call_record *call, bool submitted,
-                      uint64_t position)
+static bool note_call(struct kp_recurrences *sites, const struct kp_call_record *call,
+                      bool submitted, uint64_t position)
 {
     if (call->duration >= SHORTEST_WAIT_NS)
         kp_pattern.waiting_ns += call->duration;
@@ -72,7 +72,7 @@ static bool note_call(struct kp_sites *sites, const struct kp_call_record *call,
     return note_if_new(key, position, call->start + call->duration, period) || longer;
 }
 
-KP_HOT bool kp_pattern_note(struct kp_sites *sites, const struct kp_call_record *calls,
+KP_HOT bool kp_pattern_note(struct kp_recurrences *sites, const struct kp_call_record *calls,
                             size_t count)
 {
     uint64_t first = KP_PEEK(kp_pattern.operations), operations = 0;

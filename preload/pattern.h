@@ -19,8 +19,8 @@ enum {
 
 /* A thread's recent sites. They evict each other: one survivor is enough to show a period. Zeroed
  * memory knows no site. */
-struct kp_sites {
-    struct kp_site {
+struct kp_recurrences {
+    struct kp_recurrence {
         uint32_t key;
         uint32_t seen, returned; /* its last call, and its last after an absence */
         uint32_t period;
@@ -44,4 +44,5 @@ extern struct kp_pattern {
 } kp_pattern;
 
 /* Returns true at the alarm, with a longer period, or with too many strangers. */
-bool kp_pattern_note(struct kp_sites *sites, const struct kp_call_record *calls, size_t count);
+bool kp_pattern_note(struct kp_recurrences *sites, const struct kp_call_record *calls,
+                     size_t count);

@@ -53,7 +53,7 @@ struct kp_thread {
     struct kp_origins origins;
     _Alignas(KP_CACHE_LINE) struct kp_id_slot id_slots[KP_THREAD_CACHE_SLOTS];
     struct kp_known_launch launches[KP_KNOWN_LAUNCHES];
-    struct kp_sites sites;
+    struct kp_recurrences sites;
     struct kp_call_record ring[KP_RING_SIZE];
 };
 
