@@ -1,4 +1,5 @@
 #include "analyzer/cmd/command.h"
+#include "analyzer/cmd/losses.h"
 #include "analyzer/cmd/open.h"
 #include "analyzer/cmd/output.h"
 #include "analyzer/cmd/progress.h"
@@ -65,8 +66,6 @@ static void add_row(struct kp_table *table, const struct kp_analysis *analysis,
 static void print_heading(const struct check *check, const struct kp_analysis *analysis,
                           struct kp_pool *pool)
 {
-    static const char *const causes_of_low_counts[] = {"dropped", "incomplete", "merged-processes",
-                                                       NULL};
     size_t steps = analysis->explanation.window.loop_steps;
     fputs(check->processes > 1 ? "\n" : "", check->out);
     kp_print_paragraph(
@@ -74,7 +73,7 @@ static void print_heading(const struct check *check, const struct kp_analysis *a
         kp_format(pool, "%s · %s", kp_describe_process(pool, analysis),
                   steps ? kp_quantity(pool, steps, "step") : "taken whole, as one step"));
     KP_EACH (warning, analysis->timeline->warnings)
-        if (kp_contains_any(warning->kind, causes_of_low_counts))
+        if (strcmp(warning->kind, "merged-processes") == 0)
             kp_print_paragraph(check->out, "Warning: ", warning->message);
     fputc('\n', check->out);
 }
@@ -84,6 +83,8 @@ static int check_trace(struct check *check, const char *path)
     KP_SCRATCH(scratch);
     KP_CLEANUP(kp_close_trace) struct kp_trace trace;
     int status = kp_open_trace(&trace, path, &check->open);
+    if (status == KP_EXIT_DONE)
+        status = kp_refuse_losses(&trace.timeline);
     if (status != KP_EXIT_DONE || !trace.analysis.explanation.window.steps.count)
         return status;
     check->processes++;

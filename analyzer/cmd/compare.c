@@ -1,4 +1,5 @@
 #include "analyzer/cmd/command.h"
+#include "analyzer/cmd/losses.h"
 #include "analyzer/cmd/open.h"
 #include "analyzer/cmd/output.h"
 #include "analyzer/cmd/progress.h"
@@ -16,13 +17,13 @@ struct request {
 };
 
 /* A process that did nothing on the GPU, such as a launcher, is no run. */
-static int read_side(struct kp_side *side, const kp_paths *paths,
-                     const struct kp_open_options *options)
+static int read_side(struct kp_side *side, const kp_paths *paths, const struct request *request)
 {
     kp_begin_progress(paths->items, paths->count);
     KP_EACH (path, *paths) {
         KP_CLEANUP(kp_close_trace) struct kp_trace trace;
-        if (kp_open_trace(&trace, *path, options) != KP_EXIT_DONE)
+        if (kp_open_trace(&trace, *path, &request->open) != KP_EXIT_DONE ||
+            (!isnan(request->most_slower) && kp_refuse_losses(&trace.timeline) != KP_EXIT_DONE))
             return KP_EXIT_BAD_INPUT;
         if (trace.analysis.explanation.window.steps.count)
             kp_add_run(side, &trace.analysis, 0);
@@ -37,8 +38,8 @@ static int compare(const struct request *request, FILE *out)
     KP_SCRATCH(scratch);
     KP_CLEANUP(kp_side_deinit) struct kp_side reference = {0};
     KP_CLEANUP(kp_side_deinit) struct kp_side subject = {0};
-    if (read_side(&reference, &request->paths[0], &request->open) != KP_EXIT_DONE ||
-        read_side(&subject, &request->paths[1], &request->open) != KP_EXIT_DONE)
+    if (read_side(&reference, &request->paths[0], request) != KP_EXIT_DONE ||
+        read_side(&subject, &request->paths[1], request) != KP_EXIT_DONE)
         return KP_EXIT_BAD_INPUT;
     struct kp_comparison comparison;
     kp_compare(&comparison, &reference, &subject, &scratch);

@@ -13,6 +13,7 @@ command_sources += files(
   'install.c',
   'main.c',
   'manual.c',
+  'losses.c',
   'open.c',
   'output.c',
   'process.c',
