@@ -4,7 +4,7 @@
 #include "analyzer/cmd/calibrate/race.h"
 #include "analyzer/cmd/command.h"
 #include "analyzer/cmd/install.h"
-#include "analyzer/render/layout.h"
+#include "analyzer/render/media/media.h"
 #include "analyzer/util/spread.h"
 #include "analyzer/util/text.h"
 #include "trace/calibration_path.h"
@@ -64,14 +64,22 @@ void kp_calibrate_if_needed(void)
 static void print_calibration(const struct kp_calibration *calibration, const char *path,
                               struct kp_pool *pool)
 {
-    printf("%s\n\n", kp_printable(pool, calibration->device));
-    struct kp_table table = {.pool = pool, .alignment = "rll"};
+    static const struct kp_column columns[] = {{NULL, "time", KP_CELL_TIME},
+                                               {NULL, "cost", KP_CELL_WORDS, KP_LABEL},
+                                               {NULL, "meaning", KP_CELL_WORDS, KP_PROSE},
+                                               {0}};
+    struct kp_sheet sheet = {NULL, columns, pool, .obvious = true};
     for (int cost = 0; cost < KP_COST_COUNT; cost++)
-        kp_table_row(&table, kp_duration(pool, calibration->ns[cost]),
-                     kp_cost_descriptions[cost].name, kp_cost_descriptions[cost].meaning);
-    kp_table_print(&table, stdout);
+        KP_SHEET_ROW(&sheet, kp_integer_cell(calibration->ns[cost]),
+                     kp_text_cell(kp_cost_descriptions[cost].name),
+                     kp_text_cell(kp_cost_descriptions[cost].meaning));
+    struct kp_document document = {&kp_text, kp_page_for(stdout)};
+    kp_put_block(&document, KP_BLOCK_TITLE, calibration->device, NULL);
+    kp_put_sheet(&document, &sheet);
     if (calibration->ns[KP_COST_PROBE_LAUNCH] == KP_UNKNOWN)
-        puts("\nNo CUPTI could be used, so some costs are left out. KPROBE_CUPTI can name one.");
+        kp_put_block(
+            &document, KP_BLOCK_REMARK, NULL,
+            "No CUPTI could be used, so some costs are left out. KPROBE_CUPTI can name one.");
     printf("\nSaved in %s\n", kp_printable(pool, path));
 }
 

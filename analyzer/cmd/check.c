@@ -4,7 +4,7 @@
 #include "analyzer/cmd/output.h"
 #include "analyzer/cmd/progress.h"
 #include "analyzer/explain/loops/step_counts.h"
-#include "analyzer/render/layout.h"
+#include "analyzer/render/media/media.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/util/text.h"
 
@@ -19,7 +19,7 @@ struct budget {
 struct check {
     KP_ARRAY(struct budget) budgets;
     struct kp_open_options open;
-    FILE *out;
+    struct kp_document document;
     size_t processes;
     bool broken;
     struct kp_pool pool;
@@ -49,7 +49,7 @@ static bool breaks(const struct kp_step_count *count, uint64_t limit)
     return (limit ? count->median : count->most) > limit;
 }
 
-static void add_row(struct kp_table *table, const struct kp_analysis *analysis,
+static void add_row(struct kp_sheet *table, const struct kp_analysis *analysis,
                     const struct budget *budget, const struct kp_step_count *count)
 {
     struct kp_pool *pool = table->pool;
@@ -58,24 +58,22 @@ static void add_row(struct kp_table *table, const struct kp_analysis *analysis,
         line =
             kp_format(pool, "%.0f%% at %s", 100 * (double)count->site_total / (double)count->total,
                       kp_site_label(pool, &analysis->sites.all.items[count->site]));
-    kp_table_row(table, breaks(count, budget->limit) ? "OVER" : "ok", budget->counter->name,
-                 kp_number(pool, budget->limit), kp_number(pool, count->median),
-                 kp_number(pool, count->most), line);
+    bool over = breaks(count, budget->limit);
+    KP_SHEET_ROW(table, {over ? "OVER" : "ok", .tone = over ? KP_TONE_BAD : KP_TONE_GOOD},
+                 kp_text_cell(budget->counter->name), kp_text_cell(kp_number(pool, budget->limit)),
+                 kp_text_cell(kp_number(pool, count->median)),
+                 kp_text_cell(kp_number(pool, count->most)), kp_text_cell(line));
 }
 
-static void print_heading(const struct check *check, const struct kp_analysis *analysis,
+static void print_heading(struct check *check, const struct kp_analysis *analysis,
                           struct kp_pool *pool)
 {
     size_t steps = analysis->explanation.window.loop_steps;
-    fputs(check->processes > 1 ? "\n" : "", check->out);
-    kp_print_paragraph(
-        check->out, "",
-        kp_format(pool, "%s · %s", kp_describe_process(pool, analysis),
-                  steps ? kp_quantity(pool, steps, "step") : "taken whole, as one step"));
+    kp_put_block(&check->document, KP_BLOCK_TITLE, kp_describe_process(pool, analysis),
+                 steps ? kp_quantity(pool, steps, "step") : "taken whole, as one step");
     KP_EACH (warning, analysis->timeline->warnings)
         if (strcmp(warning->kind, "merged-processes") == 0)
-            kp_print_paragraph(check->out, "Warning: ", warning->message);
-    fputc('\n', check->out);
+            kp_put_block(&check->document, KP_BLOCK_WARNING, NULL, warning->message);
 }
 
 static int check_trace(struct check *check, const char *path)
@@ -89,8 +87,16 @@ static int check_trace(struct check *check, const char *path)
         return status;
     check->processes++;
     print_heading(check, &trace.analysis, &scratch);
-    struct kp_table table = {.pool = &scratch, .alignment = "llrrrl"};
-    kp_table_row(&table, "", "per step", "budget", "median", "most", "");
+    static const struct kp_column columns[] = {
+        {NULL, "", KP_CELL_WORDS},
+        {NULL, "per step", KP_CELL_WORDS, KP_LABEL},
+        {NULL, "budget", KP_CELL_COUNT},
+        {NULL, "median", KP_CELL_COUNT},
+        {NULL, "most", KP_CELL_COUNT},
+        {NULL, "", KP_CELL_WORDS, KP_PROSE},
+        {0},
+    };
+    struct kp_sheet table = {NULL, columns, &scratch};
     KP_EACH (budget, check->budgets) {
         struct kp_step_count count = kp_count_per_step(&trace.analysis, budget->counter);
         if (!count.steps)
@@ -100,7 +106,7 @@ static int check_trace(struct check *check, const char *path)
         check->broken |= breaks(&count, budget->limit);
         add_row(&table, &trace.analysis, budget, &count);
     }
-    kp_table_print(&table, check->out);
+    kp_put_sheet(&check->document, &table);
     return status;
 }
 
@@ -111,7 +117,7 @@ static int check_traces(struct check *check, char **operands)
     if (kp_collect_operands(&paths, operands, NULL, &check->pool) != KP_EXIT_DONE ||
         kp_begin_output(&output, NULL) != KP_EXIT_DONE)
         return KP_EXIT_BAD_INPUT;
-    check->out = output.stream;
+    check->document = (struct kp_document){&kp_text, output.page};
     kp_begin_progress(paths.items, paths.count);
     int status = KP_EXIT_DONE;
     for (size_t i = 0; i < paths.count && status == KP_EXIT_DONE; i++)

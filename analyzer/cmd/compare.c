@@ -3,7 +3,7 @@
 #include "analyzer/cmd/open.h"
 #include "analyzer/cmd/output.h"
 #include "analyzer/cmd/progress.h"
-#include "analyzer/render/compare/format.h"
+#include "analyzer/render/results/results.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,7 +11,7 @@
 struct request {
     kp_paths paths[2]; /* the reference's, and the subject's */
     struct kp_open_options open;
-    const struct kp_result_format *format;
+    const char *format;
     const char *output;
     double most_slower; /* in percent; NaN for no limit */
 };
@@ -33,7 +33,7 @@ static int read_side(struct kp_side *side, const kp_paths *paths, const struct r
     return side->runs.count ? KP_EXIT_DONE : KP_EXIT_BAD_INPUT;
 }
 
-static int compare(const struct request *request, FILE *out)
+static int compare(const struct request *request, const struct kp_page *page)
 {
     KP_SCRATCH(scratch);
     KP_CLEANUP(kp_side_deinit) struct kp_side reference = {0};
@@ -43,7 +43,7 @@ static int compare(const struct request *request, FILE *out)
         return KP_EXIT_BAD_INPUT;
     struct kp_comparison comparison;
     kp_compare(&comparison, &reference, &subject, &scratch);
-    request->format->comparison(out, &comparison);
+    kp_write_comparison(page, request->format, &comparison);
 
     double slower = 100 * (comparison.interval.ratio - 1);
     if (!(slower > request->most_slower))
@@ -78,7 +78,7 @@ static int read_request(struct request *request, int argc, char **argv, struct k
             if (read_limit(request, optarg) != KP_EXIT_DONE)
                 return KP_EXIT_BAD_INPUT;
         } else if (option == 'F') {
-            request->format = kp_result_format(optarg);
+            request->format = optarg;
         } else if (option == 'o') {
             request->output = optarg;
         } else {
@@ -100,13 +100,12 @@ static int read_request(struct request *request, int argc, char **argv, struct k
 static int run(int argc, char **argv)
 {
     KP_SCRATCH(scratch);
-    struct request request = {
-        .open.abridge = true, .format = kp_result_format("text"), .most_slower = NAN};
+    struct request request = {.open.abridge = true, .format = "text", .most_slower = NAN};
     struct kp_output output;
     if (read_request(&request, argc, argv, &scratch) != KP_EXIT_DONE ||
         kp_begin_output(&output, request.output) != KP_EXIT_DONE)
         return KP_EXIT_BAD_INPUT;
-    return kp_finish_output(&output, compare(&request, output.stream));
+    return kp_finish_output(&output, compare(&request, &output.page));
 }
 
 const struct kp_command kp_compare_command = {
@@ -124,7 +123,7 @@ const struct kp_command kp_compare_command = {
             {"subject", 'B', "TRACE", "the runs to explain; more may follow"},
             {"fail-slower", 'L', "PERCENT",
              "exit with 1 if the subject is slower, and by more than this"},
-            {"format", 'F', KP_RESULT_FORMATS, "text is the default"},
+            {"format", 'F', KP_FORMAT_NAMES, "text is the default"},
             KP_OUTPUT_OPTION,
             KP_WINDOW_OPTIONS("compare the whole runs, start-up included"),
             {0},

@@ -19,16 +19,17 @@ static int run(int argc, char **argv)
         return KP_EXIT_BAD_INPUT;
 
     struct kp_checkup checkup = {
-        .out = output.stream, .pool = &scratch, .library_directory = library_directory};
+        .page = &output.page, .pool = &scratch, .library_directory = library_directory};
     kp_check_surroundings(&checkup);
     bool has_opencl = kp_check_opencl(&checkup);
     bool has_cuda = kp_check_cuda(&checkup, has_opencl ? KP_NOTE : KP_PROBLEM);
     if (has_cuda)
         kp_check_recording(&checkup, python);
-    fprintf(output.stream, "\n%s\n",
-            checkup.problems ? "Not ready: mend the problems above."
-            : has_cuda       ? "Ready to record."
-                             : "Ready to record OpenCL programs, but not CUDA ones.");
+    kp_end_line(&output.page);
+    kp_print_paragraph(&output.page, "",
+                       checkup.problems ? "Not ready: mend the problems above."
+                       : has_cuda       ? "Ready to record."
+                                        : "Ready to record OpenCL programs, but not CUDA ones.");
     return kp_finish_output(&output, checkup.problems ? KP_EXIT_FAILED : KP_EXIT_DONE);
 }
 

@@ -1,6 +1,6 @@
 #include "analyzer/cmd/help.h"
 
-#include "analyzer/render/layout.h"
+#include "analyzer/render/page.h"
 #include "analyzer/util/text.h"
 
 #include <ctype.h>
@@ -36,7 +36,8 @@ const char *kp_option_synopsis(struct kp_pool *pool, const struct kp_option *opt
                      option->name, option->value ? " " : "", option->value ? option->value : "");
 }
 
-static void print_options(FILE *out, const struct kp_command *command, struct kp_pool *pool)
+static void print_options(struct kp_page *page, const struct kp_command *command,
+                          struct kp_pool *pool)
 {
     int width = 0;
     KP_EACH_OPTION (option, command) {
@@ -47,23 +48,24 @@ static void print_options(FILE *out, const struct kp_command *command, struct kp
     KP_EACH_OPTION (option, command) {
         if (!option->help)
             continue;
-        fputs(opening, out);
+        fputs(opening, page->out);
         opening = "";
         const char *synopsis = kp_option_synopsis(pool, option);
         if ((int)strlen(synopsis) > width) {
-            fprintf(out, "  %s\n", synopsis);
+            kp_print_paragraph(page, "  ", synopsis);
             synopsis = "";
         }
-        kp_print_paragraph(out, kp_format(pool, "  %-*s  ", width, synopsis), option->help);
+        kp_print_paragraph(page, kp_format(pool, "  %-*s  ", width, synopsis), option->help);
     }
 }
 
 void kp_print_help(FILE *out, const struct kp_command *command)
 {
     KP_SCRATCH(scratch);
+    struct kp_page page = kp_page_for(out);
     kp_words forms = kp_split(&scratch, command->usage ? command->usage : "", "\n");
     KP_EACH (form, forms)
-        kp_print_paragraph(out,
+        kp_print_paragraph(&page,
                            kp_format(&scratch, "%6s kprobe %s%s",
                                      form == forms.items ? "usage:" : "", command->name,
                                      **form ? " " : ""),
@@ -71,9 +73,9 @@ void kp_print_help(FILE *out, const struct kp_command *command)
     kp_words paragraphs = kp_split(&scratch, command->description, "\n");
     KP_EACH (paragraph, paragraphs) {
         fputc('\n', out);
-        kp_print_paragraph(out, "", *paragraph);
+        kp_print_paragraph(&page, "", *paragraph);
     }
-    print_options(out, command, &scratch);
+    print_options(&page, command, &scratch);
     kp_words examples = kp_split(&scratch, command->examples, "\n");
     if (examples.count)
         fputs(examples.count > 1 ? "\nExamples:\n" : "\nExample:\n", out);

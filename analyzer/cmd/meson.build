@@ -2,7 +2,6 @@ command_sources += files(
   'calibrate.c',
   'check.c',
   'child.c',
-  'colour.c',
   'command.c',
   'compare.c',
   'completion.c',

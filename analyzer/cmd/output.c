@@ -1,6 +1,5 @@
 #include "analyzer/cmd/output.h"
 
-#include "analyzer/cmd/colour.h"
 #include "analyzer/cmd/command.h"
 #include "analyzer/cmd/progress.h"
 #include "analyzer/util/files.h"
@@ -45,17 +44,23 @@ static FILE *open_spool(void)
     return fdopen(descriptor >= 0 ? descriptor : memfd_create("kprobe", MFD_CLOEXEC), "w+");
 }
 
-int kp_begin_output(struct kp_output *output, const char *path)
+int kp_begin_output_on(struct kp_output *output, const char *path, FILE *standard)
 {
     *output = (struct kp_output){.path = path && strcmp(path, "-") != 0 ? path : NULL,
-                                 .standard = stdout};
+                                 .standard = standard};
     if (output->path && holds_trace(output->path))
         return kp_fail("%s is a trace; -o will not overwrite it", path);
     if (output->path && !can_write(output->path))
         return kp_fail("cannot write %s: %s", path, strerror(errno));
-    output->stream = open_spool();
-    return output->stream ? KP_EXIT_DONE
-                          : kp_fail("cannot make a temporary file: %s", strerror(errno));
+    output->page = kp_page_for(output->path ? NULL : standard);
+    output->page.out = open_spool();
+    return output->page.out ? KP_EXIT_DONE
+                            : kp_fail("cannot make a temporary file: %s", strerror(errno));
+}
+
+int kp_begin_output(struct kp_output *output, const char *path)
+{
+    return kp_begin_output_on(output, path, stdout);
 }
 
 static bool save(const struct kp_output *output)
@@ -63,21 +68,24 @@ static bool save(const struct kp_output *output)
     FILE *out = output->path ? fopen(output->path, "we") : output->standard;
     if (!out)
         return false;
-    rewind(output->stream);
-    kp_copy_coloured(output->stream, out);
-    bool written = !ferror(output->stream) && !ferror(out);
+    rewind(output->page.out);
+    char block[1 << 16];
+    for (size_t size;
+         (size = fread(block, 1, sizeof block, output->page.out)) && fwrite(block, size, 1, out);)
+        continue;
+    bool written = !ferror(output->page.out) && !ferror(out);
     return (output->path ? fclose(out) : fflush(out)) == 0 && written;
 }
 
 int kp_finish_output(struct kp_output *output, int status)
 {
     kp_end_progress();
-    if (status != KP_EXIT_BAD_INPUT && (fflush(output->stream) != 0 || ferror(output->stream)))
+    if (status != KP_EXIT_BAD_INPUT && (fflush(output->page.out) != 0 || ferror(output->page.out)))
         status = kp_fail("no room for the result in %s; TMPDIR can name another directory",
                          kp_temporary_directory());
     if (status != KP_EXIT_BAD_INPUT && !save(output))
         status = kp_fail("cannot write %s: %s", output->path ? output->path : "the report",
                          strerror(errno));
-    fclose(output->stream);
+    fclose(output->page.out);
     return status;
 }

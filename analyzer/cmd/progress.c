@@ -1,6 +1,6 @@
 #include "analyzer/cmd/progress.h"
 
-#include "analyzer/cmd/colour.h"
+#include "analyzer/render/page.h"
 
 #include <pthread.h>
 #include <semaphore.h>

@@ -3,8 +3,7 @@
 #include "analyzer/cmd/process.h"
 #include "analyzer/cmd/reference/race.h"
 #include "analyzer/cmd/reference/setting.h"
-#include "analyzer/render/compare/format.h"
-#include "analyzer/render/layout.h"
+#include "analyzer/render/results/results.h"
 
 enum {
     MOST_RUNS = 100
@@ -12,9 +11,10 @@ enum {
 
 static int list(const struct kp_catalog *catalog, struct kp_pool *pool)
 {
+    struct kp_page page = kp_page_for(stdout);
     KP_EACH (workload, catalog->workloads) {
-        kp_print_paragraph(stdout, kp_format(pool, "%-13s", workload->name), workload->summary);
-        kp_print_paragraph(stdout, "               ",
+        kp_print_paragraph(&page, kp_format(pool, "%-13s", workload->name), workload->summary);
+        kp_print_paragraph(&page, "               ",
                            kp_list_contestants(pool, catalog, workload->name, ", "));
     }
     return KP_EXIT_DONE;
@@ -45,13 +45,13 @@ static int run(int argc, char **argv)
 {
     struct kp_choices choices = {0};
     struct kp_race_options options = {.runs = 1, .seconds = 3, .record = true};
-    const struct kp_result_format *format = kp_result_format("text");
+    const char *format = "text";
     const char *path = NULL;
     for (int option; (option = kp_read_option(&kp_ref_command, argc, argv));) {
         if (option == 'N' && !(options.runs = read_runs(optarg)))
             return kp_fail("--runs takes a number from 1 to %d, and not '%s'", MOST_RUNS, optarg);
         if (option == 'F')
-            format = kp_result_format(optarg);
+            format = optarg;
         else if (option == 'o')
             path = optarg;
         else if (option == 'K')
@@ -77,7 +77,7 @@ static int run(int argc, char **argv)
         return KP_EXIT_BAD_INPUT;
     kp_catch_interrupts();
     kp_race(&league, &catalog, &options);
-    format->league(output.stream, &league);
+    kp_write_league(&output.page, format, &league);
     return kp_finish_output(&output, status_of(&league));
 }
 
@@ -96,7 +96,7 @@ const struct kp_command kp_ref_command = {
             KP_CHOICE_OPTIONS,
             {"runs", 'N', "COUNT", "time them so many times over, in fresh processes"},
             {"keep", 'K', "DIR", "keep the traces there"},
-            {"format", 'F', KP_RESULT_FORMATS, "text is the default"},
+            {"format", 'F', KP_FORMAT_NAMES, "text is the default"},
             KP_OUTPUT_OPTION,
             {0},
         },

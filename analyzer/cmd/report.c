@@ -17,17 +17,7 @@ int kp_write_report(char **operands, const char *path, const struct kp_report_op
         kp_begin_output(&output, path) != KP_EXIT_DONE)
         return KP_EXIT_BAD_INPUT;
     kp_begin_progress(paths.items, paths.count);
-    return kp_finish_output(&output, kp_report_traces(&paths, options, output.stream));
-}
-
-static const struct kp_format *find_format(const char *name, const char *table)
-{
-    static const struct kp_format *const formats[] = {&kp_text_format, &kp_json_format,
-                                                      &kp_html_format, &kp_markdown_format};
-    for (size_t i = 0; i < KP_COUNT(formats); i++)
-        if (strcmp(formats[i]->name, name) == 0)
-            return formats[i];
-    return kp_csv_format(table ? table : "kernels");
+    return kp_finish_output(&output, kp_report_traces(&paths, options, &output.page));
 }
 
 static int run(int argc, char **argv)
@@ -46,7 +36,8 @@ static int run(int argc, char **argv)
     }
     if (table && strcmp(format, "csv") != 0)
         return kp_fail("--table goes with --format csv");
-    options.format = find_format(format, table);
+    const struct kp_format chosen = kp_report_format(format, table);
+    options.format = &chosen;
     if (optind == argc)
         return kp_fail("report needs a trace; see kprobe report --help");
     return kp_write_report(argv + optind, path, &options);
@@ -61,7 +52,7 @@ const struct kp_command kp_report_command = {
     .operands = "TRACE",
     .options =
         (const struct kp_option[]){
-            {"format", 'F', "text|json|html|markdown|csv",
+            {"format", 'F', KP_FORMAT_NAMES,
              "text is the default; json has every row and percentile; html is one offline page "
              "with charts; markdown suits a bug report; csv is one table"},
             {"table", 'T', KP_PROCESS_SHEETS, "the table for csv; kernels is the default"},

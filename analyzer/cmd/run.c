@@ -5,7 +5,7 @@
 #include "analyzer/cmd/output.h"
 #include "analyzer/cmd/progress.h"
 #include "analyzer/cmd/traces.h"
-#include "analyzer/render/layout.h"
+#include "analyzer/render/results/report.h"
 #include "analyzer/util/files.h"
 #include "analyzer/util/text.h"
 #include "trace/time_setting.h"
@@ -55,18 +55,18 @@ static void report(FILE *manifest, int wait_status, struct kp_pool *pool)
     if (!paths.count) {
         const char *cause = wait_status ? "The program may have failed before it used the GPU."
                                         : kp_empty_capture_causes;
-        kp_print_paragraph(stderr, "NO GPU WORK  ",
+        struct kp_page page = kp_page_for(stderr);
+        kp_print_paragraph(&page, "NO GPU WORK  ",
                            kp_format(pool, "no process left a trace. %s", cause));
         return;
     }
-    struct kp_report_options options = {.format = &kp_text_format,
-                                        .open = {.abridge = true, .store_symbols = true},
-                                        .skip_unreadable = true};
+    const struct kp_format text = kp_report_format("text", NULL);
+    struct kp_report_options options = {
+        .format = &text, .open = {.abridge = true, .store_symbols = true}, .skip_unreadable = true};
     struct kp_output output;
-    if (kp_begin_output(&output, NULL) == KP_EXIT_DONE) {
-        output.standard = stderr;
+    if (kp_begin_output_on(&output, NULL, stderr) == KP_EXIT_DONE) {
         kp_begin_progress(paths.items, paths.count);
-        kp_report_traces(&paths, &options, output.stream);
+        kp_report_traces(&paths, &options, &output.page);
         kp_finish_output(&output, KP_EXIT_DONE);
     }
     fputc('\n', stderr);

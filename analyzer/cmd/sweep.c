@@ -3,7 +3,8 @@
 #include "analyzer/cmd/output.h"
 #include "analyzer/cmd/process.h"
 #include "analyzer/cmd/reference/sweeps.h"
-#include "analyzer/render/compare/format.h"
+#include "analyzer/render/media/html/sweep_svg.h"
+#include "analyzer/render/results/results.h"
 
 #include <string.h>
 
@@ -14,7 +15,7 @@ struct request {
     struct kp_choices choices;
     bool has_choices;
     struct kp_window_choice window;
-    const struct kp_result_format *format;
+    const char *format;
 };
 
 static int read_request(struct request *request, int argc, char **argv)
@@ -30,7 +31,7 @@ static int read_request(struct request *request, int argc, char **argv)
         if (kp_take_choice(&request->choices, option, optarg))
             request->has_choices = true;
         else if (option == 'F')
-            request->format = kp_result_format(optarg);
+            request->format = optarg;
         else if (!kp_take_window_option(&request->window, option, optarg))
             *places[strchr(keys, option) - keys] = optarg;
 
@@ -86,7 +87,7 @@ static int status_of(const struct kp_sweep *sweep)
 
 static int run(int argc, char **argv)
 {
-    struct request request = {.plot = "kprobe-sweep.svg", .format = kp_result_format("text")};
+    struct request request = {.plot = "kprobe-sweep.svg", .format = "text"};
     struct kp_output output, plot;
     if (read_request(&request, argc, argv) != KP_EXIT_DONE ||
         kp_begin_output(&output, request.output) != KP_EXIT_DONE)
@@ -99,8 +100,8 @@ static int run(int argc, char **argv)
     if (fill(&sweep, &request)) {
         sweep.interrupted = kp_interrupted;
         kp_find_crossings(&sweep);
-        request.format->sweep(output.stream, &sweep);
-        kp_sweep_svg(plot.stream, &sweep);
+        kp_write_sweep(&output.page, request.format, &sweep);
+        kp_sweep_svg(plot.page.out, &sweep);
         status = status_of(&sweep);
     }
     int plotted = kp_finish_output(&plot, status);
@@ -132,7 +133,7 @@ const struct kp_command kp_sweep_command = {
              "seconds per step last"},
             KP_WINDOW_OPTIONS("take your program's whole run as its step"),
             {"plot", 'G', "FILE", "where the SVG goes (default: kprobe-sweep.svg)"},
-            {"format", 'F', KP_RESULT_FORMATS, "text is the default"},
+            {"format", 'F', KP_FORMAT_NAMES, "text is the default"},
             KP_OUTPUT_OPTION,
             {0},
         },

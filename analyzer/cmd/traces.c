@@ -71,13 +71,14 @@ static size_t count_readers(const kp_paths *paths, const struct kp_report_option
     return KP_MIN(KP_MIN((size_t)CPU_COUNT(&allowed), paths->count), MOST_READERS);
 }
 
-int kp_report_traces(const kp_paths *paths, const struct kp_report_options *options, FILE *out)
+int kp_report_traces(const kp_paths *paths, const struct kp_report_options *options,
+                     const struct kp_page *page)
 {
     kp_keep_freed_memory();
     const struct kp_format *format = options->format;
     struct reading reading = {paths,
                               options,
-                              format->begin(out),
+                              format->begin(format, page),
                               .lock = PTHREAD_MUTEX_INITIALIZER,
                               .turn_passed = PTHREAD_COND_INITIALIZER,
                               .status = KP_EXIT_DONE};

@@ -11,4 +11,5 @@ struct kp_report_options {
 };
 
 /* Returns an exit status. */
-int kp_report_traces(const kp_paths *paths, const struct kp_report_options *options, FILE *out);
+int kp_report_traces(const kp_paths *paths, const struct kp_report_options *options,
+                     const struct kp_page *page);

@@ -21,8 +21,39 @@ void kp_end_document(struct kp_document *document)
 void kp_put_block(struct kp_document *document, enum kp_block kind, const char *lead,
                   const char *text)
 {
+    document->in_a_row = kind == document->previous ? document->in_a_row + 1 : 0;
+    document->has_sections |= kind == KP_BLOCK_SECTION;
     document->medium->block(document, kind, lead ? lead : "", text ? text : "");
     document->previous = kind;
+}
+
+void kp_put_detail(struct kp_document *document, enum kp_block kind, const char *lead,
+                   const char *text)
+{
+    if (!document->medium->brief)
+        kp_put_block(document, kind, lead, text);
+}
+
+void kp_put_facts(struct kp_document *document, const char *heading, const struct kp_fact *facts,
+                  size_t count)
+{
+    KP_SCRATCH(scratch);
+    document->widest_label = 0;
+    for (size_t i = 0; i < count; i++)
+        if (facts[i].value)
+            document->widest_label =
+                KP_MAX(document->widest_label, kp_columns(kp_printable(&scratch, facts[i].label)));
+    if (heading && document->widest_label)
+        kp_put_block(document, KP_BLOCK_SECTION, heading, NULL);
+    for (size_t i = 0; i < count; i++)
+        if (facts[i].value)
+            kp_put_block(document, KP_BLOCK_FACT, facts[i].label, facts[i].value);
+}
+
+void kp_put_part(struct kp_document *document, const char *text)
+{
+    fprintf(document->page.out, "%s%s", document->previous ? "\n\n" : "", text);
+    document->previous = KP_BLOCK_SHEET;
 }
 
 void kp_put_bars(struct kp_document *document, const struct kp_bar *bars, size_t count)
@@ -43,22 +74,22 @@ void kp_put_remainder(struct kp_document *document, size_t count, size_t shown)
     KP_SCRATCH(scratch);
     if (shown < count)
         kp_put_block(document, KP_BLOCK_ASIDE, NULL,
-                     kp_format(&scratch, "And %s more in --format json.",
+                     kp_format(&scratch, "and %s more in --format json",
                                kp_number(&scratch, count - shown)));
 }
 
 void kp_put_sheet(struct kp_document *document, struct kp_sheet *sheet)
 {
-    size_t count = sheet->rows.count,
-           wanted = sheet->whole ? count : KP_MIN(count, document->medium->most_rows);
     bool for_people = false;
     KP_EACH_COLUMN (column, sheet)
         for_people |= column->heading != NULL;
-    if (document->medium->for_programs || (for_people && count))
-        kp_put_remainder(document, count, document->medium->sheet(document, sheet, wanted));
+    if (document->medium->for_programs || (for_people && sheet->rows.count)) {
+        size_t shown = document->medium->sheet(document, sheet);
+        document->previous = KP_BLOCK_SHEET;
+        kp_put_remainder(document, sheet->rows.count + sheet->left_out, shown);
+    }
     free(sheet->rows.items);
     memset(&sheet->rows, 0, sizeof sheet->rows);
-    document->previous = KP_BLOCK_SECTION;
 }
 
 void kp_put_section(struct kp_document *document, const char *heading, const char *caption,

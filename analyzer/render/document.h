@@ -1,20 +1,21 @@
-/* A result as blocks, tables and charts. Each result is described once, and a medium (HTML,
- * markdown or CSV) shows the parts that it can. All text is passed unescaped.
+/* A result as blocks, tables and charts. Each result is described once, in results/, and each of
+ * the media in media/ shows the parts that it can. All text is passed unescaped.
  */
 #pragma once
 
 #include "analyzer/explain/compare/sweep.h"
 #include "analyzer/render/sheet.h"
 
-#include <stdio.h>
-
 /* What `lead` and `text` are. */
 enum kp_block {
+    KP_BLOCK_NONE,    /* as `previous`: the document's start */
+    KP_BLOCK_SHEET,   /* as `previous`: a table */
     KP_BLOCK_TITLE,   /* the subject, and a line under it */
-    KP_BLOCK_VERDICT, /* its name, and a sentence */
-    KP_BLOCK_FINDING, /* the gain, and what to do */
+    KP_BLOCK_VERDICT, /* its name or none, and a sentence */
+    KP_BLOCK_FINDING, /* the gain and what to do; or none, and that there is nothing to do */
     KP_BLOCK_WARNING, /* none, and the message */
-    KP_BLOCK_ASIDE,   /* a label or none, and a remark */
+    KP_BLOCK_ASIDE,   /* a label or none, and a remark on what precedes it */
+    KP_BLOCK_REMARK,  /* the same, but it stands alone */
     KP_BLOCK_SECTION, /* a heading, and a caption or none */
     KP_BLOCK_FACT,    /* a label, and its value */
     KP_BLOCK_FOLD,    /* a label and a summary for what follows, which starts hidden */
@@ -36,35 +37,52 @@ struct kp_bar {
 
 struct kp_document {
     const struct kp_medium *medium;
-    FILE *out;
-    const char *table; /* the one that CSV shows; NULL for the result's main one */
+    struct kp_page page;
+    const char *table; /* the one that CSV shows */
     const char *trace; /* a first column for CSV, or NULL */
-    bool has_header;
+    bool has_header, has_sections;
     enum kp_block previous;
+    size_t in_a_row;  /* blocks of this kind, just before the one being shown */
+    int widest_label; /* of the facts being shown */
 };
 
 /* Besides `block` and `sheet`, a function is NULL if the medium has no such thing. */
 struct kp_medium {
     bool for_programs; /* it shows the columns that have keys, not those that have headings */
-    size_t most_rows, most_findings, most_processes; /* that are shown in full */
-    size_t most_bytes;                               /* for those processes together */
+    bool brief;        /* it is read a screen at a time, so details are left out */
+    size_t most_rows, most_findings, most_warnings, most_processes; /* that are shown in full */
+    size_t most_bytes; /* for those processes together */
     void (*begin)(struct kp_document *document, const char *title);
     void (*end)(struct kp_document *document);
     void (*block)(struct kp_document *document, enum kp_block kind, const char *lead,
                   const char *text);
     /* Returns how many rows it showed. */
-    size_t (*sheet)(struct kp_document *document, const struct kp_sheet *sheet, size_t rows);
+    size_t (*sheet)(struct kp_document *document, const struct kp_sheet *sheet);
     void (*bars)(struct kp_document *document, const struct kp_bar *bars, size_t count);
     void (*charts)(struct kp_document *document, const struct kp_analysis *analysis);
     void (*plot)(struct kp_document *document, const struct kp_sweep *sweep);
 };
 
-extern const struct kp_medium kp_html, kp_markdown, kp_csv;
+struct kp_fact {
+    const char *label, *value; /* the latter is NULL if unknown */
+};
 
 void kp_begin_document(struct kp_document *document, const char *title);
 void kp_end_document(struct kp_document *document);
 void kp_put_block(struct kp_document *document, enum kp_block kind, const char *lead,
                   const char *text);
+
+/* A block that a brief medium leaves out. */
+void kp_put_detail(struct kp_document *document, enum kp_block kind, const char *lead,
+                   const char *text);
+
+/* Those that are known, after a heading if there is one and they are any. */
+void kp_put_facts(struct kp_document *document, const char *heading, const struct kp_fact *facts,
+                  size_t count);
+
+/* What was described beforehand, in a document of its own. */
+void kp_put_part(struct kp_document *document, const char *text);
+
 void kp_put_bars(struct kp_document *document, const struct kp_bar *bars, size_t count);
 
 /* `speedup` is NaN if none is predicted. */

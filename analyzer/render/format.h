@@ -2,16 +2,17 @@
 #pragma once
 
 #include "analyzer/explain/job/job.h"
-
-#include <stdio.h>
+#include "analyzer/render/page.h"
 
 struct kp_format {
     const char *name;
-    void *(*begin)(FILE *out); /* a file that can be read back */
+    void *(*begin)(const struct kp_format *format, const struct kp_page *page);
     void (*add)(void *state, const struct kp_analysis *analysis);
     void (*end)(void *state);
     /* Optional. Comes once, before `end`, if the processes turn out to be one job. */
     void (*add_job)(void *state, const struct kp_job *job);
+    /* If it shows the report's description: in what, and which table where there is room for one.
+     */
+    const struct kp_medium *medium;
+    const char *table;
 };
-
-extern const struct kp_format kp_text_format, kp_json_format;

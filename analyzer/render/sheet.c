@@ -14,6 +14,12 @@ void kp_add_sheet_row(struct kp_sheet *sheet, const struct kp_cell *cells, size_
     KP_PUSH(sheet->rows, (struct kp_row){memcpy(copy, cells, count * sizeof *cells)});
 }
 
+size_t kp_rows_to_add(struct kp_sheet *sheet, size_t count, size_t most)
+{
+    sheet->left_out += count - KP_MIN(count, most);
+    return KP_MIN(count, most);
+}
+
 struct kp_cell kp_text_cell(const char *text)
 {
     return (struct kp_cell){.text = text, .number = NAN};
@@ -43,7 +49,7 @@ const char *kp_cell_text(struct kp_pool *pool, const struct kp_column *column,
     case KP_CELL_CHANGE:
         return kp_signed_duration(pool, llround(number));
     case KP_CELL_SHARE:
-        return kp_format(pool, "%.*f%%", number > 0 && number < 0.0095, 100 * number);
+        return kp_format(pool, "%.*f%%", number > 0 && number < KP_NOTABLE_SHARE, 100 * number);
     case KP_CELL_RATIO:
         return kp_ratio(pool, number);
     default:

@@ -67,8 +67,7 @@ const char *kp_printable(struct kp_pool *pool, const char *text)
     return escape(pool, text, true);
 }
 
-/* How many bytes fit in `*columns`, which becomes the width that they take. */
-static size_t fit(const char *text, int *columns)
+size_t kp_fit(const char *text, int *columns)
 {
     size_t taken = 0;
     int width = 0;
@@ -86,7 +85,7 @@ static size_t fit(const char *text, int *columns)
 int kp_columns(const char *text)
 {
     int columns = 1 << 30;
-    fit(text, &columns);
+    kp_fit(text, &columns);
     return columns;
 }
 
@@ -95,7 +94,7 @@ const char *kp_clip(struct kp_pool *pool, const char *text, int columns)
     if (kp_columns(text) <= columns)
         return text;
     columns--;
-    return kp_format(pool, "%.*s…", (int)fit(text, &columns), text);
+    return kp_format(pool, "%.*s…", (int)kp_fit(text, &columns), text);
 }
 
 const char *kp_shell_word(struct kp_pool *pool, const char *text)

@@ -20,6 +20,8 @@ const char *kp_printable(struct kp_pool *pool, const char *text);
 /* For printable text: its width, and the text cut to a width with an ellipsis. */
 int kp_columns(const char *text);
 const char *kp_clip(struct kp_pool *pool, const char *text, int columns);
+/* How many bytes fit in `*columns`, which becomes the width that they take. */
+size_t kp_fit(const char *text, int *columns);
 
 /* As one word for a POSIX shell, quoted only if need be. */
 const char *kp_shell_word(struct kp_pool *pool, const char *text);

@@ -45,15 +45,21 @@ static void check_ledger(const struct kp_explanation *explanation)
 /* One format for each input makes several times as many runs. */
 static void render(const struct kp_analysis *analysis, size_t variant)
 {
-    const struct kp_format *formats[] = {
-        &kp_text_format,          &kp_json_format,     &kp_html_format,   &kp_markdown_format,
-        kp_csv_format("kernels"), &kp_perfetto_format, &kp_chrome_format, &kp_sqlite_format,
+    const struct kp_format formats[] = {
+        kp_report_format("text", NULL),
+        kp_report_format("json", NULL),
+        kp_report_format("html", NULL),
+        kp_report_format("markdown", NULL),
+        kp_report_format("csv", NULL),
+        kp_perfetto_format,
+        kp_chrome_format,
+        kp_sqlite_format,
     };
-    const struct kp_format *format = formats[variant % KP_COUNT(formats)];
+    const struct kp_format *format = &formats[variant % KP_COUNT(formats)];
     rewind(sink);
     if (ftruncate(fileno(sink), 0) != 0)
         abort();
-    void *state = format->begin(sink);
+    void *state = format->begin(format, &(struct kp_page){sink, 20 + (int)(variant % 101)});
     format->add(state, analysis);
     format->end(state);
 }

@@ -12,6 +12,7 @@ def clean_environment(monkeypatch, tmp_path_factory):
     for name in list(os.environ):
         if name.startswith(("KPROBE_", "CUDA_", "NVTX_", "STANDIN_", "LD_PRELOAD", *LAUNCHERS)):
             monkeypatch.delenv(name)
+    monkeypatch.delenv("COLUMNS", raising=False)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
 
 

@@ -49,9 +49,9 @@ def test_the_page_works_in_a_browser(tmp_path):
         for (const button of ["+", "Fit", "Dark"]) { press(button); views.push(picture()); }
         timeline.dispatchEvent(
             new PointerEvent("pointermove", {clientX: box.x + 130, clientY: box.y + 40}));
-        const column = () => texts("[data-name=kernels] td:nth-child(4)"), orders = [];
+        const column = () => texts("[data-name=kernels] td:nth-child(6)"), orders = [];
         for (const _ of "12") {
-            all("[data-name=kernels] th")[3].click();
+            all("[data-name=kernels] th")[5].click();
             orders.push(column());
         }
         return {
@@ -224,7 +224,7 @@ def test_league():
     assert sum(map(int, accounts)) == int(twin["step_ns"])
     page = page_of(*race, env=TWINS)
     assert re.findall(r"<b>(\w+)</b><div><i class=", page) == ["native", "wasteful"]
-    assert "jax skipped" in page
+    assert "Skipped jax" in page
 
 
 def test_sweep(tmp_path):

@@ -1,10 +1,8 @@
 /* The checks of `kprobe doctor`. Each prints what it sees, a line for each subject. */
 #pragma once
 
+#include "analyzer/render/page.h"
 #include "analyzer/util/memory.h"
-
-#include <stdbool.h>
-#include <stdio.h>
 
 enum kp_health {
     KP_OK,
@@ -13,7 +11,7 @@ enum kp_health {
 };
 
 struct kp_checkup {
-    FILE *out;
+    struct kp_page *page;
     struct kp_pool *pool;
     const char *library_directory;
     unsigned problems;

@@ -13,7 +13,7 @@ static void check_library(struct kp_checkup *checkup)
     struct kp_pool *pool = checkup->pool;
     const char *own = kp_format(pool, "%s/libkprobe.so", checkup->library_directory);
     /* Not printed as a paragraph, which would cut a long path. */
-    fprintf(checkup->out, "kprobe " KP_VERSION ", LD_PRELOAD=%s\n\n",
+    fprintf(checkup->page->out, "kprobe " KP_VERSION ", LD_PRELOAD=%s\n\n",
             kp_printable(pool, kp_shell_word(pool, own)));
 
     /* The library stays inert when it is opened rather than preloaded. */

@@ -14,8 +14,7 @@ const char *kp_describe_league(struct kp_pool *pool, const struct kp_league *lea
     const char *size = league->dimensions ? kp_number(pool, setting->rows) : "";
     if (league->dimensions == 2)
         size = kp_format(pool, "%s × %s", size, kp_number(pool, setting->columns));
-    const char *text =
-        kp_format(pool, "%s · %s%s%s", league->workload, size, *size ? " " : "", setting->type);
+    const char *text = kp_format(pool, "%s%s%s", size, *size ? " " : "", setting->type);
     if (setting->block[1] > 1)
         text =
             kp_format(pool, "%s · blocks of %u × %u", text, setting->block[0], setting->block[1]);

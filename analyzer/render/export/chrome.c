@@ -99,13 +99,14 @@ static void add_slice(struct kp_viewer *viewer, uint32_t track, const struct kp_
     close_event(chrome);
 }
 
-static void *begin(FILE *out)
+static void *begin(const struct kp_format *format, const struct kp_page *page)
 {
+    (void)format;
     struct chrome *chrome = kp_checked(malloc(sizeof *chrome));
     *chrome = (struct chrome){
         .viewer = {.add_process = add_process, .add_track = add_track, .add_slice = add_slice},
-        .out = out,
-        .json = kp_json_create(out),
+        .out = page->out,
+        .json = kp_json_create(page->out),
     };
     yajl_gen_config(chrome->json, yajl_gen_beautify, 0);
     kp_json_open(chrome->json, NULL);

@@ -150,12 +150,13 @@ static void add_slice(struct kp_viewer *viewer, uint32_t track, const struct kp_
     write_event(perfetto, SLICE_END, track, slice->end);
 }
 
-static void *begin(FILE *out)
+static void *begin(const struct kp_format *format, const struct kp_page *page)
 {
+    (void)format;
     struct perfetto *perfetto = kp_checked(malloc(sizeof *perfetto));
     *perfetto = (struct perfetto){
         .viewer = {.add_process = add_process, .add_track = add_track, .add_slice = add_slice},
-        .out = out,
+        .out = page->out,
     };
     return perfetto;
 }

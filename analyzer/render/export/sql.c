@@ -231,11 +231,12 @@ static void execute(struct database *database, const char *statements)
     check(database, sqlite3_exec(database->handle, statements, NULL, NULL, NULL));
 }
 
-static void *begin(FILE *out)
+static void *begin(const struct kp_format *format, const struct kp_page *page)
 {
+    (void)format;
     KP_SCRATCH(scratch);
     struct database *database = kp_checked(calloc(1, sizeof *database));
-    database->out = out;
+    database->out = page->out;
     check(database, sqlite3_open(":memory:", &database->handle));
     execute(database, "PRAGMA temp_store = MEMORY; PRAGMA user_version = 1; BEGIN");
     for (int table = 0; table < TABLES; table++) {

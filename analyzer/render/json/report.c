@@ -1,4 +1,4 @@
-#include "analyzer/render/format.h"
+#include "analyzer/render/json/json.h"
 
 #include "analyzer/render/json/writer.h"
 
@@ -220,9 +220,10 @@ struct report {
     bool has_job;
 };
 
-static void *begin(FILE *out)
+static void *begin(const struct kp_format *format, const struct kp_page *page)
 {
-    yajl_gen json = kp_json_create(out);
+    (void)format;
+    yajl_gen json = kp_json_create(page->out);
     kp_json_open(json, NULL);
     kp_json_integer(json, "schema", KP_JSON_SCHEMA);
     kp_json_open_array(json, "processes");

@@ -1,4 +1,4 @@
-#include "analyzer/render/compare/format.h"
+#include "analyzer/render/json/json.h"
 
 #include "analyzer/render/json/writer.h"
 

@@ -37,31 +37,31 @@ static void put_row(const struct kp_document *document, const struct kp_sheet *s
                     const struct kp_cell *cells)
 {
     if (document->trace)
-        put_text(document->out, cells ? document->trace : "trace");
+        put_text(document->page.out, cells ? document->trace : "trace");
     const char *separator = document->trace ? "," : "";
     KP_EACH_COLUMN (column, sheet) {
         if (!column->key)
             continue;
-        fputs(separator, document->out);
+        fputs(separator, document->page.out);
         separator = ",";
         if (cells)
-            put_cell(document->out, column, &cells[column - sheet->columns]);
+            put_cell(document->page.out, column, &cells[column - sheet->columns]);
         else
-            fputs(column->key, document->out);
+            fputs(column->key, document->page.out);
     }
-    fputc('\n', document->out);
+    fputc('\n', document->page.out);
 }
 
-static size_t put_sheet(struct kp_document *document, const struct kp_sheet *sheet, size_t rows)
+static size_t put_sheet(struct kp_document *document, const struct kp_sheet *sheet)
 {
     if (!sheet->name || strcmp(sheet->name, document->table) != 0)
-        return rows;
+        return sheet->rows.count;
     if (!document->has_header)
         put_row(document, sheet, NULL);
     document->has_header = true;
     KP_EACH (row, sheet->rows)
         put_row(document, sheet, row->cells);
-    return rows;
+    return sheet->rows.count;
 }
 
 /* A table has no place for doubts about it, and they must not be lost. */

@@ -56,16 +56,17 @@ static void put_block(struct kp_document *document, enum kp_block kind, const ch
         [KP_BLOCK_FINDING] = {"1. **", "** ", "\n"},
         [KP_BLOCK_WARNING] = {"> **Warning:** ", "", "\n"},
         [KP_BLOCK_ASIDE] = {"", ": ", "\n"},
+        [KP_BLOCK_REMARK] = {"", ": ", "\n"},
         [KP_BLOCK_SECTION] = {"### ", "\n\n", "\n"},
         [KP_BLOCK_FACT] = {"- ", ": ", "\n"},
         [KP_BLOCK_FOLD] = {"<details><summary>\n\n", ": ", "\n\n</summary>\n"},
         [KP_BLOCK_UNFOLD] = {"</details>", "", "\n"},
     };
-    FILE *out = document->out;
+    FILE *out = document->page.out;
     bool continues =
         kind == document->previous && (kind == KP_BLOCK_FINDING || kind == KP_BLOCK_FACT);
-    kind = kind == KP_BLOCK_VERDICT && !*lead ? KP_BLOCK_ASIDE : kind;
-    fprintf(out, "%s%s", continues || !ftell(out) ? "" : "\n", marks[kind][0]);
+    kind = (kind == KP_BLOCK_VERDICT || kind == KP_BLOCK_FINDING) && !*lead ? KP_BLOCK_ASIDE : kind;
+    fprintf(out, "%s%s", continues || !document->previous ? "" : "\n", marks[kind][0]);
     put_prose(out, lead, false);
     fputs(*lead && *text ? marks[kind][1] : "", out);
     put_prose(out, text, false);
@@ -91,9 +92,9 @@ static void put_row(FILE *out, const struct kp_sheet *sheet, const struct kp_cel
     fputs("|\n", out);
 }
 
-static size_t put_sheet(struct kp_document *document, const struct kp_sheet *sheet, size_t rows)
+static size_t put_sheet(struct kp_document *document, const struct kp_sheet *sheet)
 {
-    FILE *out = document->out;
+    FILE *out = document->page.out;
     fputc('\n', out);
     KP_EACH_COLUMN (column, sheet)
         if (column->heading) {
@@ -106,14 +107,15 @@ static size_t put_sheet(struct kp_document *document, const struct kp_sheet *she
         if (column->heading)
             fputs(kp_is_numeric(column) ? "|--:" : "|---", out);
     fputs("|\n", out);
-    for (size_t i = 0; i < rows; i++)
-        put_row(out, sheet, sheet->rows.items[i].cells);
-    return rows;
+    KP_EACH (row, sheet->rows)
+        put_row(out, sheet, row->cells);
+    return sheet->rows.count;
 }
 
 const struct kp_medium kp_markdown = {
     .most_rows = 12,
     .most_findings = 5,
+    .most_warnings = 12,
     .most_processes = 4,
     .most_bytes = 45000,
     .block = put_block,

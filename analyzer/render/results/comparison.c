@@ -1,40 +1,46 @@
 #include "analyzer/render/compare/phrases.h"
-#include "analyzer/render/results/results.h"
+#include "analyzer/render/results/sides.h"
 #include "analyzer/util/text.h"
 
 #include <math.h>
 
+enum {
+    GAP_COLUMN = 6,    /* of account_columns */
+    FEWEST_EVENTS = 12 /* their rows are short, and the cause may be in the last */
+};
+
 /* The three tables have the same keys, so that in CSV they are one. */
 static const struct kp_column account_columns[] = {
     {"kind", NULL, KP_CELL_WORDS},
-    {"name", "account", KP_CELL_ACCOUNT},
+    {"name", "account", KP_CELL_ACCOUNT, KP_LABEL},
     {"reference_count", NULL, KP_CELL_COUNT},
     {"reference_ns", "reference", KP_CELL_TIME},
     {"subject_count", NULL, KP_CELL_COUNT},
     {"subject_ns", "subject", KP_CELL_TIME},
     {"gap_ns", "gap", KP_CELL_CHANGE},
-    {NULL, "spent", KP_CELL_WORDS},
+    {NULL, NULL, KP_CELL_BAR},
+    {NULL, "spent", KP_CELL_WORDS, KP_PROSE},
     {0},
 };
 
 static const struct kp_column kernel_columns[] = {
     {"kind", NULL, KP_CELL_WORDS},
-    {"name", "kernel", KP_CELL_NAME},
+    {"name", "kernel", KP_CELL_NAME, KP_LONG_NAME},
     {"reference_count", "reference", KP_CELL_COUNT},
     {"reference_ns", "time", KP_CELL_TIME},
-    {NULL, "grid × block", KP_CELL_WORDS},
-    {NULL, "registers", KP_CELL_COUNT},
+    {NULL, "grid × block", KP_CELL_SHAPE},
+    {NULL, "regs", KP_CELL_COUNT},
     {"subject_count", "subject", KP_CELL_COUNT},
     {"subject_ns", "time", KP_CELL_TIME},
-    {NULL, "grid × block", KP_CELL_WORDS},
-    {NULL, "registers", KP_CELL_COUNT},
-    {"gap_ns", "gap", KP_CELL_CHANGE},
+    {NULL, "grid × block", KP_CELL_SHAPE},
+    {NULL, "regs", KP_CELL_COUNT},
+    {"gap_ns", "gap", KP_CELL_CHANGE, KP_EXTRA},
     {0},
 };
 
 static const struct kp_column event_columns[] = {
     {"kind", NULL, KP_CELL_WORDS},
-    {"name", "copy or call", KP_CELL_NAME},
+    {"name", "copy or call", KP_CELL_NAME, KP_LONG_NAME},
     {"reference_count", "reference", KP_CELL_COUNT},
     {"reference_ns", NULL, KP_CELL_TIME},
     {"subject_count", "subject", KP_CELL_COUNT},
@@ -87,12 +93,18 @@ static void put_waterfall(struct kp_document *document, const struct kp_differen
 }
 
 static void add_account(struct kp_sheet *sheet, const char *kind, const char *name,
-                        const char *meaning, int64_t from, int64_t to)
+                        const char *meaning, int64_t from, int64_t to, double share)
 {
     struct kp_cell none = kp_real_cell(NAN);
-    if (from || to)
-        KP_SHEET_ROW(sheet, kp_text_cell(kind), kp_text_cell(name), none, kp_integer_cell(from),
-                     none, kp_integer_cell(to), kp_integer_cell(to - from), kp_text_cell(meaning));
+    KP_SHEET_ROW(sheet, kp_text_cell(kind), kp_text_cell(name), none, kp_integer_cell(from), none,
+                 kp_integer_cell(to), kp_integer_cell(to - from),
+                 kp_real_cell(share >= KP_NOTABLE_SHARE ? share : NAN), kp_text_cell(meaning));
+}
+
+static int compare_rows_by_gap(const void *left, const void *right)
+{
+    const struct kp_row *a = left, *b = right;
+    return KP_ORDER(fabs(b->cells[GAP_COLUMN].number), fabs(a->cells[GAP_COLUMN].number));
 }
 
 static void put_accounts(struct kp_document *document, const struct kp_difference *difference,
@@ -100,13 +112,18 @@ static void put_accounts(struct kp_document *document, const struct kp_differenc
 {
     const struct kp_step_ledger *from = &difference->reference_ledger,
                                 *to = &difference->subject_ledger;
-    struct kp_sheet sheet = {KP_RESULT_SHEET, account_columns, pool, .whole = true};
+    struct kp_sheet sheet = {KP_RESULT_SHEET, account_columns, pool};
+    double longer = (double)KP_MAX(KP_MAX(from->step_ns, to->step_ns), 1);
+    double least = document->medium->brief ? KP_NOTABLE_SHARE * longer : 0;
     for (int account = 0; account < KP_ACCOUNT_COUNT; account++)
-        add_account(&sheet, "account", kp_account_descriptions[account].name,
-                    kp_account_descriptions[account].meaning, from->ns[account], to->ns[account]);
-    add_account(&sheet, "step", "step", "in all", from->step_ns, to->step_ns);
-    kp_put_block(document, KP_BLOCK_SECTION, "From reference to subject",
-                 "The mean step of each, without kprobe, and the gap by account.");
+        if ((double)KP_MAX(from->ns[account], to->ns[account]) > least)
+            add_account(&sheet, "account", kp_account_descriptions[account].name,
+                        kp_account_descriptions[account].meaning, from->ns[account],
+                        to->ns[account], (double)llabs(difference->gap.ns[account]) / longer);
+    KP_SORT(sheet.rows, compare_rows_by_gap);
+    add_account(&sheet, "step", "step", "in all", from->step_ns, to->step_ns, NAN);
+    kp_put_detail(document, KP_BLOCK_SECTION, "From reference to subject",
+                  "The mean step of each, without kprobe, and the gap by account.");
     put_waterfall(document, difference, pool);
     kp_put_sheet(document, &sheet);
 }
@@ -114,7 +131,9 @@ static void put_accounts(struct kp_document *document, const struct kp_differenc
 static void put_kernels(struct kp_document *document, const kp_pairs *kernels, struct kp_pool *pool)
 {
     struct kp_sheet sheet = {KP_RESULT_SHEET, kernel_columns, pool};
-    KP_EACH (pair, *kernels) {
+    size_t count = kp_rows_to_add(&sheet, kernels->count, document->medium->most_rows);
+    for (size_t i = 0; i < count; i++) {
+        const struct kp_pair *pair = &kernels->items[i];
         struct kp_tally_cells from = kp_tally_cells(pool, pair->reference),
                               to = kp_tally_cells(pool, pair->subject);
         const char *name = pair->by_position ? kp_format(pool, "%s / %s", pair->reference->name,
@@ -127,36 +146,42 @@ static void put_kernels(struct kp_document *document, const kp_pairs *kernels, s
     kp_put_section(document, "Kernels per step", NULL, sheet);
 }
 
-static void add_events(struct kp_sheet *sheet, const char *kind, const kp_pairs *pairs)
+static void add_events(struct kp_sheet *sheet, const char *kind, const kp_pairs *pairs, size_t most)
 {
     struct kp_cell none = kp_real_cell(NAN);
-    KP_EACH (pair, *pairs)
+    for (size_t i = 0, count = kp_rows_to_add(sheet, pairs->count, KP_MAX(most, FEWEST_EVENTS));
+         i < count; i++) {
+        const struct kp_pair *pair = &pairs->items[i];
         KP_SHEET_ROW(sheet, kp_text_cell(kind), kp_text_cell(kp_pair_name(pair)),
                      kp_tally_cells(sheet->pool, pair->reference).count, none,
                      kp_tally_cells(sheet->pool, pair->subject).count, none, none);
+    }
 }
 
 void kp_put_comparison(struct kp_document *document, const struct kp_comparison *comparison)
 {
     KP_SCRATCH(scratch);
     const struct kp_difference *difference = &comparison->difference;
-    kp_put_block(document, KP_BLOCK_TITLE, "Comparison", NULL);
-    kp_put_block(document, KP_BLOCK_FACT, "Reference",
-                 kp_describe_side(&scratch, difference->reference));
-    kp_put_block(document, KP_BLOCK_FACT, "Subject",
-                 kp_describe_side(&scratch, difference->subject));
+    const struct kp_fact sides[] = {
+        {"reference", kp_describe_side(&scratch, difference->reference)},
+        {"subject", kp_describe_side(&scratch, difference->subject)}};
+    kp_put_detail(document, KP_BLOCK_TITLE, "Comparison", NULL);
+    kp_put_facts(document, NULL, sides, KP_COUNT(sides));
     kp_put_block(document, KP_BLOCK_VERDICT, kp_standing_names[comparison->standing],
                  kp_describe_standing(&scratch, comparison));
+    if (document->medium->brief)
+        put_accounts(document, difference, &scratch);
     KP_EACH (warning, comparison->warnings)
         kp_put_block(document, KP_BLOCK_WARNING, NULL, warning->message);
-    put_accounts(document, difference, &scratch);
+    if (!document->medium->brief)
+        put_accounts(document, difference, &scratch);
     put_kernels(document, &difference->kernels, &scratch);
 
     struct kp_sheet events = {KP_RESULT_SHEET, event_columns, &scratch};
-    add_events(&events, "copy", &difference->transfers);
-    add_events(&events, "call", &difference->calls);
-    kp_put_section(document, "Copies and calls per step", "Where the two differ.", events);
-    kp_put_block(document, KP_BLOCK_SECTION, "Versions", NULL);
+    add_events(&events, "copy", &difference->transfers, document->medium->most_rows);
+    add_events(&events, "call", &difference->calls, document->medium->most_rows);
+    kp_put_section(document, "Copies and calls per step, where they differ", NULL, events);
+    kp_put_detail(document, KP_BLOCK_SECTION, "Versions", NULL);
     kp_put_versions(document, "Reference", difference->reference);
     kp_put_versions(document, "Subject", difference->subject);
 }

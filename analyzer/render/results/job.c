@@ -4,8 +4,7 @@
 #include "analyzer/util/text.h"
 
 enum {
-    MOST_BARS = 16,
-    MOST_WARNINGS = 12
+    MOST_BARS = 16
 };
 
 static void put_findings(struct kp_document *document, const struct kp_job *job,
@@ -20,10 +19,10 @@ static void put_findings(struct kp_document *document, const struct kp_job *job,
     kp_put_remainder(document, job->findings.count, shown);
     if (shown)
         kp_put_block(document, KP_BLOCK_ASIDE, NULL, KP_JOB_GAINS_NOTE);
-    for (size_t i = 0; i < KP_MIN(job->warnings.count, MOST_WARNINGS); i++)
+    for (size_t i = 0; i < KP_MIN(job->warnings.count, document->medium->most_warnings); i++)
         kp_put_block(document, KP_BLOCK_WARNING, NULL,
                      kp_describe_job_warning(pool, &job->warnings.items[i]));
-    kp_put_remainder(document, job->warnings.count, MOST_WARNINGS);
+    kp_put_remainder(document, job->warnings.count, document->medium->most_warnings);
 }
 
 static struct kp_bar member_bar(const struct kp_job *job, const struct kp_member *member,
@@ -51,8 +50,8 @@ static void put_bars(struct kp_document *document, const struct kp_job *job, str
 static void put_spreads(struct kp_document *document, const struct kp_job *job,
                         struct kp_pool *pool)
 {
-    static const struct kp_column columns[] = {
-        {NULL, "time", KP_CELL_WORDS},
+    const struct kp_column columns[] = {
+        {NULL, job->looping ? "per step" : "time", KP_CELL_WORDS, KP_LABEL},
         {NULL, "least", KP_CELL_TIME},
         {NULL, "median", KP_CELL_TIME},
         {NULL, "most", KP_CELL_TIME},
@@ -60,7 +59,7 @@ static void put_spreads(struct kp_document *document, const struct kp_job *job,
         {NULL, "most in", KP_CELL_WORDS},
         {0},
     };
-    struct kp_sheet sheet = {NULL, columns, pool, .whole = true};
+    struct kp_sheet sheet = {NULL, columns, pool};
     for (const int *measure = kp_list_measures(pool, job); *measure < KP_MEASURES; measure++) {
         const struct kp_job_spread *spread = &job->spreads[*measure];
         KP_SHEET_ROW(&sheet, kp_text_cell(kp_measure_name(*measure)),
@@ -69,6 +68,9 @@ static void put_spreads(struct kp_document *document, const struct kp_job *job,
                      kp_text_cell(kp_member_name(pool, job, spread->has_least)),
                      kp_text_cell(kp_member_name(pool, job, spread->has_most)));
     }
+    kp_put_detail(document, KP_BLOCK_SECTION, "Across the job",
+                  job->looping ? "Mean times per step, without kprobe." : "Times without kprobe.");
+    put_bars(document, job, pool);
     kp_put_sheet(document, &sheet);
 }
 
@@ -80,10 +82,10 @@ void kp_put_job(struct kp_document *document, const struct kp_job *job)
     kp_put_block(document, KP_BLOCK_VERDICT, job->straggler ? "straggler" : "balanced",
                  kp_describe_straggler(&scratch, job));
     if (job->straggler)
-        kp_put_block(document, KP_BLOCK_ASIDE, "Its trace", job->straggler->path);
+        kp_put_detail(document, KP_BLOCK_ASIDE, "Its trace", job->straggler->path);
+    if (document->medium->brief)
+        put_spreads(document, job, &scratch);
     put_findings(document, job, &scratch);
-    kp_put_block(document, KP_BLOCK_SECTION, "Across the job",
-                 job->looping ? "Mean times per step, without kprobe." : "Times without kprobe.");
-    put_bars(document, job, &scratch);
-    put_spreads(document, job, &scratch);
+    if (!document->medium->brief)
+        put_spreads(document, job, &scratch);
 }

@@ -1,28 +1,39 @@
 #include "analyzer/render/compare/phrases.h"
-#include "analyzer/render/results/results.h"
+#include "analyzer/render/results/sides.h"
 #include "analyzer/util/text.h"
 
 #include <math.h>
+
+enum {
+    BRIEF_KERNELS = 4, /* for each contestant */
+    SHORTEST_TIME = 10 /* ns: less would print as 0.00 µs */
+};
 
 #define ACCOUNT_COLUMN(id, name, meaning) {name "_ns", NULL, KP_CELL_TIME},
 #define ACCOUNT_CELL(id, ...) account_cell(entrant, KP_ACCOUNT_##id),
 
 static struct kp_cell account_cell(const struct kp_entrant *entrant, enum kp_account account)
 {
-    return kp_integer_cell(entrant->explained ? entrant->difference.subject_ledger.ns[account]
-                                              : KP_UNKNOWN);
+    if (!entrant->explained)
+        return kp_real_cell(NAN);
+    int64_t ns = entrant->difference.subject_ledger.ns[account];
+    return (struct kp_cell){ns < SHORTEST_TIME ? "-" : NULL, (double)ns};
 }
 
 static void put_order(struct kp_document *document, const struct kp_league *league,
                       struct kp_pool *pool)
 {
     static const struct kp_column columns[] = {
-        {"name", "contestant", KP_CELL_NAME},     {"step_ns", "step", KP_CELL_TIME},
-        {"spread", "±", KP_CELL_SHARE},           {"ratio", "ratio", KP_CELL_RATIO},
-        {"cause", "cause", KP_CELL_WORDS},        {"first_step_ns", "first step", KP_CELL_TIME},
-        {"summary", "what it is", KP_CELL_WORDS}, KP_ACCOUNTS(ACCOUNT_COLUMN){0},
+        {"name", "contestant", KP_CELL_NAME, KP_LABEL},
+        {"step_ns", "step", KP_CELL_TIME},
+        {"spread", "±", KP_CELL_SHARE},
+        {"ratio", "ratio", KP_CELL_RATIO},
+        {"cause", "cause", KP_CELL_WORDS},
+        {"first_step_ns", "first step", KP_CELL_TIME},
+        {"summary", "what it is", KP_CELL_WORDS, KP_PROSE},
+        KP_ACCOUNTS(ACCOUNT_COLUMN){0},
     };
-    struct kp_sheet sheet = {KP_RESULT_SHEET, columns, pool, .whole = true};
+    struct kp_sheet sheet = {KP_RESULT_SHEET, columns, pool};
     KP_EACH (place, league->order) {
         const struct kp_entrant *entrant = *place;
         bool has_cause = entrant->explained && entrant->difference.cause != KP_CAUSE_NONE;
@@ -54,19 +65,20 @@ static void put_bars(struct kp_document *document, const struct kp_league *leagu
 static void put_accounts(struct kp_document *document, const struct kp_league *league,
                          struct kp_pool *pool)
 {
-    struct kp_column columns[KP_ACCOUNT_COUNT + 2] = {{NULL, "contestant", KP_CELL_NAME}};
+    struct kp_column columns[KP_ACCOUNT_COUNT + 2] = {{NULL, "contestant", KP_CELL_NAME, KP_LABEL}};
     enum kp_account accounts[KP_ACCOUNT_COUNT + 1];
     size_t count = 1;
+    double least = document->medium->brief ? KP_NOTABLE_SHARE : 0;
     for (enum kp_account account = 0; account < KP_ACCOUNT_COUNT; account++) {
         bool used = false;
         KP_EACH (place, league->order)
-            used |= account_cell(*place, account).number > 0;
+            used |= account_cell(*place, account).number > least * (double)(*place)->step_ns;
         accounts[count] = account;
         if (used)
             columns[count++] =
                 (struct kp_column){NULL, kp_account_descriptions[account].name, KP_CELL_TIME};
     }
-    struct kp_sheet sheet = {NULL, columns, pool, .whole = true};
+    struct kp_sheet sheet = {NULL, columns, pool};
     KP_EACH (place, league->order) {
         struct kp_cell cells[KP_ACCOUNT_COUNT + 1] = {kp_text_cell((*place)->label)};
         for (size_t i = 1; i < count; i++)
@@ -80,60 +92,72 @@ static void put_accounts(struct kp_document *document, const struct kp_league *l
 static void put_gaps(struct kp_document *document, const struct kp_league *league,
                      struct kp_pool *pool)
 {
-    bool begun = false;
-    KP_EACH (place, league->order) {
-        if (!(*place)->explained || *place == league->reference)
+    struct kp_fact *gaps = KP_NEW(pool, struct kp_fact, league->order.count);
+    size_t count = 0;
+    KP_EACH (place, league->order)
+        if ((*place)->explained && *place != league->reference)
+            gaps[count++] =
+                (struct kp_fact){(*place)->label, kp_describe_entrant(pool, league, *place)};
+    kp_put_facts(document, kp_format(pool, "Against %s", league->reference->label), gaps, count);
+}
+
+/* The bandwidth is the whole step's, so only the first row has it. */
+static void add_kernels(struct kp_sheet *sheet, const struct kp_entrant *entrant, size_t most)
+{
+    struct kp_cell label = kp_text_cell(entrant->label), none = kp_text_cell("");
+    size_t rows = 0;
+    KP_EACH (pair, entrant->difference.kernels) {
+        const struct kp_tally *kernel = pair->subject;
+        if (!kernel || !kp_rows_to_add(sheet, 1, most - rows))
             continue;
-        if (!begun)
-            kp_put_block(document, KP_BLOCK_SECTION,
-                         kp_format(pool, "Against %s", league->reference->label), NULL);
-        begun = true;
-        kp_put_block(document, KP_BLOCK_FACT, (*place)->label,
-                     kp_describe_entrant(pool, league, *place));
+        struct kp_tally_cells cells = kp_tally_cells(sheet->pool, kernel);
+        KP_SHEET_ROW(sheet, label, {kernel->name, NAN, kernel->name}, cells.count, cells.time,
+                     rows ? none : kp_real_cell(entrant->bandwidth), cells.shape, cells.registers);
+        rows++;
     }
+    if (!rows && !isnan(entrant->bandwidth))
+        KP_SHEET_ROW(sheet, label, kp_text_cell("no kernel"), none, none,
+                     kp_real_cell(entrant->bandwidth), none, none);
 }
 
 static void put_kernels(struct kp_document *document, const struct kp_league *league,
                         struct kp_pool *pool)
 {
-    static const struct kp_column columns[] = {
-        {NULL, "contestant", KP_CELL_NAME},    {NULL, "kernel", KP_CELL_NAME},
-        {NULL, "count", KP_CELL_COUNT},        {NULL, "time", KP_CELL_TIME},
-        {NULL, "grid × block", KP_CELL_WORDS}, {NULL, "registers", KP_CELL_COUNT},
-        {NULL, "step's GB/s", KP_CELL_COUNT},  {0},
+    const struct kp_column columns[] = {
+        {NULL, "contestant", KP_CELL_NAME, KP_LABEL},
+        {NULL, "kernel", KP_CELL_NAME, KP_LONG_NAME},
+        {NULL, "count", KP_CELL_COUNT},
+        {NULL, "time", KP_CELL_TIME},
+        {NULL, league->bytes > 0 ? "GB/s" : NULL, KP_CELL_COUNT},
+        {NULL, "grid × block", KP_CELL_SHAPE},
+        {NULL, "regs", KP_CELL_COUNT},
+        {0},
     };
-    struct kp_sheet sheet = {NULL, columns, pool, .whole = true};
+    struct kp_sheet sheet = {NULL, columns, pool};
     KP_EACH (place, league->order)
-        KP_EACH (kernel, (*place)->side.kernels) {
-            struct kp_tally_cells cells = kp_tally_cells(pool, kernel);
-            KP_SHEET_ROW(&sheet, kp_text_cell((*place)->label), {kernel->name, NAN, kernel->name},
-                         cells.count, cells.time, cells.shape, cells.registers,
-                         kp_real_cell((*place)->bandwidth));
-        }
+        if ((*place)->explained)
+            add_kernels(&sheet, *place,
+                        document->medium->brief ? BRIEF_KERNELS : document->medium->most_rows);
     kp_put_section(document, "Kernels per step", NULL, sheet);
 }
 
 void kp_put_league(struct kp_document *document, const struct kp_league *league)
 {
     KP_SCRATCH(scratch);
-    kp_put_block(document, KP_BLOCK_TITLE, kp_format(&scratch, "Reference: %s", league->workload),
-                 kp_describe_league(&scratch, league));
+    kp_put_block(document, KP_BLOCK_TITLE, league->workload, kp_describe_league(&scratch, league));
     put_bars(document, league, &scratch);
     put_order(document, league, &scratch);
     KP_EACH (entrant, league->entrants)
         if (entrant->outcome != KP_RAN)
-            kp_put_block(
-                document, KP_BLOCK_ASIDE,
-                kp_format(&scratch, "%s %s", entrant->label, kp_outcome_names[entrant->outcome]),
-                entrant->summary);
+            kp_put_absence(document, entrant->outcome, entrant->label, entrant->summary);
     KP_EACH (warning, league->warnings)
         kp_put_block(document, KP_BLOCK_WARNING, NULL, warning->message);
     if (!league->reference || !league->reference->explained)
         return;
-    put_gaps(document, league, &scratch);
     put_accounts(document, league, &scratch);
+    put_gaps(document, league, &scratch);
     put_kernels(document, league, &scratch);
-    kp_put_block(document, KP_BLOCK_SECTION, "Versions", NULL);
+    kp_put_detail(document, KP_BLOCK_SECTION, "Versions", NULL);
     KP_EACH (place, league->order)
         kp_put_versions(document, (*place)->label, &(*place)->side);
 }

@@ -39,61 +39,67 @@ static struct kp_cell extent_cell(struct kp_pool *pool, const uint32_t *sizes)
         kp_text_cell((site)->position.function)
 
 static void add_kernels(struct kp_sheet *sheet, const struct kp_analysis *analysis,
-                        const kp_kernels *kernels)
+                        const kp_kernels *kernels, size_t most)
 {
     struct kp_pool *pool = sheet->pool;
-    KP_EACH (kernel, *kernels) {
+    for (size_t i = 0, count = kp_rows_to_add(sheet, kernels->count, most); i < count; i++) {
+        const struct kp_kernel *kernel = &kernels->items[i];
         const struct kp_site *site = &analysis->sites.all.items[kernel->site];
         const struct kp_shape *shape = kernel->shape;
+        struct kp_cell call = kp_integer_cell(kp_usual_call(kernel));
+        struct kp_cell to_start = kp_integer_cell(kernel->to_start.median);
         struct kp_cell total = kp_integer_cell(kernel->total_ns);
         total.text =
             kernel->estimated ? kp_format(pool, "~%s", kp_duration(pool, kernel->total_ns)) : NULL;
         KP_SHEET_ROW(
             sheet, {kernel->name, NAN, kernel->signature},
             {kp_describe_count(pool, kernel), (double)kernel->count}, total,
-            kp_integer_cell(kernel->estimated || kernel->count_estimated),
+            kp_integer_cell(kernel->estimated || kernel->count_estimated), call, to_start,
             kp_integer_cell(kernel->duration.median), kp_integer_cell(kernel->duration.p90),
-            kp_integer_cell(kernel->duration.p99), kp_integer_cell(kp_usual_call(kernel)),
-            kp_integer_cell(kernel->to_start.median), kp_integer_cell(kernel->queued.median),
-            kp_text_cell(kp_describe_shape(pool, kernel)),
+            kp_integer_cell(kernel->duration.p99), call, to_start,
+            kp_integer_cell(kernel->queued.median), kp_text_cell(kp_describe_shape(pool, kernel)),
             extent_cell(pool, shape ? shape->grid : NULL),
             extent_cell(pool, shape ? shape->block : NULL), positive_cell(kernel->registers),
             site_cell(pool, site), POSITION_CELLS(site), kp_text_cell(kernel->signature));
     }
 }
 
-struct kp_sheet kp_kernels_sheet(const struct kp_analysis *analysis, struct kp_pool *pool)
+struct kp_sheet kp_kernels_sheet(const struct kp_analysis *analysis, const struct kp_medium *medium,
+                                 struct kp_pool *pool)
 {
     static const struct kp_column columns[] = {
-        {"name", "kernel", KP_CELL_NAME},
+        {"name", "kernel", KP_CELL_NAME, KP_LONG_NAME},
         {"count", "count", KP_CELL_COUNT},
-        {"total_ns", "total", KP_CELL_TIME},
+        {"total_ns", "total", KP_CELL_TIME, KP_EXTRA},
         {"estimated", NULL, KP_CELL_COUNT},
-        {"median_ns", "p50", KP_CELL_TIME},
-        {"p90_ns", NULL, KP_CELL_TIME},
+        {NULL, "call p50", KP_CELL_TIME},
+        {NULL, "to start", KP_CELL_TIME},
+        {"median_ns", "kernel p50", KP_CELL_TIME},
+        {"p90_ns", "p90", KP_CELL_TIME},
         {"p99_ns", "p99", KP_CELL_TIME},
-        {"call_ns", "call p50", KP_CELL_TIME},
-        {"to_start_ns", "to start", KP_CELL_TIME},
+        {"call_ns", NULL, KP_CELL_TIME},
+        {"to_start_ns", NULL, KP_CELL_TIME},
         {"queued_ns", NULL, KP_CELL_TIME},
-        {NULL, "grid × block", KP_CELL_WORDS},
+        {NULL, "grid × block", KP_CELL_SHAPE},
         {"grid", NULL, KP_CELL_WORDS},
         {"block", NULL, KP_CELL_WORDS},
-        {"registers", "registers", KP_CELL_COUNT},
-        {NULL, "line", KP_CELL_NAME},
+        {"registers", "registers", KP_CELL_COUNT, KP_EXTRA},
+        {NULL, "line", KP_CELL_NAME, KP_EXTRA},
         POSITION_COLUMNS,
         {"signature", NULL, KP_CELL_NAME},
         {0},
     };
     struct kp_sheet sheet = {"kernels", columns, pool};
-    add_kernels(&sheet, analysis, &analysis->graphs);
-    add_kernels(&sheet, analysis, &analysis->kernels);
+    add_kernels(&sheet, analysis, &analysis->graphs, medium->most_rows);
+    add_kernels(&sheet, analysis, &analysis->kernels, medium->most_rows);
     return sheet;
 }
 
-struct kp_sheet kp_sites_sheet(const struct kp_analysis *analysis, struct kp_pool *pool)
+struct kp_sheet kp_sites_sheet(const struct kp_analysis *analysis, const struct kp_medium *medium,
+                               struct kp_pool *pool)
 {
     static const struct kp_column columns[] = {
-        {NULL, "line", KP_CELL_NAME},
+        {NULL, "line", KP_CELL_NAME, KP_LONG_NAME},
         POSITION_COLUMNS,
         {"module", NULL, KP_CELL_NAME},
         {NULL, "launches", KP_CELL_COUNT},
@@ -109,7 +115,9 @@ struct kp_sheet kp_sites_sheet(const struct kp_analysis *analysis, struct kp_poo
         {0},
     };
     struct kp_sheet sheet = {"sites", columns, pool};
-    KP_EACH (row, analysis->totals.sites) {
+    size_t count = kp_rows_to_add(&sheet, analysis->totals.sites.count, medium->most_rows);
+    for (size_t i = 0; i < count; i++) {
+        const struct kp_site_totals *row = &analysis->totals.sites.items[i];
         const struct kp_call_counts *counts = &row->counts;
         KP_SHEET_ROW(
             &sheet, site_cell(pool, row->site), POSITION_CELLS(row->site),
@@ -122,7 +130,8 @@ struct kp_sheet kp_sites_sheet(const struct kp_analysis *analysis, struct kp_poo
     return sheet;
 }
 
-struct kp_sheet kp_findings_sheet(const struct kp_analysis *analysis, struct kp_pool *pool)
+struct kp_sheet kp_findings_sheet(const struct kp_analysis *analysis,
+                                  const struct kp_medium *medium, struct kp_pool *pool)
 {
     static const struct kp_column columns[] = {
         {"rule", NULL, KP_CELL_WORDS},
@@ -134,6 +143,7 @@ struct kp_sheet kp_findings_sheet(const struct kp_analysis *analysis, struct kp_
         {"advice", NULL, KP_CELL_WORDS},
         {0},
     };
+    (void)medium;
     struct kp_sheet sheet = {"findings", columns, pool};
     KP_EACH (finding, analysis->explanation.findings)
         KP_SHEET_ROW(&sheet, kp_text_cell(kp_rule_name(finding->rule)),
@@ -144,30 +154,36 @@ struct kp_sheet kp_findings_sheet(const struct kp_analysis *analysis, struct kp_
     return sheet;
 }
 
-struct kp_sheet kp_ledger_sheet(const struct kp_analysis *analysis, struct kp_pool *pool)
+struct kp_sheet kp_ledger_sheet(const struct kp_analysis *analysis, const struct kp_medium *medium,
+                                struct kp_pool *pool)
 {
     static const struct kp_column columns[] = {
-        {"account", "account", KP_CELL_ACCOUNT}, {"step_ns", "time", KP_CELL_TIME},
-        {"window_ns", NULL, KP_CELL_TIME},       {"share", "share", KP_CELL_SHARE},
-        {NULL, "spent", KP_CELL_WORDS},          {0},
+        {"account", "account", KP_CELL_ACCOUNT, KP_LABEL},
+        {"step_ns", "time", KP_CELL_TIME},
+        {"window_ns", NULL, KP_CELL_TIME},
+        {"share", "share", KP_CELL_SHARE},
+        {NULL, NULL, KP_CELL_BAR},
+        {NULL, "spent", KP_CELL_WORDS, KP_PROSE},
+        {0},
     };
     const struct kp_window *window = &analysis->explanation.window;
-    struct kp_sheet sheet = {"ledger", columns, pool, .whole = true};
+    struct kp_sheet sheet = {"ledger", columns, pool, .obvious = true};
     kp_ledger_rows rows = kp_list_accounts(pool, &analysis->explanation.ledger);
-    KP_EACH (row, rows)
-        if (row->ns)
+    KP_EACH (row, rows) {
+        struct kp_cell share = kp_real_cell((double)row->ns / (double)window->duration);
+        if (medium->brief ? share.number >= KP_NOTABLE_SHARE : row->ns != 0)
             KP_SHEET_ROW(&sheet, kp_text_cell(row->name),
                          kp_integer_cell(row->ns / (int64_t)kp_steps_counted(window)),
-                         kp_integer_cell(row->ns),
-                         kp_real_cell((double)row->ns / (double)window->duration),
-                         kp_text_cell(row->meaning));
+                         kp_integer_cell(row->ns), share, share, kp_text_cell(row->meaning));
+    }
     return sheet;
 }
 
-struct kp_sheet kp_calls_sheet(const struct kp_analysis *analysis, struct kp_pool *pool)
+struct kp_sheet kp_calls_sheet(const struct kp_analysis *analysis, const struct kp_medium *medium,
+                               struct kp_pool *pool)
 {
     static const struct kp_column columns[] = {
-        {"name", "function", KP_CELL_NAME},
+        {"name", "function", KP_CELL_NAME, KP_LONG_NAME},
         {"count", "count", KP_CELL_COUNT},
         {"total_ns", "total", KP_CELL_TIME},
         {"median_ns", "p50", KP_CELL_TIME},
@@ -176,16 +192,19 @@ struct kp_sheet kp_calls_sheet(const struct kp_analysis *analysis, struct kp_poo
         {0},
     };
     struct kp_sheet sheet = {"calls", columns, pool};
-    KP_EACH (function, analysis->totals.functions) {
-        const struct kp_spread *time = &function->time;
-        KP_SHEET_ROW(&sheet, kp_text_cell(function->name), count_cell(time->count),
-                     kp_integer_cell(time->total), kp_integer_cell(time->median),
-                     kp_integer_cell(time->p90), kp_integer_cell(time->p99));
+    size_t count = kp_rows_to_add(&sheet, analysis->totals.functions.count, medium->most_rows);
+    for (size_t i = 0; i < count; i++) {
+        const struct kp_spread *time = &analysis->totals.functions.items[i].time;
+        KP_SHEET_ROW(&sheet, kp_text_cell(analysis->totals.functions.items[i].name),
+                     count_cell(time->count), kp_integer_cell(time->total),
+                     kp_integer_cell(time->median), kp_integer_cell(time->p90),
+                     kp_integer_cell(time->p99));
     }
     return sheet;
 }
 
-struct kp_sheet kp_steps_sheet(const struct kp_analysis *analysis, struct kp_pool *pool)
+struct kp_sheet kp_steps_sheet(const struct kp_analysis *analysis, const struct kp_medium *medium,
+                               struct kp_pool *pool)
 {
     static const struct kp_column columns[] = {
         {"start_ns", NULL, KP_CELL_TIME},
@@ -195,6 +214,7 @@ struct kp_sheet kp_steps_sheet(const struct kp_analysis *analysis, struct kp_poo
         {0},
     };
     const struct kp_window *window = &analysis->explanation.window;
+    (void)medium;
     struct kp_sheet sheet = {"steps", columns, pool};
     size_t next = 0;
     KP_EACH (step, window->all_steps) {
@@ -212,7 +232,8 @@ static struct kp_cell copied_cell(struct kp_pool *pool, const char *text)
     return kp_text_cell(text ? kp_format(pool, "%s", text) : NULL);
 }
 
-struct kp_sheet kp_processes_sheet(const struct kp_analysis *analysis, struct kp_pool *pool)
+struct kp_sheet kp_processes_sheet(const struct kp_analysis *analysis,
+                                   const struct kp_medium *medium, struct kp_pool *pool)
 {
     static const struct kp_column columns[] = {
         {NULL, "trace", KP_CELL_NAME},
@@ -234,6 +255,7 @@ struct kp_sheet kp_processes_sheet(const struct kp_analysis *analysis, struct kp
     const struct kp_explanation *explanation = &analysis->explanation;
     const struct kp_call_counts *counts = &analysis->totals.counts;
     size_t steps = explanation->window.loop_steps;
+    (void)medium;
     struct kp_sheet sheet = {"processes", columns, pool};
     KP_SHEET_ROW(&sheet, copied_cell(pool, basename(timeline->path)),
                  copied_cell(pool, analysis->command),

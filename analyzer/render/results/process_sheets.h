@@ -2,16 +2,16 @@
 #pragma once
 
 #include "analyzer/explain/analysis.h"
-#include "analyzer/render/sheet.h"
+#include "analyzer/render/document.h"
 
 #define KP_PROCESS_SHEETS "kernels|sites|findings|ledger|calls|steps|processes"
 
-struct kp_sheet kp_kernels_sheet(const struct kp_analysis *analysis, struct kp_pool *pool);
-struct kp_sheet kp_sites_sheet(const struct kp_analysis *analysis, struct kp_pool *pool);
-struct kp_sheet kp_findings_sheet(const struct kp_analysis *analysis, struct kp_pool *pool);
-struct kp_sheet kp_ledger_sheet(const struct kp_analysis *analysis, struct kp_pool *pool);
-struct kp_sheet kp_calls_sheet(const struct kp_analysis *analysis, struct kp_pool *pool);
-struct kp_sheet kp_steps_sheet(const struct kp_analysis *analysis, struct kp_pool *pool);
+/* With the rows that the medium has room for. */
+typedef struct kp_sheet kp_sheet_maker(const struct kp_analysis *analysis,
+                                       const struct kp_medium *medium, struct kp_pool *pool);
+
+kp_sheet_maker kp_kernels_sheet, kp_sites_sheet, kp_findings_sheet, kp_ledger_sheet, kp_calls_sheet,
+    kp_steps_sheet;
 
 /* One row, which keeps nothing of the analysis. */
-struct kp_sheet kp_processes_sheet(const struct kp_analysis *analysis, struct kp_pool *pool);
+kp_sheet_maker kp_processes_sheet;

@@ -1,5 +1,6 @@
 #include "analyzer/render/results/report.h"
 
+#include "analyzer/render/json/json.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/render/results/job.h"
 #include "analyzer/render/results/process.h"
@@ -7,6 +8,10 @@
 #include "analyzer/util/text.h"
 
 #include <string.h>
+
+enum {
+    FEW_PROCESSES = 8
+};
 
 /* A process's part of the report. It is held back, since the overview comes before it. */
 struct chapter {
@@ -23,22 +28,12 @@ struct report {
     struct kp_pool pool;
 };
 
-static struct report *begin(FILE *out, const struct kp_medium *medium)
+static void *begin(const struct kp_format *format, const struct kp_page *page)
 {
     struct report *report = kp_checked(calloc(1, sizeof *report));
-    report->document = (struct kp_document){medium, out};
+    report->document = (struct kp_document){format->medium, *page, format->table};
     report->title = "kprobe";
     return report;
-}
-
-static void *begin_html(FILE *out)
-{
-    return begin(out, &kp_html);
-}
-
-static void *begin_markdown(FILE *out)
-{
-    return begin(out, &kp_markdown);
 }
 
 static void add_chapter(struct report *report, const struct kp_analysis *analysis)
@@ -46,9 +41,10 @@ static void add_chapter(struct report *report, const struct kp_analysis *analysi
     struct kp_pool *pool = &report->pool;
     char *text;
     size_t size;
-    struct kp_document part = {report->document.medium, kp_checked(open_memstream(&text, &size))};
+    struct kp_document part = {report->document.medium, report->document.page};
+    part.page.out = kp_checked(open_memstream(&text, &size));
     kp_put_process(&part, analysis);
-    fclose(part.out);
+    fclose(part.page.out);
     kp_pool_adopt(pool, text);
     report->bytes += size;
     if (report->chapters.count && report->bytes > part.medium->most_bytes)
@@ -69,9 +65,10 @@ static void add(void *state, const struct kp_analysis *analysis)
     if (report->processes++ < medium->most_processes && report->bytes < medium->most_bytes)
         add_chapter(report, analysis);
 
-    struct kp_sheet own = kp_processes_sheet(analysis, &report->pool);
+    struct kp_sheet own = kp_processes_sheet(analysis, medium, &report->pool);
     if (report->overview.columns) {
-        KP_PUSH(report->overview.rows, own.rows.items[0]);
+        if (kp_rows_to_add(&report->overview, 1, medium->most_rows - report->overview.rows.count))
+            KP_PUSH(report->overview.rows, own.rows.items[0]);
         free(own.rows.items);
     } else {
         report->overview = own;
@@ -84,6 +81,17 @@ static void add_job(void *state, const struct kp_job *job)
     kp_begin_document(&report->document, kp_describe_job(&report->pool, job));
     kp_put_job(&report->document, job);
     report->is_job = true;
+    /* A few processes with no ranks may each have a different task, so they all stay. */
+    if (!report->document.medium->brief || (!job->ranked && job->processes <= FEW_PROCESSES))
+        return;
+    report->chapters.items[0] =
+        report->chapters.items[(job->straggler ? job->straggler : job->members.items)->number];
+    report->chapters.count = 1;
+    kp_put_block(
+        &report->document, KP_BLOCK_REMARK, NULL,
+        kp_format(&report->pool,
+                  "%s follows. For another, report on its file; --format json has them all.",
+                  job->straggler ? "The straggler" : "The first process"));
 }
 
 static void put_overview(struct report *report)
@@ -100,7 +108,7 @@ static void put_overview(struct report *report)
                      : NULL);
     KP_EACH (chapter, report->chapters) {
         kp_put_block(document, KP_BLOCK_FOLD, chapter->label, chapter->summary);
-        fprintf(document->out, "\n%s", chapter->text);
+        kp_put_part(document, chapter->text);
         kp_put_block(document, KP_BLOCK_UNFOLD, NULL, NULL);
     }
 }
@@ -110,10 +118,11 @@ static void end(void *state)
     struct report *report = state;
     if (!report->is_job)
         kp_begin_document(&report->document, report->title);
-    if (report->processes == 1)
-        fputs(report->chapters.items[0].text, report->document.out);
-    else if (report->processes)
+    if (report->processes > 1 && !report->document.medium->brief)
         put_overview(report);
+    else
+        KP_EACH (chapter, report->chapters)
+            kp_put_part(&report->document, chapter->text);
     kp_end_document(&report->document);
     free(report->overview.rows.items);
     free(report->chapters.items);
@@ -121,40 +130,29 @@ static void end(void *state)
     free(report);
 }
 
-const struct kp_format kp_html_format = {
-    .name = "html", .begin = begin_html, .add = add, .end = end, .add_job = add_job};
-const struct kp_format kp_markdown_format = {
-    .name = "markdown", .begin = begin_markdown, .add = add, .end = end, .add_job = add_job};
-
-static const char *chosen_table;
-
-static void *begin_csv(FILE *out)
+/* For programs, the chosen table runs on through all the processes. */
+static void add_rows(void *state, const struct kp_analysis *analysis)
 {
-    struct kp_document *document = kp_checked(malloc(sizeof *document));
-    *document = (struct kp_document){&kp_csv, out, chosen_table};
-    return document;
-}
-
-static void add_csv(void *state, const struct kp_analysis *analysis)
-{
-    static struct kp_sheet (*const makers[])(const struct kp_analysis *, struct kp_pool *) = {
-        kp_kernels_sheet, kp_sites_sheet, kp_findings_sheet, kp_ledger_sheet,
-        kp_calls_sheet,   kp_steps_sheet, kp_processes_sheet};
-    struct kp_document *document = state;
+    static kp_sheet_maker *const makers[] = {kp_kernels_sheet,  kp_sites_sheet, kp_findings_sheet,
+                                             kp_ledger_sheet,   kp_calls_sheet, kp_steps_sheet,
+                                             kp_processes_sheet};
+    struct kp_document *document = &((struct report *)state)->document;
     document->trace = analysis->timeline->path;
     KP_EACH (warning, analysis->timeline->warnings)
         kp_put_block(document, KP_BLOCK_WARNING, NULL, warning->message);
     for (size_t i = 0; i < KP_COUNT(makers); i++) {
         KP_SCRATCH(scratch);
-        struct kp_sheet sheet = makers[i](analysis, &scratch);
+        struct kp_sheet sheet = makers[i](analysis, document->medium, &scratch);
         kp_put_sheet(document, &sheet);
     }
 }
 
-const struct kp_format *kp_csv_format(const char *table)
+struct kp_format kp_report_format(const char *name, const char *table)
 {
-    static const struct kp_format format = {
-        .name = "csv", .begin = begin_csv, .add = add_csv, .end = free};
-    chosen_table = table;
-    return &format;
+    const struct kp_medium *medium = kp_find_medium(name);
+    if (!medium)
+        return kp_json_format;
+    if (medium->for_programs)
+        return (struct kp_format){name, begin, add_rows, end, NULL, medium, table ?: "kernels"};
+    return (struct kp_format){name, begin, add, end, add_job, medium};
 }

@@ -1,9 +1,9 @@
-/* `kprobe report` in the media of document.h. */
+/* `kprobe report`: one process, or several and what they have in common. */
 #pragma once
 
 #include "analyzer/render/format.h"
+#include "analyzer/render/media/media.h"
 
-extern const struct kp_format kp_html_format, kp_markdown_format;
-
-/* For one of KP_PROCESS_SHEETS. */
-const struct kp_format *kp_csv_format(const char *table);
+/* For one of KP_FORMAT_NAMES. `table` is one of KP_PROCESS_SHEETS, for a medium that shows one
+ * table only; NULL is the first. */
+struct kp_format kp_report_format(const char *name, const char *table);

@@ -1,6 +1,8 @@
 #include "analyzer/render/results/results.h"
 
 #include "analyzer/render/compare/phrases.h"
+#include "analyzer/render/json/json.h"
+#include "analyzer/render/results/sides.h"
 
 #include <math.h>
 
@@ -12,7 +14,17 @@ void kp_put_versions(struct kp_document *document, const char *label, const stru
         text =
             kp_format(&scratch, "Python %s%s%s", side->python, text ? ", " : "", text ? text : "");
     if (text)
-        kp_put_block(document, KP_BLOCK_FACT, label, text);
+        kp_put_detail(document, KP_BLOCK_FACT, label, text);
+}
+
+void kp_put_absence(struct kp_document *document, enum kp_outcome outcome, const char *subject,
+                    const char *reason)
+{
+    KP_SCRATCH(scratch);
+    kp_put_block(
+        document, KP_BLOCK_REMARK,
+        kp_format(&scratch, "%s %s", outcome == KP_SKIPPED ? "Skipped" : "Failed", subject),
+        reason);
 }
 
 struct kp_tally_cells kp_tally_cells(struct kp_pool *pool, const struct kp_tally *tally)
@@ -26,23 +38,21 @@ struct kp_tally_cells kp_tally_cells(struct kp_pool *pool, const struct kp_tally
     };
 }
 
-#define WRITER(medium, result)                                                       \
-    static void medium##_##result(FILE *out, const struct kp_##result *(result))     \
-    {                                                                                \
-        struct kp_document document = {&kp_##medium, out, KP_RESULT_SHEET};          \
-        kp_begin_document(&document, "kprobe " #result);                             \
-        kp_put_##result(&document, result);                                          \
-        kp_put_block(&document, KP_BLOCK_FACT, "Reported by", "kprobe " KP_VERSION); \
-        kp_end_document(&document);                                                  \
+#define WRITER(result)                                                                  \
+    void kp_write_##result(const struct kp_page *page, const char *format,              \
+                           const struct kp_##result *(result))                          \
+    {                                                                                   \
+        struct kp_document document = {kp_find_medium(format), *page, KP_RESULT_SHEET}; \
+        if (!document.medium) {                                                         \
+            kp_##result##_json(page->out, result);                                      \
+            return;                                                                     \
+        }                                                                               \
+        kp_begin_document(&document, "kprobe " #result);                                \
+        kp_put_##result(&document, result);                                             \
+        kp_put_detail(&document, KP_BLOCK_FACT, "Reported by", "kprobe " KP_VERSION);   \
+        kp_end_document(&document);                                                     \
     }
 
-#define FORMAT(medium)                                                                   \
-    WRITER(medium, comparison)                                                           \
-    WRITER(medium, league)                                                               \
-    WRITER(medium, sweep)                                                                \
-    const struct kp_result_format kp_##medium##_results = {#medium, medium##_comparison, \
-                                                           medium##_league, medium##_sweep}
-
-FORMAT(html);
-FORMAT(markdown);
-FORMAT(csv);
+WRITER(comparison)
+WRITER(league)
+WRITER(sweep)

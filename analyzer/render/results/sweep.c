@@ -1,5 +1,5 @@
 #include "analyzer/render/compare/phrases.h"
-#include "analyzer/render/results/results.h"
+#include "analyzer/render/results/sides.h"
 
 #include <math.h>
 #include <string.h>
@@ -37,52 +37,58 @@ static struct kp_cell step_cell(const struct kp_series *series, size_t index)
                                     : NULL);
 }
 
-/* For people: a row for each value, and a column for each series. */
+/* For people: a row for each value and a column for each series, of which the first has two more.
+ */
 static void put_steps(struct kp_document *document, const struct kp_sweep *sweep,
                       struct kp_pool *pool)
 {
     const struct kp_series *series = sweep->series.items;
     size_t count = sweep->series.count;
+    bool has_first_step = false;
+    KP_EACH (point, series->points)
+        has_first_step |= point->outcome == KP_RAN && point->first_step_ns != KP_UNKNOWN;
     struct kp_column *columns = KP_NEW(pool, struct kp_column, count + 4);
-    columns[0] = (struct kp_column){NULL, sweep->over_blocks ? "block" : "size", KP_CELL_COUNT};
+    columns[0] =
+        (struct kp_column){NULL, sweep->over_blocks ? "block" : "size", KP_CELL_COUNT, KP_LABEL};
+    columns[2] = (struct kp_column){NULL, "overhead", KP_CELL_SHARE};
+    columns[3] = (struct kp_column){NULL, has_first_step ? "first step" : NULL, KP_CELL_TIME};
     for (size_t i = 0; i < count; i++)
-        columns[i + 1] = (struct kp_column){NULL, series[i].label, KP_CELL_TIME};
-    columns[count + 1] = (struct kp_column){NULL, "overhead", KP_CELL_SHARE};
-    columns[count + 2] = (struct kp_column){NULL, "first step", KP_CELL_TIME};
+        columns[i ? i + 3 : 1] = (struct kp_column){NULL, series[i].label, KP_CELL_TIME};
 
-    struct kp_sheet sheet = {NULL, columns, pool, .whole = true};
+    struct kp_sheet sheet = {NULL, columns, pool};
     struct kp_cell *cells = KP_NEW(pool, struct kp_cell, count + 3);
     for (size_t row = 0; row < series->points.count; row++) {
         const struct kp_point *point = kp_point_at(series, row);
         cells[0] =
             (struct kp_cell){sweep->values.items[row].text, sweep->values.items[row].position};
+        cells[2] = kp_real_cell(point ? point->overhead : NAN);
+        cells[3] = kp_integer_cell(point ? point->first_step_ns : KP_UNKNOWN);
         for (size_t i = 0; i < count; i++)
-            cells[i + 1] = step_cell(&series[i], row);
-        cells[count + 1] = kp_real_cell(point ? point->overhead : NAN);
-        cells[count + 2] = kp_integer_cell(point ? point->first_step_ns : KP_UNKNOWN);
+            cells[i ? i + 3 : 1] = step_cell(&series[i], row);
         kp_add_sheet_row(&sheet, cells, count + 3);
     }
-    kp_put_section(document, "Time per step",
-                   count > 1
-                       ? kp_format(pool, "Overhead and first step are those of %s.", series->label)
-                       : NULL,
-                   sheet);
+    kp_put_detail(document, KP_BLOCK_SECTION, "Time per step",
+                  count > 1
+                      ? kp_format(pool, "Overhead and first step are those of %s.", series->label)
+                      : NULL);
+    kp_put_sheet(document, &sheet);
 }
 
+/* A reason that holds for several values in a row is given once. */
 static void put_absent(struct kp_document *document, const struct kp_sweep *sweep,
                        struct kp_pool *pool)
 {
     KP_EACH (series, sweep->series) {
-        const char *given = "";
+        const char *given = NULL;
         KP_EACH (point, series->points) {
-            if (!point->reason || strcmp(point->reason, given) == 0)
-                continue;
+            bool repeats = given && point->reason && !strcmp(point->reason, given);
             given = point->reason;
-            kp_put_block(document, KP_BLOCK_ASIDE,
-                         kp_format(pool, "%s %s at %s", series->label,
-                                   kp_outcome_names[point->outcome],
-                                   sweep->values.items[point - series->points.items].text),
-                         given);
+            if (!given || repeats)
+                continue;
+            kp_put_absence(document, point->outcome,
+                           kp_format(pool, "%s at %s", series->label,
+                                     sweep->values.items[point - series->points.items].text),
+                           given);
         }
     }
 }

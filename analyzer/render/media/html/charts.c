@@ -42,7 +42,7 @@ static void put_steps(struct kp_document *document, const struct kp_analysis *an
                  analysis->timeline->survey
                      ? "As recorded, for the steps in the excerpts that were read."
                      : "As recorded, warm-up included.");
-    yajl_gen json = kp_begin_chart(document->out, "steps");
+    yajl_gen json = kp_begin_chart(document->page.out, "steps");
     kp_json_integer(json, "median", window->median_step);
     kp_json_bool(json, "excerpts", analysis->timeline->survey);
     kp_json_open_array(json, "points");
@@ -51,7 +51,7 @@ static void put_steps(struct kp_document *document, const struct kp_analysis *an
         put_point(json, analysis, &steps->items[i], &steps->items[KP_MIN(i + each, steps->count)],
                   &next);
     yajl_gen_array_close(json);
-    kp_end_chart(document->out, json);
+    kp_end_chart(document->page.out, json);
 }
 
 static void put_histogram(FILE *out, const struct kp_bins *bins)
@@ -80,9 +80,9 @@ void kp_put_charts(struct kp_document *document, const struct kp_analysis *analy
     kp_put_block(document, KP_BLOCK_SECTION, "Latencies",
                  "As recorded, over the time that the ledger covers. The time axes are "
                  "logarithmic, and their ends take in the outliers.");
-    fputs("<div class=\"histograms\">\n", document->out);
+    fputs("<div class=\"histograms\">\n", document->page.out);
     for (int latency = 0; latency < KP_LATENCIES; latency++)
         if (histograms[latency].spread.count)
-            put_histogram(document->out, &histograms[latency]);
-    fputs("</div>\n", document->out);
+            put_histogram(document->page.out, &histograms[latency]);
+    fputs("</div>\n", document->page.out);
 }

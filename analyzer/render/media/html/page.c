@@ -2,10 +2,10 @@
  *
  * Every part has a budget in bytes, so that a process takes under 1.4 MB and the page under 2 MB.
  */
-#include "analyzer/render/compare/format.h"
 #include "analyzer/render/media/html/assets.h"
 #include "analyzer/render/media/html/charts.h"
 #include "analyzer/render/media/html/markup.h"
+#include "analyzer/render/media/html/sweep_svg.h"
 #include "analyzer/util/text.h"
 
 #include <math.h>
@@ -14,7 +14,8 @@ enum {
     LONGEST_LEAD = 200,
     LONGEST_TEXT = 1000,
     LONGEST_NAME = 300,
-    SHEET_BYTES = 120000
+    SHEET_BYTES = 120000,
+    NAMED_PERCENT = 9 /* of a bar: a shorter segment has no room for its name */
 };
 
 static void begin(struct kp_document *document, const char *title)
@@ -23,15 +24,15 @@ static void begin(struct kp_document *document, const char *title)
           "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
           "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
           "'unsafe-inline'; script-src 'unsafe-inline'\">\n<title>",
-          document->out);
-    kp_html_text(document->out, title, LONGEST_LEAD);
-    fprintf(document->out, "</title>\n<style>\n%s</style>\n<main>\n", KP_PAGE_CSS);
+          document->page.out);
+    kp_html_text(document->page.out, title, LONGEST_LEAD);
+    fprintf(document->page.out, "</title>\n<style>\n%s</style>\n<main>\n", KP_PAGE_CSS);
 }
 
 static void end(struct kp_document *document)
 {
-    fprintf(document->out, "</main>\n<script>\n%s%s%sstart();\n</script>\n</html>\n", KP_PAGE_JS,
-            KP_CHARTS_JS, KP_TIMELINE_JS);
+    fprintf(document->page.out, "</main>\n<script>\n%s%s%sstart();\n</script>\n</html>\n",
+            KP_PAGE_JS, KP_CHARTS_JS, KP_TIMELINE_JS);
 }
 
 static void put_block(struct kp_document *document, enum kp_block kind, const char *lead,
@@ -44,12 +45,13 @@ static void put_block(struct kp_document *document, enum kp_block kind, const ch
         [KP_BLOCK_FINDING] = {"<p class=\"finding\"><b>", "</b> <span>", "</span></p>"},
         [KP_BLOCK_WARNING] = {"<p class=\"warning\"><b>Warning", "</b> <span>", "</span></p>"},
         [KP_BLOCK_ASIDE] = {"<p class=\"aside\"><b>", "</b> ", "</p>"},
+        [KP_BLOCK_REMARK] = {"<p class=\"aside\"><b>", "</b> ", "</p>"},
         [KP_BLOCK_SECTION] = {"<h2>", "</h2><p class=\"caption\">", "</p>"},
         [KP_BLOCK_FACT] = {"<p class=\"fact\"><b>", "</b> <span>", "</span></p>"},
         [KP_BLOCK_FOLD] = {"<details><summary><b>", "</b> ", "</summary>"},
         [KP_BLOCK_UNFOLD] = {"</details>", "", ""},
     };
-    FILE *out = document->out;
+    FILE *out = document->page.out;
     fputs(tags[kind][0], out);
     kp_html_text(out, lead, LONGEST_LEAD);
     fputs(tags[kind][1], out);
@@ -80,9 +82,9 @@ static void put_cell(FILE *out, const struct kp_sheet *sheet, const struct kp_co
     kp_html_text(out, text, LONGEST_NAME);
 }
 
-static size_t put_sheet(struct kp_document *document, const struct kp_sheet *sheet, size_t rows)
+static size_t put_sheet(struct kp_document *document, const struct kp_sheet *sheet)
 {
-    FILE *out = document->out;
+    FILE *out = document->page.out;
     long limit = ftell(out) + SHEET_BYTES;
     fprintf(out, "<div class=\"sheet\" data-name=\"%s\"><table><thead><tr>",
             sheet->name ? sheet->name : "");
@@ -94,7 +96,7 @@ static size_t put_sheet(struct kp_document *document, const struct kp_sheet *she
         }
     fputs("<tbody>", out);
     size_t shown = 0;
-    for (; shown < rows && ftell(out) < limit; shown++) {
+    for (; shown < sheet->rows.count && ftell(out) < limit; shown++) {
         fputs("\n<tr>", out);
         KP_EACH_COLUMN (column, sheet)
             if (column->heading)
@@ -112,12 +114,12 @@ static void put_segment(FILE *out, const struct kp_segment *segment, double scal
     fprintf(out, "<i class=\"%s%s\" style=\"left:%.3f%%;width:%.3f%%\" title=\"%s %s\">%s</i>",
             name, segment->saves ? " saves" : "", scale * (double)segment->start,
             scale * (double)segment->length, name, kp_duration(&scratch, segment->length),
-            segment->account && scale * (double)segment->length >= 9 ? name : "");
+            segment->account && scale * (double)segment->length >= NAMED_PERCENT ? name : "");
 }
 
 static void put_bars(struct kp_document *document, const struct kp_bar *bars, size_t count)
 {
-    FILE *out = document->out;
+    FILE *out = document->page.out;
     int64_t longest = 1;
     for (const struct kp_bar *bar = bars; bar < bars + count; bar++)
         for (size_t i = 0; i < bar->count; i++)
@@ -141,14 +143,15 @@ static void put_bars(struct kp_document *document, const struct kp_bar *bars, si
 
 static void put_plot(struct kp_document *document, const struct kp_sweep *sweep)
 {
-    fputs("<figure class=\"plot\">", document->out);
-    kp_sweep_svg(document->out, sweep);
-    fputs("</figure>\n", document->out);
+    fputs("<figure class=\"plot\">", document->page.out);
+    kp_sweep_svg(document->page.out, sweep);
+    fputs("</figure>\n", document->page.out);
 }
 
 const struct kp_medium kp_html = {
     .most_rows = 1024,
     .most_findings = 12,
+    .most_warnings = 12,
     .most_processes = 16,
     .most_bytes = 1400000,
     .begin = begin,

@@ -109,7 +109,7 @@ function sortBy(heading) {
   const collator = new Intl.Collator("en", {numeric: true});
   body.append(...[...body.rows].sort((...rows) => {
     const [a, b] = rows.map(row => row.cells[heading.cellIndex]);
-    if (!numeric) return sign * collator.compare(a.textContent, b.textContent);
+    if (!numeric || !(a.dataset.v || b.dataset.v)) return sign * collator.compare(a.textContent, b.textContent);
     return !a.dataset.v - !b.dataset.v || sign * (a.dataset.v - b.dataset.v) || 0;
   }));
 }

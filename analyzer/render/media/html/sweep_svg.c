@@ -1,4 +1,4 @@
-#include "analyzer/render/compare/format.h"
+#include "analyzer/render/media/html/sweep_svg.h"
 
 #include "analyzer/render/compare/phrases.h"
 #include "analyzer/render/media/html/markup.h"

@@ -266,7 +266,7 @@ void kp_put_timeline(struct kp_document *document, const struct kp_analysis *ana
                             " Neighbours within %s are drawn as one; kprobe export has them all.",
                             kp_duration(&scratch, resolution))
                 : ""));
-    put_scene(document->out, &scene);
+    put_scene(document->page.out, &scene);
     free(scene.blocks.items);
     free(scene.labels.items);
     kp_map_deinit(&scene.label_numbers);

@@ -1,0 +1,4 @@
+analyzer_sources += files(
+  'table.c',
+  'terminal.c',
+)
