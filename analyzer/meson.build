@@ -12,7 +12,7 @@ analyzer_dependencies = [
 
 analyzer_sources = []
 command_sources = []
-foreach folder : ['util', 'model', 'load', 'explain', 'render', 'cmd']
+foreach folder : ['util', 'model', 'load', 'frameworks', 'explain', 'render', 'cmd']
   subdir(folder)
 endforeach
 

@@ -1,6 +1,7 @@
 #include "analyzer/cmd/open.h"
 
 #include "analyzer/cmd/command.h"
+#include "analyzer/frameworks/ownership.h"
 #include "analyzer/load/import/import.h"
 #include "analyzer/load/kpt.h"
 #include "analyzer/load/symbols.h"
@@ -121,7 +122,7 @@ static int load(struct kp_timeline *timeline, bool store_symbols)
                            ? "; another profiler's trace must be a file, not a pipe"
                            : "");
     size_t first_new_position = timeline->positions.count;
-    kp_resolve_symbols(timeline);
+    kp_resolve_symbols(timeline, kp_find_own_modules(timeline, &timeline->pool));
     int error = store_symbols && has_ended(timeline)
                     ? kp_store_symbols(timeline, &tail, first_new_position)
                     : 0;

@@ -1,15 +1,11 @@
 #include "analyzer/explain/analysis.h"
 
+#include "analyzer/explain/host/lines.h"
 #include "analyzer/explain/host/scalars.h"
 #include "analyzer/util/text.h"
 
 #include <stdio.h>
 #include <string.h>
-
-const char kp_empty_capture_causes[] =
-    "Likely causes: Taichi fell back to the CPU (it needs arch=ti.cuda and the unversioned "
-    "libcuda.so); the program uses a Vulkan or OpenGL back end; it found no GPU; or the work ran "
-    "in another process.";
 
 static const char *join_command(const struct kp_timeline *timeline, bool brief,
                                 struct kp_pool *pool)

@@ -22,6 +22,3 @@ struct kp_analysis {
 bool kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline,
                 const struct kp_window_choice *choice);
 void kp_analysis_deinit(struct kp_analysis *analysis);
-
-/* Why a program that was meant to use the GPU may have left nothing. */
-extern const char kp_empty_capture_causes[];

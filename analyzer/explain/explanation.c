@@ -137,11 +137,20 @@ static void predict(struct kp_explanation *explanation, struct kp_timeline *time
 {
     KP_SCRATCH(scratch);
     const struct kp_window *window = &explanation->window;
-    struct kp_evidence evidence = {
-        timeline, census->sites,        census->roles,       census->interruptions, graph,
-        window,   &explanation->ledger, &explanation->costs, explanation->verdict,  NULL};
     struct kp_schedule schedule = kp_schedule_from_rest(graph, window, &scratch);
-    struct kp_plan plan = kp_new_plan(timeline, &scratch);
+    struct kp_inquiry inquiry = {timeline,
+                                 census->sites,
+                                 census->roles,
+                                 census->interruptions,
+                                 graph,
+                                 window,
+                                 &explanation->ledger,
+                                 &explanation->costs,
+                                 explanation->verdict,
+                                 .plan = kp_new_plan(timeline, &scratch),
+                                 .schedule = &schedule,
+                                 .findings = &explanation->findings,
+                                 .pool = pool};
     bool timed = has_all_device_times(timeline, window);
     if (timed)
         measure_busy_time(explanation, graph, pool);
@@ -150,13 +159,13 @@ static void predict(struct kp_explanation *explanation, struct kp_timeline *time
         untraced.duration = kp_replay(&schedule, &graph->untraced)->duration;
         for (size_t i = 0; i < window->steps.count; i++)
             untraced.steps[i] = kp_step_length(&schedule.steps[i]);
-        evidence.untraced = &untraced;
+        inquiry.untraced = &untraced;
 
-        kp_copy_plan(&plan, &graph->untraced, timeline);
-        kp_plan_native(&plan, graph, window, census->roles, &explanation->costs);
-        explanation->native_step_ns = kp_median_replayed_step(kp_replay(&schedule, &plan));
+        kp_copy_plan(&inquiry.plan, &graph->untraced, timeline);
+        kp_plan_native(&inquiry.plan, graph, window, census->roles, &explanation->costs);
+        explanation->native_step_ns = kp_median_replayed_step(kp_replay(&schedule, &inquiry.plan));
     }
-    kp_find_fixes(&explanation->findings, &evidence, &plan, &schedule, pool);
+    kp_find_fixes(&inquiry);
 }
 
 bool kp_explain(struct kp_explanation *explanation, struct kp_timeline *timeline,

@@ -1,7 +1,5 @@
 #include "analyzer/load/symbols.h"
 
-#include "analyzer/model/ownership.h"
-
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <pthread.h>
@@ -148,13 +146,11 @@ static void forbid_downloads(void)
     unsetenv("DEBUGINFOD_URLS");
 }
 
-void kp_resolve_symbols(struct kp_timeline *timeline)
+void kp_resolve_symbols(struct kp_timeline *timeline, const bool *wanted)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, forbid_downloads);
-    struct kp_ownership ownership;
-    kp_ownership_init(&ownership, timeline);
     for (uint32_t index = 1; index < timeline->modules.count; index++)
-        if (kp_module_owner(&ownership, timeline->modules.items[index].path) == KP_OWNER_USER)
+        if (wanted[index])
             resolve_module(timeline, index);
 }

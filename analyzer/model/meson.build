@@ -1,1 +1,1 @@
-analyzer_sources += files('ownership.c', 'sites.c', 'timeline.c')
+analyzer_sources += files('sites.c', 'timeline.c')

@@ -1,14 +1,14 @@
-/* Chooses, from each call's stacks, the line that the user would want to see. */
+/* The lines of the user's code that calls are charged to. */
 #pragma once
 
-#include "analyzer/model/ownership.h"
+#include "analyzer/model/timeline.h"
 
 /* Whatever is not known is NULL or 0. Site 0 collects the calls that have no known caller. */
 struct kp_site {
     struct kp_position position;
     const char *module;   /* set only when there is no line */
     const char *activity; /* from another profiler: the operator, or else the range */
-    enum kp_framework framework;
+    const struct kp_framework *framework;
 };
 
 struct kp_known_stacks {
@@ -24,8 +24,8 @@ struct kp_sites {
     KP_ARRAY(struct kp_known_stacks) latest; /* by kp_stack_of; it saves most look-ups */
 };
 
-/* Fills `of_call` for the calls that the timeline now holds. Sites keep their numbers. */
-void kp_find_sites(struct kp_sites *sites, struct kp_timeline *timeline);
+/* Returns its number, plus one. A line that is there already keeps its number. */
+uint32_t kp_add_site(struct kp_sites *sites, struct kp_site site);
 void kp_sites_deinit(struct kp_sites *sites);
 
 /* "sim.py:12", "sim.py:12 (aten::mm)", "main in app", or "unknown line". */

@@ -44,7 +44,7 @@ static char *name_in_signature(const char *signature)
 
 const char *kp_short_name(struct kp_pool *pool, const char *symbol)
 {
-    static const char anonymous[] = "(anonymous namespace)::", numba_locals[] = "::_3clocals_3e";
+    static const char anonymous[] = "(anonymous namespace)::", python_locals[] = "::_3clocals_3e";
     char *name = demangle(symbol, 0) ?: name_in_signature(symbol);
     if (!name)
         return symbol;
@@ -55,8 +55,8 @@ const char *kp_short_name(struct kp_pool *pool, const char *symbol)
             at = strchr(at, ']') + 1;
         else if (kp_has_prefix(at, anonymous))
             at += sizeof anonymous - 1;
-        else if (kp_has_prefix(at, numba_locals))
-            at += sizeof numba_locals - 1;
+        else if (kp_has_prefix(at, python_locals))
+            at += sizeof python_locals - 1;
         else if (kp_has_prefix(at, "::"))
             out = drop_qualifier(short_name, out, at += 2);
         else if (kp_has_prefix(at, " >"))

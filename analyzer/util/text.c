@@ -21,7 +21,7 @@ bool kp_has_suffix(const char *text, const char *suffix)
 
 bool kp_contains_any(const char *text, const char *const *parts)
 {
-    for (; *parts; parts++)
+    for (; parts && *parts; parts++)
         if (**parts == '^' ? kp_has_prefix(text, *parts + 1) : strstr(text, *parts) != NULL)
             return true;
     return false;

@@ -1,1 +1,1 @@
-analyzer_sources += files('interruptions.c', 'paces.c', 'scalars.c')
+analyzer_sources += files('interruptions.c', 'lines.c', 'paces.c', 'scalars.c')

@@ -21,7 +21,7 @@ struct capture {
 
 bool kp_host_is_behind(const struct kp_inquiry *inquiry)
 {
-    return kp_host_side(inquiry->evidence.ledger) > inquiry->evidence.ledger->queued_latency;
+    return kp_host_side(inquiry->ledger) > inquiry->ledger->queued_latency;
 }
 
 static bool ends_run(const struct capture *capture, uint32_t index)
@@ -29,16 +29,16 @@ static bool ends_run(const struct capture *capture, uint32_t index)
     const struct kp_inquiry *inquiry = capture->inquiry;
     const struct kp_call *call = kp_call_at(inquiry, index);
     return (capture->reach && !capture->reach[call->python_stack]) ||
-           inquiry->evidence.graph->calls[index].blocking || call->category == KP_LOAD ||
-           call->category == KP_GRAPH_LAUNCH || kp_is_scalar_role(inquiry->evidence.roles[index]) ||
+           inquiry->graph->calls[index].blocking || call->category == KP_LOAD ||
+           call->category == KP_GRAPH_LAUNCH || kp_is_scalar_role(inquiry->roles[index]) ||
            (call->category == KP_ALLOC && !(call->flags & KP_ASYNC));
 }
 
 static void plan_graph(struct capture *capture)
 {
     struct kp_inquiry *inquiry = capture->inquiry;
-    const struct kp_timeline *timeline = inquiry->evidence.timeline;
-    const int64_t *ns = inquiry->evidence.costs->ns;
+    const struct kp_timeline *timeline = inquiry->timeline;
+    const int64_t *ns = inquiry->costs->ns;
     int64_t removed = 0;
     for (uint32_t index = capture->first; index <= capture->last; index++) {
         const struct kp_call *call = kp_call_at(inquiry, index);
@@ -56,9 +56,9 @@ static void plan_graph(struct capture *capture)
         capture->launches_by_site[kp_site_of(inquiry, index)] += call->category == KP_LAUNCH;
         KP_EACH_OPERATION (at, timeline, call) {
             struct kp_operation_delays *node = &inquiry->plan.operations[at];
-            node->latency = inquiry->evidence.graph->usual_latency;
+            node->latency = inquiry->graph->usual_latency;
             node->gap = KP_MIN(node->gap, ns[opens ? KP_COST_KERNEL_GAP : KP_COST_GRAPH_GAP]);
-            node->removed = inquiry->evidence.roles[index] == KP_ROLE_ARGUMENTS;
+            node->removed = inquiry->roles[index] == KP_ROLE_ARGUMENTS;
         }
     }
     kp_remove_aftermath(inquiry, capture->last, removed);
@@ -78,9 +78,8 @@ static void plan_graphs(struct capture *capture)
     struct kp_inquiry *inquiry = capture->inquiry;
     uint32_t expected = KP_NONE;
     /* A step gets a graph of its own, unless it is so small that several would share one. */
-    size_t fewest_at_step_end =
-        kp_launches_per_step(&inquiry->evidence) >= SMALL_STEP ? 0 : SHARED_GRAPH;
-    KP_EACH_CALL (index, inquiry->evidence.window) {
+    size_t fewest_at_step_end = kp_launches_per_step(inquiry) >= SMALL_STEP ? 0 : SHARED_GRAPH;
+    KP_EACH_CALL (index, inquiry->window) {
         const struct kp_call *call = kp_call_at(inquiry, index);
         /* A stall is the user's own work, which a graph does not take away. */
         if (index != expected || ends_run(capture, index) || inquiry->plan.calls[index].sleeps ||
@@ -101,19 +100,18 @@ void kp_judge_capture(struct kp_inquiry *inquiry, const struct kp_wording *wordi
                       const bool *reach)
 {
     KP_SCRATCH(scratch);
-    const struct kp_evidence *evidence = &inquiry->evidence;
-    if (evidence->verdict == KP_STARTUP)
+    if (inquiry->verdict == KP_STARTUP)
         return;
     struct capture capture = {inquiry, reach, .first = KP_NONE,
                               .launches_by_site =
-                                  KP_NEW(&scratch, size_t, evidence->sites->all.count)};
+                                  KP_NEW(&scratch, size_t, inquiry->sites->all.count)};
     kp_reset_plan(inquiry);
     plan_graphs(&capture);
     if (!capture.captured)
         return;
 
     uint32_t busiest = 0, lines = 0;
-    for (uint32_t site = 1; site < evidence->sites->all.count; site++) {
+    for (uint32_t site = 1; site < inquiry->sites->all.count; site++) {
         lines += capture.launches_by_site[site] > 0;
         if (capture.launches_by_site[site] > (busiest ? capture.launches_by_site[busiest] : 0))
             busiest = site;

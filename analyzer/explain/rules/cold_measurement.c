@@ -7,21 +7,8 @@
 #include <math.h>
 
 static const struct kp_wording wording = {
-    "makes",
-    "launch",
-    .general = "Launch it once before timing, then time many launches." KP_RERUN_CAVEAT,
-    .advice =
-        {
-            [KP_CUPY] =
-                "Time it with cupyx.profiler.benchmark, which warms up first." KP_RERUN_CAVEAT,
-            [KP_PYTORCH] =
-                "Time it with torch.utils.benchmark.Timer, which warms up first." KP_RERUN_CAVEAT,
-            [KP_TRITON] =
-                "Time it with triton.testing.do_bench, which warms up first." KP_RERUN_CAVEAT,
-            [KP_JAX] = "Call it once with block_until_ready() before timing.",
-            [KP_CUDA_JL] = "Run it once before timing, or use BenchmarkTools." KP_RERUN_CAVEAT,
-        },
-};
+    "makes", "launch", "Launch it once before timing, then time many launches." KP_RERUN_CAVEAT,
+    .topic = "cold-measurement"};
 
 /* Sums over the calls before each one. */
 struct prefix {
@@ -31,17 +18,17 @@ struct prefix {
 
 static struct prefix *add_up(const struct kp_inquiry *inquiry, struct kp_pool *pool)
 {
-    const struct kp_timeline *timeline = inquiry->evidence.timeline;
+    const struct kp_timeline *timeline = inquiry->timeline;
     struct prefix *sums = KP_NEW(pool, struct prefix, timeline->calls.count + 1);
     int64_t loaded_at_last_launch = 0;
     for (uint32_t i = 0; i < timeline->calls.count; i++) {
         const struct kp_call *call = &timeline->calls.items[i];
-        const struct kp_call_delays *delays = &inquiry->evidence.graph->untraced.calls[i];
+        const struct kp_call_delays *delays = &inquiry->graph->untraced.calls[i];
         struct prefix *sum = &sums[i + 1];
         *sum = sums[i];
         sum->loading += call->category == KP_LOAD
                             ? delays->lead
-                            : KP_MIN(inquiry->evidence.graph->calls[i].compiling, delays->lead);
+                            : KP_MIN(inquiry->graph->calls[i].compiling, delays->lead);
         KP_EACH_OPERATION (at, timeline, call)
             sum->device +=
                 timeline->operations.items[at].end - timeline->operations.items[at].start;
@@ -63,7 +50,7 @@ static void report(struct kp_inquiry *inquiry, uint32_t launch, const char *how,
     finding->count = 1;
     finding->summary =
         kp_format(pool, "%s is a first launch, %s: %s of loading beside %s of GPU work.",
-                  kp_site_label(pool, &inquiry->evidence.sites->all.items[site]), how,
+                  kp_site_label(pool, &inquiry->sites->all.items[site]), how,
                   kp_duration(pool, loading), kp_duration(pool, device));
 }
 
@@ -73,8 +60,8 @@ static bool find_timed_by_events(struct kp_inquiry *inquiry, const struct prefix
 {
     KP_SCRATCH(scratch);
     KP_SCRATCH_MAP(recorded_by);
-    struct prefix *timed = KP_NEW(&scratch, struct prefix, inquiry->evidence.sites->all.count);
-    for (uint32_t i = 0; i < inquiry->evidence.timeline->calls.count; i++) {
+    struct prefix *timed = KP_NEW(&scratch, struct prefix, inquiry->sites->all.count);
+    for (uint32_t i = 0; i < inquiry->timeline->calls.count; i++) {
         const struct kp_call *call = kp_call_at(inquiry, i);
         if (call->category == KP_EVENT_RECORD && kp_took_effect(call))
             kp_map_put(&recorded_by, call->object, i + 1);
@@ -91,7 +78,7 @@ static bool find_timed_by_events(struct kp_inquiry *inquiry, const struct prefix
             line->last_cold_launch = sums[stop].last_cold_launch;
     }
     size_t before = inquiry->findings->count;
-    for (size_t site = 0; site < inquiry->evidence.sites->all.count; site++)
+    for (size_t site = 0; site < inquiry->sites->all.count; site++)
         if (timed[site].last_cold_launch && timed[site].loading * 2 >= timed[site].device)
             report(inquiry, timed[site].last_cold_launch - 1, "timed by events",
                    timed[site].loading, timed[site].device);
@@ -101,9 +88,9 @@ static bool find_timed_by_events(struct kp_inquiry *inquiry, const struct prefix
 /* The last kernel of a program with no loop, run just once and then waited for by the user. */
 static void find_lone_sample(struct kp_inquiry *inquiry, const struct prefix *sums)
 {
-    const struct kp_timeline *timeline = inquiry->evidence.timeline;
+    const struct kp_timeline *timeline = inquiry->timeline;
     uint32_t end = sums[timeline->calls.count].last_cold_launch, launches = 0, first = 0;
-    if (inquiry->evidence.window->loop_steps || !end)
+    if (inquiry->window->loop_steps || !end)
         return;
     const char *name = kp_launched_name(timeline, kp_call_at(inquiry, end - 1));
     for (uint32_t i = 0; i < timeline->calls.count; i++) {
@@ -117,8 +104,7 @@ static void find_lone_sample(struct kp_inquiry *inquiry, const struct prefix *su
     int64_t loading = sums[end].loading - sums[first].loading;
     int64_t device = sums[end].device - sums[end - 1].device;
     if (launches == 1 && next < timeline->calls.count && kp_is_sync(kp_call_at(inquiry, next)) &&
-        !inquiry->evidence.roles[next] && !inquiry->evidence.roles[end - 1] &&
-        loading * 2 >= device)
+        !inquiry->roles[next] && !inquiry->roles[end - 1] && loading * 2 >= device)
         report(inquiry, end - 1, "and the only one that a timer could see", loading, device);
 }
 

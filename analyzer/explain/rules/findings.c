@@ -7,12 +7,18 @@
 #include <math.h>
 #include <string.h>
 
-static const struct kp_rule *const rules[] = {
-    &kp_scalar_access_rule,  &kp_sync_in_loop_rule,    &kp_alloc_in_loop_rule,
-    &kp_recompile_rule,      &kp_round_trip_copy_rule, &kp_pageable_copy_rule,
-    &kp_redundant_call_rule, &kp_launch_bound_rule,    &kp_device_gaps_rule,
-    &kp_host_stall_rule,     &kp_small_grid_rule,      &kp_cold_measurement_rule,
-};
+/* clang-format off */
+#define RULES(EACH) \
+    EACH(scalar_access) EACH(sync_in_loop) EACH(alloc_in_loop) EACH(recompile) \
+    EACH(round_trip_copy) EACH(pageable_copy) EACH(redundant_call) EACH(launch_bound) \
+    EACH(device_gaps) EACH(host_stall) EACH(small_grid) EACH(cold_measurement)
+/* clang-format on */
+
+#define DECLARE(name) extern const struct kp_rule kp_##name##_rule;
+RULES(DECLARE)
+
+#define ADDRESS(name) &kp_##name##_rule,
+static const struct kp_rule *const rules[] = {RULES(ADDRESS)};
 
 const char *kp_rule_name(const struct kp_rule *rule)
 {
@@ -84,57 +90,47 @@ static struct habit habit_of(kp_samples *gaps, const struct kp_window *window)
         median, each_step / 10 > median && each_step * 10 >= window->median_step ? each_step : 0};
 }
 
-static const int64_t *find_usual_gaps(const struct kp_evidence *evidence, struct kp_pool *pool)
+static const int64_t *find_usual_gaps(const struct kp_inquiry *inquiry, struct kp_pool *pool)
 {
     KP_SCRATCH_MAP(numbers);
     KP_ARRAY(kp_samples) samples = {0};
-    const struct kp_call *calls = evidence->timeline->calls.items;
-    int64_t *gaps = KP_NEW(pool, int64_t, evidence->timeline->calls.count);
-    KP_EACH_CALL (index, evidence->window) {
-        uint32_t after = evidence->graph->calls[index].after;
+    const struct kp_call *calls = inquiry->timeline->calls.items;
+    int64_t *gaps = KP_NEW(pool, int64_t, inquiry->timeline->calls.count);
+    KP_EACH_CALL (index, inquiry->window) {
+        uint32_t after = inquiry->graph->calls[index].after;
         uint64_t key =
             kp_mix(kp_stack_key(&calls[index]), after == KP_NONE ? 0 : kp_stack_key(&calls[after]));
         uint32_t number = kp_map_number(&numbers, key);
         kp_samples *alike = KP_AT(samples, number - 1);
-        KP_PUSH(*alike, evidence->graph->untraced.calls[index].gap);
+        KP_PUSH(*alike, inquiry->graph->untraced.calls[index].gap);
         gaps[index] = number - 1;
     }
     struct habit *habits = KP_NEW(pool, struct habit, samples.count);
     for (size_t i = 0; i < samples.count; i++)
-        habits[i] = habit_of(&samples.items[i], evidence->window);
+        habits[i] = habit_of(&samples.items[i], inquiry->window);
     free(samples.items);
-    KP_EACH_CALL (index, evidence->window) {
+    KP_EACH_CALL (index, inquiry->window) {
         const struct habit *habit = &habits[gaps[index]];
         bool is_long =
-            habit->each_step && evidence->graph->untraced.calls[index].gap * 2 >= habit->each_step;
+            habit->each_step && inquiry->graph->untraced.calls[index].gap * 2 >= habit->each_step;
         gaps[index] = is_long ? habit->each_step : habit->median;
     }
     return gaps;
 }
 
-void kp_find_fixes(kp_findings *findings, const struct kp_evidence *evidence,
-                   const struct kp_plan *plan, struct kp_schedule *from_rest, struct kp_pool *pool)
+void kp_find_fixes(struct kp_inquiry *inquiry)
 {
     KP_SCRATCH(scratch);
-    *findings = (kp_findings){0};
-    struct kp_inquiry inquiry = {.evidence = *evidence,
-                                 .findings = findings,
-                                 .pool = pool,
-                                 .usual_gaps = find_usual_gaps(evidence, &scratch),
-                                 .plan = *plan,
-                                 .schedule = from_rest};
-    size_t launches = evidence->window->loop_steps ? kp_launches_per_step(evidence) : 0;
-    for (enum kp_framework framework = 0; framework < KP_FRAMEWORKS; framework++)
-        inquiry.overheads[framework] =
-            kp_overheads_of(framework, evidence->graph->usual_launch, launches);
-    KP_EACH (step, evidence->window->steps)
-        inquiry.skips |= step->skipped > 0;
+    inquiry->usual_gaps = find_usual_gaps(inquiry, &scratch);
+    inquiry->overheads = kp_find_overheads(inquiry, &scratch);
+    KP_EACH (step, inquiry->window->steps)
+        inquiry->skips |= step->skipped > 0;
     for (size_t i = 0; i < KP_COUNT(rules); i++) {
-        inquiry.rule = rules[i];
-        inquiry.suspects.count = 0;
-        rules[i]->find(&inquiry);
+        inquiry->rule = rules[i];
+        inquiry->suspects.count = 0;
+        rules[i]->find(inquiry);
     }
-    free(inquiry.suspects.items);
-    rank(findings);
-    kp_pool_adopt(pool, findings->items);
+    free(inquiry->suspects.items);
+    rank(inquiry->findings);
+    kp_pool_adopt(inquiry->pool, inquiry->findings->items);
 }

@@ -3,6 +3,7 @@
 
 #include "analyzer/explain/graph/verdict.h"
 #include "analyzer/explain/host/interruptions.h"
+#include "analyzer/frameworks/framework.h"
 
 /* A fix that gains less is not worth making. */
 #define KP_WORTHWHILE 1.05
@@ -25,8 +26,13 @@ struct kp_baseline {
     int64_t *steps, duration;
 };
 
-/* What the rules look at. */
-struct kp_evidence {
+struct kp_suspect {
+    uint32_t call, site;
+    const struct kp_wording *wording; /* NULL if the call is not counted but goes with the fix */
+};
+
+/* What the rules look at, and work in. */
+struct kp_inquiry {
     const struct kp_timeline *timeline;
     const struct kp_sites *sites;
     const uint8_t *roles;
@@ -37,11 +43,23 @@ struct kp_evidence {
     const struct kp_costs *costs;
     enum kp_verdict verdict;
     const struct kp_baseline *untraced; /* NULL if nothing can be predicted */
+    struct kp_plan plan;                /* in which fixes are tried */
+    struct kp_schedule *schedule;       /* from rest */
+    kp_findings *findings;
+    struct kp_pool *pool;
+
+    /* The rest is set by kp_find_fixes. */
+    const struct kp_rule *rule;
+    KP_ARRAY(struct kp_suspect) suspects;
+    /* For each call, the median gap between its stack and the one before it. It tells what the code
+     * there does from a hiccup. */
+    const int64_t *usual_gaps;
+    const struct kp_overheads *overheads; /* by site, and one more for Python with no framework */
+    bool skips;                           /* some step starts later than its calls imply */
 };
 
-/* Runs every rule, and ranks what they find. They try their fixes in `plan` and `from_rest`. */
-void kp_find_fixes(kp_findings *findings, const struct kp_evidence *evidence,
-                   const struct kp_plan *plan, struct kp_schedule *from_rest, struct kp_pool *pool);
+/* Runs every rule, and ranks what they find. */
+void kp_find_fixes(struct kp_inquiry *inquiry);
 
 const char *kp_rule_name(const struct kp_rule *rule);
 

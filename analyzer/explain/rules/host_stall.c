@@ -5,37 +5,27 @@
 #include "analyzer/util/text.h"
 
 static const struct kp_wording wording = {
-    "is held up by",
-    "host stall",
-    .general = "Find that work with a CPU profiler; shorten it, or move it to another thread if it "
-               "needs nothing from the step before.",
-    .advice =
-        {
-            [KP_PYTORCH] = "If it loads data, give the DataLoader num_workers (an IterableDataset "
-                           "must then split its data among them); else find it with py-spy.",
-            [KP_JAX] = "If it loads data, prefetch on another thread; else find it with py-spy.",
-        },
-};
+    "is held up by", "host stall",
+    "Find that work with a CPU profiler; shorten it, or move it to another thread if it needs "
+    "nothing from the step before.",
+    .topic = "host-stall"};
 
 static const struct kp_wording collective = {
-    "waits for",
-    "host-side collective",
-    .general = "That includes waiting for the slowest rank. With a GPU for each rank, use NCCL.",
-};
+    "waits for", "host-side collective",
+    "That includes waiting for the slowest rank. With a GPU for each rank, use NCCL."};
 
 /* Gloo has a thread of its own await a download, reduce on the host, and upload the result. Returns
  * the line that made the download, or 0 if this call is no such upload. */
 static uint32_t line_of_collective(const struct kp_inquiry *inquiry, uint32_t index)
 {
-    const struct kp_evidence *evidence = &inquiry->evidence;
     const struct kp_call *call = kp_call_at(inquiry, index);
-    uint32_t wait = evidence->graph->calls[index].previous;
+    uint32_t wait = inquiry->graph->calls[index].previous;
     if (kp_site_of(inquiry, index) || call->category != KP_COPY || !(call->flags & KP_FROM_HOST) ||
         wait == KP_NONE || !kp_is_sync(kp_call_at(inquiry, wait)) ||
-        !kp_property(evidence->timeline, "rank"))
+        !kp_property(inquiry->timeline, "rank"))
         return 0;
-    KP_EACH_LINK (link, evidence->graph, evidence->graph->calls[wait].awaited) {
-        uint32_t download = evidence->graph->operations[link].submitter;
+    KP_EACH_LINK (link, inquiry->graph, inquiry->graph->calls[wait].awaited) {
+        uint32_t download = inquiry->graph->operations[link].submitter;
         if (kp_call_at(inquiry, download)->flags & KP_TO_HOST)
             return kp_site_of(inquiry, download);
     }
@@ -70,16 +60,15 @@ static void say_how_long(struct kp_inquiry *inquiry, struct kp_finding *finding)
             total += kp_gap_inside(inquiry, suspect->call);
             count++;
             stalled = suspect->call;
-            example = inquiry->evidence.graph->calls[suspect->call].after;
+            example = inquiry->graph->calls[suspect->call].after;
         }
     struct kp_pool *pool = inquiry->pool;
     uint32_t before = kp_site_of(inquiry, example);
     const char *since =
         before && before != finding->site
-            ? kp_format(pool, " since %s",
-                        kp_site_label(pool, &inquiry->evidence.sites->all.items[before]))
+            ? kp_format(pool, " since %s", kp_site_label(pool, &inquiry->sites->all.items[before]))
             : "";
-    const char *range = range_in_gap(inquiry->evidence.timeline, example, stalled);
+    const char *range = range_in_gap(inquiry->timeline, example, stalled);
     finding->summary = kp_format(pool, "%s On average that is %s with no GPU call%s%s.",
                                  finding->summary, kp_duration(pool, total / KP_MAX(count, 1)),
                                  since, range ? kp_format(pool, ", mostly in '%s'", range) : "");
@@ -87,12 +76,11 @@ static void say_how_long(struct kp_inquiry *inquiry, struct kp_finding *finding)
 
 static void find(struct kp_inquiry *inquiry)
 {
-    const struct kp_evidence *evidence = &inquiry->evidence;
-    if (evidence->verdict == KP_STARTUP)
+    if (inquiry->verdict == KP_STARTUP)
         return;
     kp_reset_plan(inquiry);
-    KP_EACH_CALL (index, evidence->window) {
-        const struct kp_call_node *node = &evidence->graph->calls[index];
+    KP_EACH_CALL (index, inquiry->window) {
+        const struct kp_call_node *node = &inquiry->graph->calls[index];
         struct kp_overheads overheads = kp_overheads_at(inquiry, index);
         int64_t threshold = kp_stalls_regularly(inquiry, index) ? overheads.usual : overheads.stall;
         if (node->after == KP_NONE || inquiry->plan.calls[index].gap <= threshold)

@@ -6,34 +6,15 @@ enum {
     BULK_BYTES = 64 << 10
 };
 
-static const struct kp_wording wording = {
-    "makes",
-    "pageable copy",
-    .general = "Allocate the host buffer once with cudaMallocHost, or pin it with "
-               "cudaHostRegister." KP_PINNED_CAVEAT,
-    .advice =
-        {
-            [KP_TAICHI] = "Taichi has no pinned arrays: pass a CUDA tensor, or move only the data "
-                          "that has changed.",
-            [KP_CUPY] = "Copy through one cupyx.empty_pinned() array, with .set(a) and "
-                        ".get(out=a)." KP_PINNED_CAVEAT,
-            [KP_NUMBA] = "Copy through one cuda.pinned_array()." KP_PINNED_CAVEAT,
-            [KP_PYTORCH] = "Pin it: DataLoader(pin_memory=True), or copy_ with one pin_memory() "
-                           "tensor." KP_PINNED_CAVEAT,
-            [KP_JAX] =
-                "If the data does not change, move it once with jax.device_put, outside the loop.",
-            [KP_CUDA_JL] = "Pin the host array once with CUDA.pin." KP_PINNED_CAVEAT,
-            [KP_OPENCL] =
-                "Copy through a CL_MEM_ALLOC_HOST_PTR buffer that you map once." KP_PINNED_CAVEAT,
-            [KP_PYOPENCL] = "Copy through one ALLOC_HOST_PTR buffer, mapped with "
-                            "cl.enqueue_map_buffer." KP_PINNED_CAVEAT,
-        },
-};
+static const struct kp_wording wording = {"makes", "pageable copy",
+                                          "Allocate the host buffer once with cudaMallocHost, or "
+                                          "pin it with cudaHostRegister." KP_PINNED_CAVEAT,
+                                          .topic = "pageable-copy"};
 
 static void fix(struct kp_inquiry *inquiry, uint32_t index)
 {
     const struct kp_call *call = kp_call_at(inquiry, index);
-    const int64_t *ns = inquiry->evidence.costs->ns;
+    const int64_t *ns = inquiry->costs->ns;
     if (call->operation == KP_NONE)
         return;
     double mib = (double)call->bytes / (1 << 20);
@@ -42,7 +23,7 @@ static void fix(struct kp_inquiry *inquiry, uint32_t index)
     struct kp_operation_delays *copy = &inquiry->plan.operations[call->operation];
     kp_remove_aftermath(inquiry, index, copy->duration - pinned); /* the host does the staging */
     copy->duration = KP_MIN(copy->duration, pinned);
-    copy->latency = inquiry->evidence.graph->usual_latency;
+    copy->latency = inquiry->graph->usual_latency;
     copy->gap = KP_MIN(copy->gap, copy->latency);
 
     struct kp_call_delays *delays = &inquiry->plan.calls[index];
@@ -56,7 +37,7 @@ static void fix(struct kp_inquiry *inquiry, uint32_t index)
 
 static void find(struct kp_inquiry *inquiry)
 {
-    KP_EACH_CALL (index, inquiry->evidence.window) {
+    KP_EACH_CALL (index, inquiry->window) {
         const struct kp_call *call = kp_call_at(inquiry, index);
         unsigned flags = call->flags & (KP_FROM_HOST | KP_TO_HOST | KP_PINNED | KP_MANAGED);
         if (call->category == KP_COPY && kp_took_effect(call) && call->bytes >= BULK_BYTES &&

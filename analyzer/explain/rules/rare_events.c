@@ -31,15 +31,14 @@ struct line {
 
 static void measure_places(struct places *places, const struct kp_inquiry *inquiry)
 {
-    const struct kp_evidence *evidence = &inquiry->evidence;
-    KP_EACH (event, evidence->interruptions->all)
+    KP_EACH (event, inquiry->interruptions->all)
         kp_map_number(&places->numbers, event->stack_key);
     (void)KP_AT(places->all, places->numbers.count);
-    KP_EACH (step, evidence->window->steps) {
+    KP_EACH (step, inquiry->window->steps) {
         int64_t queued_until = step->start;
         for (uint32_t index = step->first; index < step->end; index++) {
             const struct kp_call *call = kp_call_at(inquiry, index);
-            int64_t gap = evidence->graph->measured.calls[index].gap;
+            int64_t gap = inquiry->graph->measured.calls[index].gap;
             int64_t backlog = KP_MAX(queued_until - (call->start - gap), 0);
             uint32_t number = kp_map_get(&places->numbers, kp_stack_key(call));
             if (number) {
@@ -48,8 +47,8 @@ static void measure_places(struct places *places, const struct kp_inquiry *inqui
             }
             if (index == step->first)
                 KP_PUSH(places->all.items[0].backlogs, backlog);
-            KP_EACH_OPERATION (at, evidence->timeline, call)
-                queued_until = KP_MAX(queued_until, evidence->timeline->operations.items[at].end);
+            KP_EACH_OPERATION (at, inquiry->timeline, call)
+                queued_until = KP_MAX(queued_until, inquiry->timeline->operations.items[at].end);
         }
     }
     KP_EACH (place, places->all) {
@@ -73,7 +72,7 @@ static bool is_in_loop(const struct kp_window *window, struct cursors *at, int64
 
 static bool is_in_window(const struct kp_inquiry *inquiry, struct cursors *at, int64_t time)
 {
-    const kp_steps *steps = &inquiry->evidence.window->steps;
+    const kp_steps *steps = &inquiry->window->steps;
     while (at->step < steps->count &&
            kp_call_at(inquiry, steps->items[at->step].end - 1)->end < time)
         at->step++;
@@ -97,17 +96,16 @@ static int64_t probe_inside(const struct kp_timeline *timeline, struct cursors *
 
 static void add_up_lines(struct line *lines, const struct kp_inquiry *inquiry, bool loads)
 {
-    const struct kp_evidence *evidence = &inquiry->evidence;
     struct places places = {0};
     measure_places(&places, inquiry);
     struct cursors at = {0};
-    KP_EACH (event, evidence->interruptions->all) {
-        if (event->loads != loads || !is_in_loop(evidence->window, &at, event->time.end))
+    KP_EACH (event, inquiry->interruptions->all) {
+        if (event->loads != loads || !is_in_loop(inquiry->window, &at, event->time.end))
             continue;
         const struct place *place =
             &places.all.items[kp_map_get(&places.numbers, event->stack_key)];
-        int64_t length = event->time.end - event->time.start -
-                         probe_inside(evidence->timeline, &at, event->time);
+        int64_t length =
+            event->time.end - event->time.start - probe_inside(inquiry->timeline, &at, event->time);
         if (!loads && length < 2 * place->gap + KP_SHORTEST_SILENCE_NS)
             continue;
         struct line *line = &lines[event->site];
@@ -149,14 +147,13 @@ static bool withdraw_finding(struct kp_inquiry *inquiry, uint32_t site)
 void kp_judge_rare_events(struct kp_inquiry *inquiry, bool loads, const struct kp_wording *wording)
 {
     KP_SCRATCH(scratch);
-    const struct kp_evidence *evidence = &inquiry->evidence;
-    const struct kp_window *window = evidence->window;
+    const struct kp_window *window = inquiry->window;
     if (!window->sampled || !window->loop_steps)
         return;
-    struct line *lines = KP_NEW(&scratch, struct line, evidence->sites->all.count);
+    struct line *lines = KP_NEW(&scratch, struct line, inquiry->sites->all.count);
     add_up_lines(lines, inquiry, loads);
 
-    for (uint32_t site = 0; site < evidence->sites->all.count; site++) {
+    for (uint32_t site = 0; site < inquiry->sites->all.count; site++) {
         const struct line *line = &lines[site];
         if (!line->count || is_fairly_sampled(line, window))
             continue;
@@ -166,7 +163,7 @@ void kp_judge_rare_events(struct kp_inquiry *inquiry, bool loads, const struct k
         int64_t rest = KP_MAX(window->extent_ns - line->lost,
                               window->median_step * (int64_t)window->steady_steps / 2);
         double speedup =
-            evidence->untraced && rest > 0 ? 1 + (double)line->lost / (double)rest : NAN;
+            inquiry->untraced && rest > 0 ? 1 + (double)line->lost / (double)rest : NAN;
         struct kp_finding *finding = kp_add_finding(inquiry, site, line->count, speedup, wording);
         if (!finding)
             continue;

@@ -3,33 +3,13 @@
 #include "analyzer/explain/rules/rule.h"
 
 static const struct kp_wording wording = {
-    "compiles or loads",
-    "module",
-    .general = "Load the module once, and pass what changes as a kernel argument.",
-    .advice =
-        {
-            [KP_TAICHI] =
-                "Each new ti.template() value or field compiles again: pass a typed argument.",
-            [KP_CUPY] =
-                "Build the kernel once, and pass what changes as an argument, not as source.",
-            [KP_NUMBA] = "Define the @cuda.jit function once, and pass what changes as arguments "
-                         "of the same types.",
-            [KP_PYTORCH] = "Mark the shapes that change as dynamic; TORCH_LOGS=recompiles says why "
-                           "it compiles.",
-            [KP_TRITON] = "Each new tl.constexpr value compiles again: make it a plain argument.",
-            [KP_JAX] = "Call jit once, pass what changes as arguments, and pad and mask to fixed "
-                       "shapes; see JAX_LOG_COMPILES=1.",
-            [KP_CUDA_JL] = "Keep argument types stable, and changing values out of Val().",
-            [KP_OPENCL] = "Call clBuildProgram once, and pass what changes as a kernel argument.",
-            [KP_PYOPENCL] =
-                "Build the Program once, and pass what changes as an argument, not as source.",
-        },
-};
+    "compiles or loads", "module",
+    "Load the module once, and pass what changes as a kernel argument.", .topic = "recompile"};
 
 static void fix(struct kp_inquiry *inquiry, uint32_t index)
 {
     struct kp_call_delays *delays = &inquiry->plan.calls[index];
-    int64_t compiling = inquiry->evidence.graph->calls[index].compiling;
+    int64_t compiling = inquiry->graph->calls[index].compiling;
     if (kp_submits(kp_call_at(inquiry, index))) {
         int64_t usual = kp_overheads_at(inquiry, index).usual;
         delays->gap -= KP_MAX(kp_gap_inside(inquiry, index) - usual, 0);
@@ -37,7 +17,7 @@ static void fix(struct kp_inquiry *inquiry, uint32_t index)
         return;
     }
     delays->gap -= kp_gap_inside(inquiry, index);
-    kp_remove_call(&inquiry->plan, inquiry->evidence.timeline, index);
+    kp_remove_call(&inquiry->plan, inquiry->timeline, index);
 }
 
 static bool belongs_to_loading(const struct kp_call *call)
@@ -48,11 +28,10 @@ static bool belongs_to_loading(const struct kp_call *call)
 
 static void find(struct kp_inquiry *inquiry)
 {
-    const struct kp_evidence *evidence = &inquiry->evidence;
-    if (!evidence->window->loop_steps)
+    if (!inquiry->window->loop_steps)
         return;
     uint32_t loading = KP_NONE; /* the line that has loaded code and not yet launched it */
-    KP_EACH_CALL (index, evidence->window) {
+    KP_EACH_CALL (index, inquiry->window) {
         const struct kp_call *call = kp_call_at(inquiry, index);
         uint32_t site = kp_site_of(inquiry, index);
         if (call->category == KP_LOAD && !call->failed && loading != site) {

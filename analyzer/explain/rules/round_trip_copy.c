@@ -3,37 +3,22 @@
 #include "analyzer/explain/rules/rule.h"
 
 static const struct kp_wording wording = {
-    "sends up and fetches back",
-    "buffer",
-    .general = "Upload it before the loop and download it after." KP_RESIDENT_CAVEAT,
-    .advice =
-        {
-            [KP_TAICHI] = "NumPy arguments and to_numpy() copy both ways: keep the data in a "
-                          "ti.ndarray." KP_RESIDENT_CAVEAT,
-            [KP_CUPY] = "Call cp.asarray() before the loop and .get() after it." KP_RESIDENT_CAVEAT,
-            [KP_NUMBA] = "Host arrays are copied both ways on each launch: pass cuda.to_device(a), "
-                         "and call copy_to_host() after the loop." KP_RESIDENT_CAVEAT,
-            [KP_PYTORCH] = "Call .cuda() before the loop and .cpu() after it." KP_RESIDENT_CAVEAT,
-            [KP_JAX] = "Keep it a jax.Array; NumPy functions bring it to the host, and those of "
-                       "jax.numpy do not.",
-            [KP_CUDA_JL] = "Keep it a CuArray; call Array() after the loop." KP_RESIDENT_CAVEAT,
-            [KP_PYOPENCL] =
-                "Call cl.array.to_device() before the loop and .get() after it." KP_RESIDENT_CAVEAT,
-        },
-};
+    "sends up and fetches back", "buffer",
+    "Upload it before the loop and download it after." KP_RESIDENT_CAVEAT,
+    .topic = "round-trip-copy"};
 
 /* Other profilers record no addresses, and equal sizes prove nothing. */
 static bool is_transfer(const struct kp_inquiry *inquiry, uint32_t index, unsigned direction)
 {
     const struct kp_call *call = kp_call_at(inquiry, index);
-    return call->category == KP_COPY && kp_took_effect(call) && !inquiry->evidence.roles[index] &&
+    return call->category == KP_COPY && kp_took_effect(call) && !inquiry->roles[index] &&
            (call->flags & (KP_FROM_HOST | KP_TO_HOST)) == direction && call->source;
 }
 
 /* The staging, clearing and waiting that the same statement does around a copy go with it. */
 static void suspect_companions(struct kp_inquiry *inquiry, uint32_t copy, uint32_t site)
 {
-    const struct kp_timeline *timeline = inquiry->evidence.timeline;
+    const struct kp_timeline *timeline = inquiry->timeline;
     for (int64_t direction = -1; direction <= 1; direction += 2)
         for (int64_t at = copy + direction; at >= 0 && at < (int64_t)timeline->calls.count;
              at += direction) {
@@ -47,12 +32,13 @@ static void suspect_companions(struct kp_inquiry *inquiry, uint32_t copy, uint32
         }
 }
 
-/* The host's address tells, since caching allocators hand device addresses out again. But CuPy
- * uploads through a staging buffer of its own, which hides it. */
+/* The host's address tells, since caching allocators hand device addresses out again. But a
+ * framework that stages its uploads hides it. */
 static uint64_t buffer_of(const struct kp_inquiry *inquiry, uint32_t index)
 {
     const struct kp_call *call = kp_call_at(inquiry, index);
-    bool by_device = kp_framework_at(inquiry, index) == KP_CUPY, down = call->flags & KP_TO_HOST;
+    bool by_device = kp_framework_at(inquiry, index)->stages_uploads,
+         down = call->flags & KP_TO_HOST;
     return kp_mix(down == by_device ? call->source : call->destination, call->bytes);
 }
 
@@ -60,7 +46,7 @@ static void find(struct kp_inquiry *inquiry)
 {
     KP_SCRATCH_MAP(uploads);
     KP_SCRATCH_MAP(downloads);
-    const struct kp_window *window = inquiry->evidence.window;
+    const struct kp_window *window = inquiry->window;
     KP_EACH_CALL (index, window) {
         if (is_transfer(inquiry, index, KP_FROM_HOST))
             kp_map_put(&uploads, buffer_of(inquiry, index), index + 1);

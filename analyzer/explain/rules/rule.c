@@ -31,7 +31,7 @@ uint32_t kp_pair_allocation(const struct kp_inquiry *inquiry, struct kp_map *all
 
 void kp_reset_plan(struct kp_inquiry *inquiry)
 {
-    kp_copy_plan(&inquiry->plan, &inquiry->evidence.graph->untraced, inquiry->evidence.timeline);
+    kp_copy_plan(&inquiry->plan, &inquiry->graph->untraced, inquiry->timeline);
 }
 
 static bool in_each_step(const struct kp_window *window, size_t count, size_t steps)
@@ -40,13 +40,13 @@ static bool in_each_step(const struct kp_window *window, size_t count, size_t st
 }
 
 /* The gain over the steps of ordinary length alone. */
-static double ordinary_gain(const struct kp_evidence *evidence, const struct kp_schedule *fixed)
+static double ordinary_gain(const struct kp_inquiry *inquiry, const struct kp_schedule *fixed)
 {
-    const struct kp_window *window = evidence->window;
+    const struct kp_window *window = inquiry->window;
     int64_t before = 0, after = 0;
     for (size_t i = 0; i < window->steps.count; i++)
         if (kp_step_length(&window->steps.items[i]) / OUTLIER_FACTOR <= window->median_step) {
-            before += evidence->untraced->steps[i];
+            before += inquiry->untraced->steps[i];
             after += kp_step_length(&fixed->steps[i]);
         }
     return after ? (double)before / (double)after : INFINITY;
@@ -54,26 +54,25 @@ static double ordinary_gain(const struct kp_evidence *evidence, const struct kp_
 
 double kp_predict(const struct kp_inquiry *inquiry, size_t count)
 {
-    const struct kp_evidence *evidence = &inquiry->evidence;
-    if (!evidence->untraced)
+    if (!inquiry->untraced)
         return NAN;
     struct kp_schedule *fixed = kp_replay(inquiry->schedule, &inquiry->plan);
     /* When the fix leaves next to nothing of the step, the ratio is one of noise. */
-    if (fixed->duration < SHORTEST_STEP_NS * (int64_t)evidence->window->steps.count)
+    if (fixed->duration < SHORTEST_STEP_NS * (int64_t)inquiry->window->steps.count)
         return NAN;
-    double gain = (double)evidence->untraced->duration / (double)fixed->duration;
+    double gain = (double)inquiry->untraced->duration / (double)fixed->duration;
     /* A pause that happened to fall inside a removed call is not the fix's to claim. */
-    if (in_each_step(evidence->window, count, evidence->window->steps.count))
-        gain = fmin(gain, ordinary_gain(evidence, fixed));
+    if (in_each_step(inquiry->window, count, inquiry->window->steps.count))
+        gain = fmin(gain, ordinary_gain(inquiry, fixed));
     return fmax(gain, 1);
 }
 
 const char *kp_summarize(const struct kp_inquiry *inquiry, uint32_t site, size_t count,
                          size_t steps, const struct kp_wording *wording)
 {
-    const struct kp_window *window = inquiry->evidence.window;
+    const struct kp_window *window = inquiry->window;
     struct kp_pool *pool = inquiry->pool;
-    const char *label = kp_site_label(pool, &inquiry->evidence.sites->all.items[site]);
+    const char *label = kp_site_label(pool, &inquiry->sites->all.items[site]);
     bool each_step = in_each_step(window, count, steps);
     const char *things =
         kp_quantity(pool, each_step ? (count + steps / 2) / steps : count, wording->noun);
@@ -90,8 +89,9 @@ struct kp_finding *kp_add_finding(struct kp_inquiry *inquiry, uint32_t site, siz
 {
     if (speedup < mentionable && !(inquiry->rule->traits & KP_ALWAYS_TOLD))
         return NULL;
-    size_t steps = kp_steps_counted(inquiry->evidence.window);
-    const char *advice = wording->advice[inquiry->evidence.sites->all.items[site].framework];
+    size_t steps = kp_steps_counted(inquiry->window);
+    const char *advice =
+        kp_advice_on(kp_framework_of_site(&inquiry->sites->all.items[site]), wording->topic);
     return KP_PUSH(*inquiry->findings,
                    (struct kp_finding){
                        .rule = inquiry->rule,
@@ -100,7 +100,7 @@ struct kp_finding *kp_add_finding(struct kp_inquiry *inquiry, uint32_t site, siz
                        .speedup = speedup,
                        .together = NAN,
                        .summary = kp_summarize(inquiry, site, count, steps, wording),
-                       .advice = advice ? advice : wording->general,
+                       .advice = advice ? advice : wording->advice,
                    });
 }
 
@@ -132,15 +132,14 @@ static double predict_for(struct kp_inquiry *inquiry, kp_fix *fix, uint32_t site
 void kp_judge_lines(struct kp_inquiry *inquiry, kp_fix *fix)
 {
     KP_SCRATCH(scratch);
-    const struct kp_evidence *evidence = &inquiry->evidence;
-    size_t sites = evidence->sites->all.count;
+    size_t sites = inquiry->sites->all.count;
     struct line *lines = KP_NEW(&scratch, struct line, sites);
     KP_EACH (suspect, inquiry->suspects) {
         struct line *line = &lines[suspect->site];
         const struct kp_call *call = kp_call_at(inquiry, suspect->call);
         line->site = suspect->site;
         line->weight +=
-            1 + call->end - call->start + evidence->graph->untraced.calls[suspect->call].gap;
+            1 + call->end - call->start + inquiry->graph->untraced.calls[suspect->call].gap;
         if (!suspect->wording)
             continue;
         bool differs = line->count++ && line->wording != suspect->wording;
@@ -150,7 +149,7 @@ void kp_judge_lines(struct kp_inquiry *inquiry, kp_fix *fix)
     kp_sort(lines, sites, sizeof *lines, compare_lines);
 
     /* With no loop to go by, only what a line does again and again is a habit. */
-    size_t fewest = evidence->window->loop_steps ? 1 : KP_FEWEST_STEPS;
+    size_t fewest = inquiry->window->loop_steps ? 1 : KP_FEWEST_STEPS;
     size_t first_finding = inquiry->findings->count;
     for (size_t i = 0, judged = 0; i < sites && judged < MOST_LINES; i++)
         if (lines[i].count >= fewest) {

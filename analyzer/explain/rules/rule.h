@@ -1,13 +1,11 @@
 /* A rule looks for one kind of waste. Most name suspect calls and say how to fix one; they are
- * then judged line by line, each by a replay with that line fixed. To add a rule, write its file
- * and list it in findings.c. */
+ * then judged line by line, each by a replay with that line fixed. To add a rule, define
+ * kp_NAME_rule in a file of its own, and name it in RULES in findings.c. */
 #pragma once
 
 #include "analyzer/explain/graph/replay.h"
 #include "analyzer/explain/host/scalars.h"
 #include "analyzer/explain/rules/findings.h"
-
-struct kp_inquiry;
 
 enum kp_rule_trait {
     KP_SPECIFIC = 1 << 0,       /* it points at calls that should not be there */
@@ -22,63 +20,12 @@ struct kp_rule {
     void (*find)(struct kp_inquiry *inquiry);
 };
 
-extern const struct kp_rule kp_alloc_in_loop_rule, kp_cold_measurement_rule, kp_device_gaps_rule,
-    kp_host_stall_rule, kp_launch_bound_rule, kp_pageable_copy_rule, kp_recompile_rule,
-    kp_redundant_call_rule, kp_round_trip_copy_rule, kp_scalar_access_rule, kp_small_grid_rule,
-    kp_sync_in_loop_rule;
-
-/* Advice that could change a program's results ends with the condition under which it does not. */
-#define KP_FREE_CAVEAT \
-    " A free also waits for the device: keep a wait where the host relies on that."
-#define KP_GRAPH_CAVEAT \
-    " A replay repeats the same arguments: keep what changes in device memory, updated in place."
-#define KP_JIT_CAVEAT " Python code there runs only once: pass what changes as arguments."
-#define KP_LATE_CAVEAT \
-    " Fetch less often only if the host can act on the value late, and skip some."
-#define KP_MERGE_CAVEAT \
-    " Merge only where no thread touches what another writes, in this time step or the next."
-#define KP_PARALLEL_CAVEAT " The elements must be independent, and the kernel must check its index."
-#define KP_PINNED_CAVEAT \
-    " An asynchronous copy then returns early: wait for it before you read or refill the buffer."
-#define KP_RERUN_CAVEAT " If it updates data in place, give the extra runs a copy."
-#define KP_RESIDENT_CAVEAT " That holds only if the host neither reads nor changes it in between."
-#define KP_REUSE_CAVEAT " Clear it if a step needs zeros, and copy out what must outlast the step."
-#define KP_WAIT_CAVEAT \
-    " Keep a wait wherever the host or another stream uses a buffer that queued work also uses."
-
-/* A finding's words: "LINE verb N nouns per step". A framework with no advice gets `general`. */
+/* A finding's words: "LINE verb N nouns per step". A framework may have its own advice on `topic`.
+ */
 struct kp_wording {
     const char *verb, *noun;
-    const char *general, *advice[KP_FRAMEWORKS];
+    const char *advice, *topic;
     const struct kp_wording *mixed; /* for a line that also has suspects with another wording */
-};
-
-struct kp_suspect {
-    uint32_t call, site;
-    const struct kp_wording *wording; /* NULL if the call is not counted but goes with the fix */
-};
-
-/* What a framework spends on the host, between driver calls. */
-struct kp_overheads {
-    int64_t usual;    /* on one small statement, such as an access or a sync */
-    int64_t longest;  /* on that, at most: a longer gap holds other work too */
-    int64_t dispatch; /* on one launch, at most */
-    int64_t stall;    /* on anything, such as entering a backward pass */
-};
-
-struct kp_inquiry {
-    struct kp_evidence evidence;
-    const struct kp_rule *rule;
-    KP_ARRAY(struct kp_suspect) suspects;
-    struct kp_plan plan;
-    struct kp_schedule *schedule;
-    /* For each call, the median gap between its stack and the one before it. It tells what the code
-     * there does from a hiccup. */
-    const int64_t *usual_gaps;
-    struct kp_overheads overheads[KP_FRAMEWORKS];
-    bool skips; /* some step starts later than its calls imply */
-    kp_findings *findings;
-    struct kp_pool *pool;
 };
 
 /* Changes the inquiry's plan as the fix would change this call. */
@@ -86,17 +33,18 @@ typedef void kp_fix(struct kp_inquiry *inquiry, uint32_t call);
 
 static inline const struct kp_call *kp_call_at(const struct kp_inquiry *inquiry, uint32_t call)
 {
-    return &inquiry->evidence.timeline->calls.items[call];
+    return &inquiry->timeline->calls.items[call];
 }
 
 static inline uint32_t kp_site_of(const struct kp_inquiry *inquiry, uint32_t call)
 {
-    return inquiry->evidence.sites->of_call[call];
+    return inquiry->sites->of_call[call];
 }
 
-static inline enum kp_framework kp_framework_at(const struct kp_inquiry *inquiry, uint32_t call)
+static inline const struct kp_framework *kp_framework_at(const struct kp_inquiry *inquiry,
+                                                         uint32_t call)
 {
-    return inquiry->evidence.sites->all.items[kp_site_of(inquiry, call)].framework;
+    return kp_framework_of_site(&inquiry->sites->all.items[kp_site_of(inquiry, call)]);
 }
 
 void kp_suspect(struct kp_inquiry *inquiry, uint32_t call, uint32_t site,
@@ -141,18 +89,17 @@ enum {
     KP_HICCUP_NS = 3000000
 };
 
-struct kp_overheads kp_overheads_of(enum kp_framework framework, int64_t usual_launch,
-                                    size_t launches_per_step);
+const struct kp_overheads *kp_find_overheads(const struct kp_inquiry *inquiry,
+                                             struct kp_pool *pool);
 
 /* In the window's first step. */
-size_t kp_launches_per_step(const struct kp_evidence *evidence);
+size_t kp_launches_per_step(const struct kp_inquiry *inquiry);
 
 static inline struct kp_overheads kp_overheads_at(const struct kp_inquiry *inquiry, uint32_t call)
 {
-    enum kp_framework framework = kp_framework_at(inquiry, call);
-    /* Python that calls the driver by some other way is much like CuPy. */
-    bool other_python = kp_is_bare(framework) && kp_call_at(inquiry, call)->python_stack;
-    return inquiry->overheads[other_python ? KP_CUPY : framework];
+    bool is_python =
+        kp_call_at(inquiry, call)->python_stack && kp_framework_at(inquiry, call)->bare;
+    return inquiry->overheads[is_python ? inquiry->sites->all.count : kp_site_of(inquiry, call)];
 }
 
 /* Whether the gap before a call regularly holds more than the framework's own work. */

@@ -12,28 +12,8 @@ enum {
 };
 
 static const struct kp_wording wording = {
-    "makes",
-    "launch",
-    .general = "Give each element a thread, in blocks of 128 or 256." KP_PARALLEL_CAVEAT,
-    .advice =
-        {
-            [KP_TAICHI] = "Only a kernel's top-level for loops run in parallel: put the largest "
-                          "there, if its iterations are independent.",
-            [KP_CUPY] = "Give each element a thread, in blocks of 128 or 256, or batch small "
-                        "arrays." KP_PARALLEL_CAVEAT,
-            [KP_NUMBA] = "Launch kernel[(n + 255) // 256, 256] and index with "
-                         "cuda.grid(1)." KP_PARALLEL_CAVEAT,
-            [KP_PYTORCH] = "Batch independent inputs into each operation.",
-            [KP_TRITON] = "Launch more programs: use a smaller BLOCK if no program must see a "
-                          "whole row, or split the reduction.",
-            [KP_JAX] = "Batch independent inputs into each operation, with jax.vmap.",
-            [KP_CUDA_JL] = "Size the launch with launch_configuration." KP_PARALLEL_CAVEAT,
-            [KP_OPENCL] =
-                "Give each element a work-item, in work-groups of 128 or 256." KP_PARALLEL_CAVEAT,
-            [KP_PYOPENCL] =
-                "Give each element a work-item, in work-groups of 128 or 256." KP_PARALLEL_CAVEAT,
-        },
-};
+    "makes", "launch", "Give each element a thread, in blocks of 128 or 256." KP_PARALLEL_CAVEAT,
+    .topic = "small-grid"};
 
 struct use {
     size_t count;
@@ -72,10 +52,9 @@ static const char *fault_of(const struct kp_timeline *timeline,
 static void find(struct kp_inquiry *inquiry)
 {
     KP_SCRATCH(scratch);
-    const struct kp_evidence *evidence = &inquiry->evidence;
-    const struct kp_timeline *timeline = evidence->timeline;
+    const struct kp_timeline *timeline = inquiry->timeline;
     struct use *uses = KP_NEW(&scratch, struct use, timeline->shapes.count);
-    KP_EACH_CALL (index, evidence->window)
+    KP_EACH_CALL (index, inquiry->window)
         KP_EACH_OPERATION (at, timeline, kp_call_at(inquiry, index)) {
             const struct kp_operation *operation = &timeline->operations.items[at];
             struct use *use = &uses[operation->shape];
@@ -83,10 +62,10 @@ static void find(struct kp_inquiry *inquiry)
                 (struct use){use->count + 1, use->duration + operation->end - operation->start, at};
         }
 
-    int64_t total = evidence->window->duration - evidence->ledger->ns[KP_ACCOUNT_PROBE];
+    int64_t total = inquiry->window->duration - inquiry->ledger->ns[KP_ACCOUNT_PROBE];
     for (size_t shape = 1; shape < timeline->shapes.count; shape++) {
         const struct use *use = &uses[shape];
-        int64_t critical = evidence->ledger->kernel_by_shape[shape];
+        int64_t critical = inquiry->ledger->kernel_by_shape[shape];
         if (!use->count || critical * 10 < total || total <= 0 ||
             use->duration < SHORTEST_KERNEL_NS * (int64_t)use->count)
             continue;
@@ -99,7 +78,7 @@ static void find(struct kp_inquiry *inquiry)
         struct kp_finding *finding = kp_add_finding(inquiry, site, use->count, NAN, &wording);
         finding->leads = critical * 2 >= total;
         finding->summary = kp_format(inquiry->pool, "%s runs %s as %s, for %.0f%% of the time.",
-                                     kp_site_label(&scratch, &evidence->sites->all.items[site]),
+                                     kp_site_label(&scratch, &inquiry->sites->all.items[site]),
                                      symbol ? kp_short_name(&scratch, symbol) : "a kernel", fault,
                                      100 * (double)critical / (double)total);
     }

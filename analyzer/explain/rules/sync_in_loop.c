@@ -2,30 +2,9 @@
 #include "analyzer/explain/rules/rule.h"
 
 static const struct kp_wording wording = {
-    "makes",
-    "sync",
-    .general =
-        "Synchronise once, after the loop: work on a stream already runs in order." KP_WAIT_CAVEAT,
-    .advice =
-        {
-            [KP_TAICHI] = "Call ti.sync() once, after the loop: kernels already run in order.",
-            [KP_CUPY] = "Call synchronize() once, after the loop: kernels already run in "
-                        "order." KP_WAIT_CAVEAT,
-            [KP_NUMBA] = "Call cuda.synchronize() once, after the loop: kernels already run in "
-                         "order." KP_WAIT_CAVEAT,
-            [KP_PYTORCH] = "Call torch.cuda.synchronize() once, after the loop; time with CUDA "
-                           "events." KP_WAIT_CAVEAT,
-            [KP_TRITON] = "Call torch.cuda.synchronize() once, after the loop; time with "
-                          "do_bench." KP_WAIT_CAVEAT,
-            [KP_JAX] = "Call block_until_ready() once, on the last result, if no step overwrites a "
-                       "NumPy array that an earlier one was given.",
-            [KP_CUDA_JL] = "Put CUDA.@sync around the loop, not inside it." KP_WAIT_CAVEAT,
-            [KP_OPENCL] = "Call clFinish once, after the loop; order work by queue or by wait "
-                          "lists." KP_WAIT_CAVEAT,
-            [KP_PYOPENCL] = "Call queue.finish() once, after the loop; order work with "
-                            "wait_for=." KP_WAIT_CAVEAT,
-        },
-};
+    "makes", "sync",
+    "Synchronise once, after the loop: work on a stream already runs in order." KP_WAIT_CAVEAT,
+    .topic = "sync-in-loop"};
 
 static void fix(struct kp_inquiry *inquiry, uint32_t call)
 {
@@ -34,7 +13,7 @@ static void fix(struct kp_inquiry *inquiry, uint32_t call)
         kp_remove_overhead_before(inquiry, call);
     } else {
         /* A sync is the lightest of statements: the rest of the gap ends the one before it. */
-        kp_remove_call(&inquiry->plan, inquiry->evidence.timeline, call);
+        kp_remove_call(&inquiry->plan, inquiry->timeline, call);
         inquiry->plan.calls[call].gap -=
             KP_MIN(kp_gap_inside(inquiry, call), kp_overheads_at(inquiry, call).usual);
     }
@@ -51,22 +30,21 @@ static bool collects_download(const struct kp_inquiry *inquiry, const struct kp_
 static void find(struct kp_inquiry *inquiry)
 {
     KP_SCRATCH(scratch);
-    const struct kp_evidence *evidence = &inquiry->evidence;
     /* A sync that follows a transfer on the same line is how the framework finishes that copy. */
-    bool *transfers = KP_NEW(&scratch, bool, evidence->sites->all.count);
-    KP_EACH_CALL (index, evidence->window) {
+    bool *transfers = KP_NEW(&scratch, bool, inquiry->sites->all.count);
+    KP_EACH_CALL (index, inquiry->window) {
         const struct kp_call *call = kp_call_at(inquiry, index);
         transfers[kp_site_of(inquiry, index)] |= call->category == KP_COPY &&
-                                                 !evidence->roles[index] &&
+                                                 !inquiry->roles[index] &&
                                                  (call->flags & (KP_FROM_HOST | KP_TO_HOST));
     }
-    KP_EACH_CALL (index, evidence->window) {
+    KP_EACH_CALL (index, inquiry->window) {
         const struct kp_call *call = kp_call_at(inquiry, index);
-        const struct kp_call_node *node = &evidence->graph->calls[index];
+        const struct kp_call_node *node = &inquiry->graph->calls[index];
         if (node->slept_on != KP_NONE)
             kp_suspect(inquiry, index, kp_site_of(inquiry, node->after), &wording);
         else if (node->blocking && (kp_is_sync(call) || kp_is_poll(call)) &&
-                 !evidence->roles[index] && !transfers[kp_site_of(inquiry, index)] &&
+                 !inquiry->roles[index] && !transfers[kp_site_of(inquiry, index)] &&
                  !collects_download(inquiry, node))
             kp_suspect(inquiry, index, kp_site_of(inquiry, index), &wording);
     }

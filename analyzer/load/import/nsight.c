@@ -40,12 +40,6 @@ static void read_kernels(struct importer *importer)
         add_operation(importer, KP_OPERATION_KERNEL)->shape =
             kp_import_shape(importer->builder, shape);
     }
-    static const char *const pytorch[] = {"at::native::", "2at6native", NULL};
-    KP_EACH (shape, importer->builder->timeline->shapes)
-        if (shape->name && kp_contains_any(shape->name, pytorch)) {
-            kp_import_property(importer->builder, "framework", "pytorch");
-            break;
-        }
 }
 
 static void read_copies(struct importer *importer)

@@ -1,47 +1,32 @@
-#include "analyzer/model/ownership.h"
+#include "analyzer/frameworks/ownership.h"
 
 #include "analyzer/util/text.h"
 
 #include <string.h>
 
-static const struct {
-    const char *const installed[5]; /* parts of its paths */
-    const char *core;               /* the part of a native module's path that follows its root */
-} frameworks[KP_FRAMEWORKS] = {
-    [KP_TAICHI] = {{"-packages/taichi/"}, "_lib/core/taichi_python"},
-    [KP_CUPY] = {{"-packages/cupy"}, "_core/core.cpython"},
-    [KP_NUMBA] = {{"-packages/numba"}, "_dispatcher.cpython"},
-    [KP_PYTORCH] = {{"-packages/torch/", "/libtorch_", "/torchinductor_", "^torch/"},
-                    "lib/libtorch_python"},
-    [KP_TRITON] = {{"-packages/triton/", "/__triton_launcher", "/.triton/", "^triton/"}, NULL},
-    [KP_JAX] = {{"-packages/jax/", "-packages/jaxlib/", "-packages/jax_"}, NULL},
-    [KP_CUDA_JL] = {{"/libjulia", "/.julia/", "/lib/julia/"}, NULL},
-    [KP_PYOPENCL] = {{"-packages/pyopencl/", "<pyopencl "}, NULL},
-};
-
 void kp_ownership_init(struct kp_ownership *ownership, const struct kp_timeline *timeline)
 {
     *ownership = (struct kp_ownership){0};
     KP_EACH (module, timeline->modules)
-        for (int framework = 0; framework < KP_FRAMEWORKS; framework++) {
-            const char *core = frameworks[framework].core;
+        for (int i = 0; i < KP_FRAMEWORK_COUNT; i++) {
+            const char *core = kp_frameworks[i]->core;
             const char *found = core ? strstr(module->path, core) : NULL;
             if (found && found > module->path && found[-1] == '/') {
-                ownership->roots[framework].path = module->path;
-                ownership->roots[framework].size = (size_t)(found - module->path);
+                ownership->roots[i].path = module->path;
+                ownership->roots[i].size = (size_t)(found - module->path);
             }
         }
 }
 
-enum kp_framework kp_framework_of(const struct kp_ownership *ownership, const char *path)
+const struct kp_framework *kp_framework_of(const struct kp_ownership *ownership, const char *path)
 {
-    for (int framework = KP_CUDA_C + 1; framework < KP_FRAMEWORKS; framework++) {
-        size_t root = ownership->roots[framework].size;
-        if (kp_contains_any(path, frameworks[framework].installed) ||
-            (root && strncmp(path, ownership->roots[framework].path, root) == 0))
-            return framework;
+    for (int i = 0; i < KP_FRAMEWORK_COUNT; i++) {
+        size_t root = ownership->roots[i].size;
+        if (kp_contains_any(path, kp_frameworks[i]->paths) ||
+            (root && strncmp(path, ownership->roots[i].path, root) == 0))
+            return kp_frameworks[i];
     }
-    return KP_CUDA_C;
+    return NULL;
 }
 
 enum kp_owner kp_module_owner(const struct kp_ownership *ownership, const char *path)
@@ -58,6 +43,16 @@ enum kp_owner kp_module_owner(const struct kp_ownership *ownership, const char *
                    kp_contains_any(basename(path), files)
                ? KP_OWNER_SYSTEM
                : KP_OWNER_USER;
+}
+
+bool *kp_find_own_modules(const struct kp_timeline *timeline, struct kp_pool *pool)
+{
+    struct kp_ownership ownership;
+    kp_ownership_init(&ownership, timeline);
+    bool *own = KP_NEW(pool, bool, timeline->modules.count);
+    for (size_t i = 1; i < timeline->modules.count; i++)
+        own[i] = kp_module_owner(&ownership, timeline->modules.items[i].path) == KP_OWNER_USER;
+    return own;
 }
 
 enum kp_owner kp_python_owner(const struct kp_ownership *ownership, const char *file)

@@ -1,0 +1,41 @@
+#include "analyzer/frameworks/framework.h"
+
+static void match_fill(struct kp_matcher *matcher, ptrdiff_t launch)
+{
+    if (kp_is_single(matcher->timeline->shapes.items[kp_peek(matcher, launch)->object].block))
+        matcher->roles[matcher->order[launch]] = KP_ROLE_FILL;
+}
+
+static const struct kp_tip advice[] = {
+    {"scalar-read",
+     "Keep it a CuPy array; call float(), .item() or .get() every so many steps." KP_LATE_CAVEAT},
+    {"scalar-write", "Assign a Python scalar, which CuPy fills in without a copy."},
+    {"sync-in-loop",
+     "Call synchronize() once, after the loop: kernels already run in order." KP_WAIT_CAVEAT},
+    {"alloc-in-loop", "Leave the memory pool on, and keep free_all_blocks() out of the loop."},
+    {"recompile", "Build the kernel once, and pass what changes as an argument, not as source."},
+    {"round-trip-copy",
+     "Call cp.asarray() before the loop and .get() after it." KP_RESIDENT_CAVEAT},
+    {"pageable-copy",
+     "Copy through one cupyx.empty_pinned() array, with .set(a) and .get(out=a)." KP_PINNED_CAVEAT},
+    {"redundant-call",
+     "Read device attributes once, before the loop, and memory figures only if you act on them."},
+    {"launch-bound", "Capture them with Stream.begin_capture() and replay the graph, or use "
+                     "cp.fuse." KP_GRAPH_CAVEAT},
+    {"device-gaps",
+     "The host is ahead; the GPU pauses between kernels. Use cp.fuse or a graph." KP_GRAPH_CAVEAT},
+    {"small-grid", "Give each element a thread, in blocks of 128 or 256, or batch small "
+                   "arrays." KP_PARALLEL_CAVEAT},
+    {"cold-measurement",
+     "Time it with cupyx.profiler.benchmark, which warms up first." KP_RERUN_CAVEAT},
+    {0},
+};
+
+const struct kp_framework kp_cupy_framework = {
+    .paths = KP_PARTS("-packages/cupy"),
+    .core = "_core/core.cpython",
+    .stages_uploads = true,
+    .overheads = KP_THIN_PYTHON_OVERHEADS,
+    .accessors = (const struct kp_accessor[]){{"^cupy_fill", match_fill}, {0}},
+    .advice = advice,
+};

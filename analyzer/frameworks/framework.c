@@ -1,0 +1,41 @@
+#include "analyzer/frameworks/framework.h"
+
+#include "analyzer/util/text.h"
+
+#include <string.h>
+
+#define ADDRESS(name) &kp_##name##_framework,
+const struct kp_framework *const kp_frameworks[KP_FRAMEWORK_COUNT] = {KP_FRAMEWORKS(ADDRESS)};
+
+const char kp_empty_capture_causes[] =
+    "Likely causes: Taichi fell back to the CPU (it needs arch=ti.cuda and the unversioned "
+    "libcuda.so); the program uses a Vulkan or OpenGL back end; it found no GPU; or the work ran "
+    "in another process.";
+
+const struct kp_framework *kp_framework_of_site(const struct kp_site *site)
+{
+    static const struct kp_framework none = {.bare = true, .overheads = KP_NATIVE_OVERHEADS};
+    return site->framework ? site->framework : &none;
+}
+
+const struct kp_framework *kp_framework_of_trace(const struct kp_timeline *timeline)
+{
+    const char *name = kp_property(timeline, "framework");
+    KP_EACH_FRAMEWORK (framework) {
+        if (name && framework->name && strcmp(name, framework->name) == 0)
+            return framework;
+        KP_EACH (shape, timeline->shapes)
+            if (timeline->tool && shape->name && kp_contains_any(shape->name, framework->kernels))
+                return framework;
+    }
+    return NULL;
+}
+
+const char *kp_advice_on(const struct kp_framework *framework, const char *topic)
+{
+    for (const struct kp_tip *advice = framework->advice; topic && advice && advice->topic;
+         advice++)
+        if (strcmp(advice->topic, topic) == 0)
+            return advice->text;
+    return NULL;
+}

@@ -1,0 +1,99 @@
+/* What is known of each library that programs use the GPU through.
+ *
+ * To add one, define its `struct kp_framework` in a file of its own, and name it in KP_FRAMEWORKS.
+ * Any field may be left out, except the overheads of one that has paths.
+ */
+#pragma once
+
+#include "analyzer/frameworks/accesses.h"
+#include "analyzer/frameworks/caveats.h"
+
+/* The first that owns a path has it. */
+/* clang-format off */
+#define KP_FRAMEWORKS(EACH) \
+    EACH(taichi) EACH(cupy) EACH(numba) EACH(pytorch) EACH(triton) EACH(jax) EACH(cuda_jl) \
+    EACH(opencl) EACH(pyopencl) EACH(transformers)
+/* clang-format on */
+
+/* What a framework spends on the host between driver calls, in nanoseconds, on the machine whose
+ * costs are the defaults. */
+struct kp_overheads {
+    int64_t usual;    /* on one small statement, such as an access or a sync */
+    int64_t longest;  /* on that, at most: a longer gap holds other work too */
+    int64_t dispatch; /* on one launch, at most */
+    int64_t stall;    /* on anything, such as entering a backward pass */
+};
+
+/* clang-format off */
+#define KP_NATIVE_OVERHEADS {300, 2000, 5000, 20000}
+#define KP_THIN_PYTHON_OVERHEADS {10000, 30000, 60000, 150000}
+/* clang-format on */
+
+/* It replaces the advice of the rule whose wording has this topic. */
+struct kp_tip {
+    const char *topic, *text;
+};
+
+/* A kernel of one block that reads or writes one value. `match` marks the calls around its launch.
+ */
+struct kp_accessor {
+    const char *name;
+    void (*match)(struct kp_matcher *matcher, ptrdiff_t launch);
+};
+
+#define KP_PARTS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Names and paths are parts of them, as kp_contains_any takes them. Lists end with a zeroed entry.
+ */
+struct kp_framework {
+    const char *name; /* as a trace's "framework" property gives it */
+    const char *const *paths;
+    const char *core; /* the part of a native module's path that follows the framework's root */
+    const char *call_prefix;    /* of the driver functions that only it calls */
+    const char *const *kernels; /* they give it away in another profiler's trace */
+
+    bool bare;              /* the program makes its driver calls itself */
+    bool pools_each_launch; /* its asynchronous allocations are not the user's to change */
+    bool stages_uploads;    /* through a buffer of its own, which hides the host's address */
+    struct kp_overheads overheads;
+    int64_t stall_per_launch; /* added to the longest stall for each launch in a step */
+
+    const struct kp_accessor *accessors;
+    /* Marks an access that opens with this blocking allocation of a scalar's size, if there is one.
+     */
+    void (*match_allocation)(struct kp_matcher *matcher, ptrdiff_t allocation);
+
+    /* A loop that is the framework's own, and so not the user's to capture. The advice covers only
+     * the launches under `body`. */
+    struct {
+        const char *file, *body, *advice;
+    } loop;
+
+    const struct kp_tip *advice;
+};
+
+#define KP_DECLARE_FRAMEWORK(name) extern const struct kp_framework kp_##name##_framework;
+KP_FRAMEWORKS(KP_DECLARE_FRAMEWORK)
+
+enum {
+#define KP_NUMBER_FRAMEWORK(name) kp_##name##_number,
+    KP_FRAMEWORKS(KP_NUMBER_FRAMEWORK) KP_FRAMEWORK_COUNT
+};
+
+extern const struct kp_framework *const kp_frameworks[KP_FRAMEWORK_COUNT];
+
+#define KP_EACH_FRAMEWORK(framework)                                             \
+    for (const struct kp_framework *const *listed = kp_frameworks, *(framework); \
+         listed < kp_frameworks + KP_FRAMEWORK_COUNT && ((framework) = *listed); listed++)
+
+/* The site's framework; if it has none, one that stands for the program calling CUDA itself. */
+const struct kp_framework *kp_framework_of_site(const struct kp_site *site);
+
+/* The one that another profiler's trace is of, or NULL. */
+const struct kp_framework *kp_framework_of_trace(const struct kp_timeline *timeline);
+
+/* Its advice on the topic, or NULL. */
+const char *kp_advice_on(const struct kp_framework *framework, const char *topic);
+
+/* Why a program that was meant to use the GPU may have left nothing. */
+extern const char kp_empty_capture_causes[];

@@ -1,0 +1,31 @@
+#include "analyzer/frameworks/framework.h"
+
+static const struct kp_tip advice[] = {
+    {"scalar-read",
+     "Keep it inside jit (lax.cond, lax.while_loop); fetch every so many steps." KP_LATE_CAVEAT},
+    {"scalar-write",
+     "If the value does not change, close over it or jax.device_put it once, outside the loop."},
+    {"sync-in-loop", "Call block_until_ready() once, on the last result, if no step overwrites a "
+                     "NumPy array that an earlier one was given."},
+    {"alloc-in-loop", "Leave XLA_PYTHON_CLIENT_ALLOCATOR at its default, which pools memory."},
+    {"recompile", "Call jit once, pass what changes as arguments, and pad and mask to fixed "
+                  "shapes; see JAX_LOG_COMPILES=1."},
+    {"round-trip-copy",
+     "Keep it a jax.Array; NumPy functions bring it to the host, and those of jax.numpy do not."},
+    {"pageable-copy",
+     "If the data does not change, move it once with jax.device_put, outside the loop."},
+    {"launch-bound",
+     "Put the whole step under one jax.jit, and the loop in lax.scan." KP_JIT_CAVEAT},
+    {"device-gaps", "The host is ahead; the GPU pauses between kernels. Put more under one "
+                    "jax.jit." KP_JIT_CAVEAT},
+    {"host-stall", "If it loads data, prefetch on another thread; else find it with py-spy."},
+    {"small-grid", "Batch independent inputs into each operation, with jax.vmap."},
+    {"cold-measurement", "Call it once with block_until_ready() before timing."},
+    {0},
+};
+
+const struct kp_framework kp_jax_framework = {
+    .paths = KP_PARTS("-packages/jax/", "-packages/jaxlib/", "-packages/jax_"),
+    .overheads = {150000, 400000, 500000, 500000},
+    .advice = advice,
+};

@@ -1,0 +1,39 @@
+#include "analyzer/frameworks/framework.h"
+
+static const struct kp_tip advice[] = {
+    {"scalar-read",
+     "Keep it a tensor (torch.where for `if`); call .item() every so many steps." KP_LATE_CAVEAT},
+    {"scalar-write",
+     "Use .fill_(value); if the value does not change, create the tensor once, outside the loop."},
+    {"sync-in-loop",
+     "Call torch.cuda.synchronize() once, after the loop; time with CUDA events." KP_WAIT_CAVEAT},
+    {"alloc-in-loop", "Keep torch.cuda.empty_cache() out of the loop, so that memory is reused."},
+    {"recompile",
+     "Mark the shapes that change as dynamic; TORCH_LOGS=recompiles says why it compiles."},
+    {"round-trip-copy", "Call .cuda() before the loop and .cpu() after it." KP_RESIDENT_CAVEAT},
+    {"pageable-copy", "Pin it: DataLoader(pin_memory=True), or copy_ with one pin_memory() "
+                      "tensor." KP_PINNED_CAVEAT},
+    {"redundant-call",
+     "Call mem_get_info() and the like once, before the loop, if no step acts on a fresh answer."},
+    {"launch-bound", "Replay them as a graph: torch.compile(mode=\"reduce-overhead\") or "
+                     "torch.cuda.graph." KP_GRAPH_CAVEAT},
+    {"device-gaps", "The host is ahead; the GPU pauses between kernels. Use torch.compile."},
+    {"host-stall", "If it loads data, give the DataLoader num_workers (an IterableDataset must "
+                   "then split its data among them); else find it with py-spy."},
+    {"small-grid", "Batch independent inputs into each operation."},
+    {"cold-measurement",
+     "Time it with torch.utils.benchmark.Timer, which warms up first." KP_RERUN_CAVEAT},
+    {0},
+};
+
+const struct kp_framework kp_pytorch_framework = {
+    .name = "pytorch",
+    .paths = KP_PARTS("-packages/torch/", "/libtorch_", "/torchinductor_", "^torch/"),
+    .core = "lib/libtorch_python",
+    .kernels = KP_PARTS("at::native::", "2at6native"),
+    .overheads = {8000, 30000, 100000, 400000},
+    /* Optimisers and autograd go over every parameter without a driver call, so their gaps grow
+       with the model. A step of 69 launches had two, of up to 600 µs. */
+    .stall_per_launch = 8000,
+    .advice = advice,
+};
