@@ -5,7 +5,7 @@
 #include "analyzer/cmd/progress.h"
 #include "analyzer/explain/loops/step_counts.h"
 #include "analyzer/render/media/media.h"
-#include "analyzer/render/phrases.h"
+#include "analyzer/render/results/process.h"
 #include "analyzer/util/text.h"
 
 #include <string.h>

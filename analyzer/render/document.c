@@ -1,10 +1,13 @@
 #include "analyzer/render/document.h"
 
-#include "analyzer/render/phrases.h"
 #include "analyzer/util/text.h"
 
 #include <math.h>
 #include <string.h>
+
+enum {
+    COMMAND_COLUMNS = 44 /* a title has to hold the device and the step too */
+};
 
 void kp_begin_document(struct kp_document *document, const char *title)
 {
@@ -98,6 +101,11 @@ void kp_put_section(struct kp_document *document, const char *heading, const cha
     if (sheet.rows.count)
         kp_put_block(document, KP_BLOCK_SECTION, heading, caption);
     kp_put_sheet(document, &sheet);
+}
+
+const char *kp_short_command(struct kp_pool *pool, const char *command)
+{
+    return kp_clip(pool, kp_printable(pool, command), COMMAND_COLUMNS);
 }
 
 void kp_add_segment(struct kp_bar *bar, const char *account, int64_t length)

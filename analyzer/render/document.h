@@ -98,6 +98,9 @@ void kp_put_sheet(struct kp_document *document, struct kp_sheet *sheet);
 void kp_put_section(struct kp_document *document, const char *heading, const char *caption,
                     struct kp_sheet sheet);
 
+/* Printable, and cut to suit a title. */
+const char *kp_short_command(struct kp_pool *pool, const char *command);
+
 /* At the bar's end, if it has any length. */
 void kp_add_segment(struct kp_bar *bar, const char *account, int64_t length);
 

@@ -1,6 +1,6 @@
 #include "analyzer/render/sheet.h"
 
-#include "analyzer/render/compare/phrases.h"
+#include "analyzer/util/spread.h"
 #include "analyzer/util/text.h"
 
 #include <assert.h>
@@ -33,6 +33,26 @@ struct kp_cell kp_integer_cell(int64_t number)
 struct kp_cell kp_real_cell(double number)
 {
     return (struct kp_cell){.number = isfinite(number) ? number : NAN};
+}
+
+const char *kp_signed_duration(struct kp_pool *pool, int64_t ns)
+{
+    return ns ? kp_format(pool, "%c%s", ns < 0 ? '-' : '+', kp_duration(pool, llabs(ns))) : "0";
+}
+
+const char *kp_ratio(struct kp_pool *pool, double ratio)
+{
+    return ratio < 0.1 ? kp_format(pool, "%.2gx", ratio)
+                       : kp_format(pool, "%.*fx",
+                                   ratio >= 99.95   ? 0
+                                   : ratio >= 9.995 ? 1
+                                                    : 2,
+                                   ratio);
+}
+
+const char *kp_times(struct kp_pool *pool, double speedup)
+{
+    return kp_format(pool, "%.*fx", speedup >= 9.95 ? 0 : speedup >= 1.495 ? 1 : 2, speedup);
 }
 
 const char *kp_cell_text(struct kp_pool *pool, const struct kp_column *column,

@@ -1,6 +1,6 @@
 #include "analyzer/render/json/writer.h"
 
-#include "analyzer/render/phrases.h"
+#include "analyzer/render/results/job.h"
 
 static void put_spreads(yajl_gen json, const struct kp_job *job)
 {

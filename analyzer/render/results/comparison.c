@@ -1,12 +1,12 @@
-#include "analyzer/render/compare/phrases.h"
 #include "analyzer/render/results/sides.h"
 #include "analyzer/util/text.h"
 
 #include <math.h>
 
 enum {
-    GAP_COLUMN = 6,    /* of account_columns */
-    FEWEST_EVENTS = 12 /* their rows are short, and the cause may be in the last */
+    COMMAND_COLUMNS = 36, /* so that a side takes one line */
+    GAP_COLUMN = 6,       /* of account_columns */
+    FEWEST_EVENTS = 12    /* their rows are short, and the cause may be in the last */
 };
 
 /* The three tables have the same keys, so that in CSV they are one. */
@@ -48,6 +48,42 @@ static const struct kp_column event_columns[] = {
     {"gap_ns", NULL, KP_CELL_CHANGE},
     {0},
 };
+
+static const char *describe_side(struct kp_pool *pool, const struct kp_side *side)
+{
+    const char *text = kp_clip(pool, kp_printable(pool, side->command), COMMAND_COLUMNS);
+    if (side->device)
+        text = kp_format(pool, "%s · %s", text, side->device);
+    if (side->runs.count > 1)
+        text = kp_format(pool, "%s · %s", text, kp_quantity(pool, side->runs.count, "run"));
+    const char *step = kp_duration(pool, llround(side->step_ns));
+    return side->lacks_loop ? kp_format(pool, "%s · %s, taken whole", text, step)
+                            : kp_format(pool, "%s · %s of %s", text,
+                                        kp_quantity(pool, side->steps, "step"), step);
+}
+
+static const char *describe_standing(struct kp_pool *pool, const struct kp_comparison *comparison)
+{
+    const struct kp_interval *interval = &comparison->interval;
+    const struct kp_difference *difference = &comparison->difference;
+    const char *ratio =
+        kp_format(pool, "%s the reference's time (95%%: %s to %s)", kp_ratio(pool, interval->ratio),
+                  kp_ratio(pool, interval->low), kp_ratio(pool, interval->high));
+    if (comparison->standing == KP_SAME)
+        return kp_format(pool, "%s: any difference is under 5%%", ratio);
+    if (comparison->standing == KP_UNCLEAR && interval->design == KP_FEW_RUNS)
+        return kp_format(pool,
+                         "%s, which is within how runs usually vary; record %d or more runs of "
+                         "each in turn, and give them to --reference and --subject",
+                         ratio, KP_ENOUGH_RUNS);
+    if (comparison->standing == KP_UNCLEAR)
+        return kp_format(pool, "%s, which is within how these runs vary; more runs would narrow it",
+                         ratio);
+    return kp_format(
+        pool, "%s: %s %s%s, %s", ratio, kp_duration(pool, llabs(difference->gap.step_ns)),
+        comparison->standing == KP_SLOWER ? "more" : "less",
+        difference->subject->lacks_loop ? "" : " per step", kp_describe_cause(pool, difference));
+}
 
 static struct kp_bar side_bar(struct kp_pool *pool, const char *label,
                               const struct kp_step_ledger *ledger)
@@ -162,13 +198,12 @@ void kp_put_comparison(struct kp_document *document, const struct kp_comparison 
 {
     KP_SCRATCH(scratch);
     const struct kp_difference *difference = &comparison->difference;
-    const struct kp_fact sides[] = {
-        {"reference", kp_describe_side(&scratch, difference->reference)},
-        {"subject", kp_describe_side(&scratch, difference->subject)}};
+    const struct kp_fact sides[] = {{"reference", describe_side(&scratch, difference->reference)},
+                                    {"subject", describe_side(&scratch, difference->subject)}};
     kp_put_detail(document, KP_BLOCK_TITLE, "Comparison", NULL);
     kp_put_facts(document, NULL, sides, KP_COUNT(sides));
     kp_put_block(document, KP_BLOCK_VERDICT, kp_standing_names[comparison->standing],
-                 kp_describe_standing(&scratch, comparison));
+                 describe_standing(&scratch, comparison));
     if (document->medium->brief)
         put_accounts(document, difference, &scratch);
     KP_EACH (warning, comparison->warnings)

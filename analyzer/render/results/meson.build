@@ -1,4 +1,5 @@
 analyzer_sources += files(
+  'answer.c',
   'comparison.c',
   'job.c',
   'league.c',

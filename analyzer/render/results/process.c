@@ -1,28 +1,47 @@
 #include "analyzer/render/results/process.h"
 
-#include "analyzer/render/phrases.h"
-#include "analyzer/render/results/process_sheets.h"
 #include "analyzer/util/text.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
     MOST_DEVICES = 16
 };
 
-static void put_findings(struct kp_document *document, const struct kp_analysis *analysis,
-                         struct kp_pool *pool)
+const char *kp_describe_process(struct kp_pool *pool, const struct kp_analysis *analysis)
 {
-    struct kp_digest digest = kp_digest_findings(pool, analysis);
-    size_t shown = KP_MIN(digest.worthwhile.count, document->medium->most_findings);
-    for (size_t i = 0; i < shown; i++)
-        kp_put_finding(document, digest.worthwhile.items[i].speedup,
-                       digest.worthwhile.items[i].text);
-    kp_put_remainder(document, digest.worthwhile.count, shown);
-    if (digest.nothing)
-        kp_put_block(document, KP_BLOCK_FINDING, NULL, digest.nothing);
-    if (digest.negligible)
-        kp_put_block(document, KP_BLOCK_ASIDE, "Not worth fixing", digest.negligible);
+    const struct kp_timeline *timeline = analysis->timeline;
+    const char *command = analysis->command ? analysis->brief_command : timeline->path;
+    if (timeline->tool && !analysis->command)
+        command = basename(command);
+    const char *text = kp_short_command(pool, command);
+    if (timeline->tool)
+        text = kp_format(pool, "%s · %s", text, timeline->tool);
+    if (analysis->rank != KP_UNKNOWN)
+        text = kp_format(pool, "%s · rank %" PRId64, text, analysis->rank);
+    if (timeline->devices.count)
+        text = kp_format(pool, "%s · %s", text, timeline->devices.items[0].name);
+    if (timeline->devices.count > 1)
+        text = kp_format(pool, "%s and %zu more", text, timeline->devices.count - 1);
+    return text;
+}
+
+static const char *describe_window(struct kp_pool *pool, const struct kp_explanation *explanation)
+{
+    const struct kp_window *window = &explanation->window;
+    if (!window->steps.count)
+        return "";
+    if (!window->loop_steps)
+        return kp_format(pool, "%s, %s", kp_duration(pool, window->duration),
+                         window->sampled ? "in excerpts" : "taken whole");
+    const char *untraced = explanation->untraced_step_ns == KP_UNKNOWN
+                               ? ""
+                               : kp_format(pool, " (%s without kprobe)",
+                                           kp_duration(pool, explanation->untraced_step_ns));
+    return kp_format(
+        pool, "%s of %s%s · start-up %s", kp_quantity(pool, window->loop_steps, "step"),
+        kp_duration(pool, window->median_step), untraced, kp_duration(pool, window->startup));
 }
 
 static void put_warnings(struct kp_document *document, const struct kp_timeline *timeline)
@@ -38,44 +57,73 @@ static void put_warnings(struct kp_document *document, const struct kp_timeline 
     kp_put_remainder(document, count, document->medium->most_warnings);
 }
 
-static void put_ledger(struct kp_document *document, const struct kp_analysis *analysis,
-                       struct kp_pool *pool)
-{
-    const struct kp_explanation *explanation = &analysis->explanation;
-    const struct kp_window *window = &explanation->window;
-    int64_t steps = (int64_t)kp_steps_counted(window);
-    const char *subject =
-        window->loop_steps
-            ? kp_format(pool, "the mean step of %s", kp_duration(pool, window->duration / steps))
-            : kp_duration(pool, window->duration);
-    kp_put_detail(document, KP_BLOCK_SECTION, "Where the time goes",
-                  kp_format(pool, "The critical path through %s.", subject));
-    struct kp_bar bar = {0};
-    kp_ledger_rows rows = kp_list_accounts(pool, &explanation->ledger);
-    KP_EACH (row, rows)
-        kp_add_segment(&bar, row->name, row->ns / steps);
-    kp_put_bars(document, &bar, 1);
-    struct kp_sheet sheet = kp_ledger_sheet(analysis, document->medium, pool);
-    kp_put_sheet(document, &sheet);
-    const char *notes[] = {kp_describe_devices(pool, analysis),
-                           kp_describe_sampling(pool, analysis)};
-    for (size_t i = 0; i < KP_COUNT(notes); i++)
-        if (*notes[i])
-            kp_put_block(document, KP_BLOCK_ASIDE, NULL, notes[i]);
-}
-
 static void put_fact(struct kp_document *document, const char *label, const char *value)
 {
     if (value)
         kp_put_detail(document, KP_BLOCK_FACT, label, value);
 }
 
+static const char *describe_estimate(struct kp_pool *pool, const struct kp_totals *totals)
+{
+    const char *text = totals->between_windows
+                           ? kp_format(pool, "estimated for %s between the timed windows",
+                                       kp_quantity(pool, totals->between_windows, "operation"))
+                           : "kernels inside graphs are estimated from the replays opened up";
+    return totals->never_timed ? kp_format(pool, "%s, but for %s of kernels never timed", text,
+                                           kp_quantity(pool, totals->never_timed, "launch"))
+                               : text;
+}
+
+static const char *describe_calls(struct kp_pool *pool, const struct kp_totals *totals)
+{
+    const struct kp_call_counts *counts = &totals->counts;
+    const char *launches = kp_quantity(pool, counts->launches, "launch");
+    if (counts->graph_launches)
+        launches = kp_format(pool, "%s, %s", launches,
+                             kp_quantity(pool, counts->graph_launches, "graph launch"));
+    return kp_format(pool, "%s, %s, %s, %s", launches,
+                     kp_quantity(pool, counts->scalar_reads, "scalar read"),
+                     kp_quantity(pool, counts->scalar_writes, "scalar write"),
+                     kp_quantity(pool, counts->syncs, "sync"));
+}
+
+static const char *describe_gpu(struct kp_pool *pool, const struct kp_totals *totals)
+{
+    if (totals->span_ns <= 0)
+        return "not timed";
+    const uint64_t *timed = totals->operations;
+    const char *operations =
+        kp_format(pool, "%s, %s, %s", kp_quantity(pool, timed[KP_OPERATION_KERNEL], "kernel"),
+                  kp_quantity(pool, timed[KP_OPERATION_COPY], "copy"),
+                  kp_quantity(pool, timed[KP_OPERATION_MEMSET], "memset"));
+    if (timed[KP_OPERATION_GRAPH])
+        operations = kp_format(pool, "%s, %s", operations,
+                               kp_quantity(pool, timed[KP_OPERATION_GRAPH], "whole graph"));
+    const char *busy = kp_format(pool, "busy %s%.1f%% of %s", totals->between_windows ? "~" : "",
+                                 100.0 * (double)totals->busy_ns / (double)totals->span_ns,
+                                 kp_duration(pool, totals->span_ns));
+    return totals->estimated ? kp_format(pool, "%s (%s); timed: %s", busy,
+                                         describe_estimate(pool, totals), operations)
+                             : kp_format(pool, "%s: %s", busy, operations);
+}
+
+static const char *describe_host(struct kp_pool *pool, const struct kp_totals *totals)
+{
+    const struct kp_spread *gaps = &totals->host_gaps;
+    if (!gaps->count)
+        return NULL;
+    return kp_format(pool, "%s in calls, %s between them (median %s, p90 %s, p99 %s)",
+                     kp_duration(pool, totals->counts.call_ns),
+                     kp_duration(pool, totals->counts.host_ns), kp_duration(pool, gaps->median),
+                     kp_duration(pool, gaps->p90), kp_duration(pool, gaps->p99));
+}
+
 static void put_totals(struct kp_document *document, const struct kp_totals *totals,
                        struct kp_pool *pool)
 {
-    const struct kp_fact facts[] = {{"calls", kp_describe_calls(pool, totals)},
-                                    {"GPU", kp_describe_gpu(pool, totals)},
-                                    {"host", kp_describe_host(pool, totals)}};
+    const struct kp_fact facts[] = {{"calls", describe_calls(pool, totals)},
+                                    {"GPU", describe_gpu(pool, totals)},
+                                    {"host", describe_host(pool, totals)}};
     kp_put_facts(document, "Whole run", facts, KP_COUNT(facts));
 }
 
@@ -125,18 +173,17 @@ void kp_put_process(struct kp_document *document, const struct kp_analysis *anal
     const struct kp_explanation *explanation = &analysis->explanation;
     bool explained = explanation->window.steps.count;
     kp_put_block(document, KP_BLOCK_TITLE, kp_describe_process(pool, analysis),
-                 kp_describe_window(pool, explanation));
+                 describe_window(pool, explanation));
     if (explained) {
-        kp_put_block(document, KP_BLOCK_VERDICT, kp_verdict_names[explanation->verdict],
-                     kp_describe_verdict(pool, explanation));
+        kp_put_verdict(document, explanation);
         /* With no heading and no chart, the ledger is short enough to come before the advice. */
         if (medium->brief)
-            put_ledger(document, analysis, pool);
-        put_findings(document, analysis, pool);
+            kp_put_ledger(document, analysis);
+        kp_put_findings(document, analysis);
     }
     put_warnings(document, analysis->timeline);
     if (explained && !medium->brief)
-        put_ledger(document, analysis, pool);
+        kp_put_ledger(document, analysis);
     if (explained && medium->charts)
         medium->charts(document, analysis);
     if (kp_has_gpu_work(analysis->timeline))

@@ -1,6 +1,5 @@
 #include "analyzer/render/results/process_sheets.h"
 
-#include "analyzer/render/phrases.h"
 #include "analyzer/util/text.h"
 
 #include <math.h>
@@ -17,10 +16,36 @@ static struct kp_cell positive_cell(uint64_t number)
     return kp_real_cell(number ? (double)number : NAN);
 }
 
+const char *kp_describe_site(struct kp_pool *pool, const struct kp_site *site)
+{
+    const char *label = kp_site_label(pool, site), *function = site->position.function;
+    return site->position.file && function && *function != '<'
+               ? kp_format(pool, "%s in %s", label, function)
+               : label;
+}
+
 static struct kp_cell site_cell(struct kp_pool *pool, const struct kp_site *site)
 {
     return (struct kp_cell){kp_describe_site(pool, site), NAN,
                             site->position.file ? site->position.file : site->module};
+}
+
+static const char *extent(struct kp_pool *pool, const uint32_t *sizes)
+{
+    if (sizes[2] > 1)
+        return kp_format(pool, "%u,%u,%u", sizes[0], sizes[1], sizes[2]);
+    return sizes[1] > 1 ? kp_format(pool, "%u,%u", sizes[0], sizes[1])
+                        : kp_format(pool, "%u", sizes[0]);
+}
+
+struct kp_cell kp_shape_cell(struct kp_pool *pool, const struct kp_shape *shape,
+                             bool one_of_several)
+{
+    if (!shape || !shape->grid[0])
+        return kp_text_cell("-");
+    return kp_text_cell(kp_format(pool, "%s%s × %s", one_of_several ? "~" : "",
+                                  extent(pool, shape->grid),
+                                  shape->block[0] ? extent(pool, shape->block) : "auto"));
 }
 
 static struct kp_cell extent_cell(struct kp_pool *pool, const uint32_t *sizes)
@@ -51,16 +76,19 @@ static void add_kernels(struct kp_sheet *sheet, const struct kp_analysis *analys
         struct kp_cell total = kp_integer_cell(kernel->total_ns);
         total.text =
             kernel->estimated ? kp_format(pool, "~%s", kp_duration(pool, kernel->total_ns)) : NULL;
-        KP_SHEET_ROW(
-            sheet, {kernel->name, NAN, kernel->signature},
-            {kp_describe_count(pool, kernel), (double)kernel->count}, total,
-            kp_integer_cell(kernel->estimated || kernel->count_estimated), call, to_start,
-            kp_integer_cell(kernel->duration.median), kp_integer_cell(kernel->duration.p90),
-            kp_integer_cell(kernel->duration.p99), call, to_start,
-            kp_integer_cell(kernel->queued.median), kp_text_cell(kp_describe_shape(pool, kernel)),
-            extent_cell(pool, shape ? shape->grid : NULL),
-            extent_cell(pool, shape ? shape->block : NULL), positive_cell(kernel->registers),
-            site_cell(pool, site), POSITION_CELLS(site), kp_text_cell(kernel->signature));
+        KP_SHEET_ROW(sheet, {kernel->name, NAN, kernel->signature},
+                     {kp_format(pool, "%s%s", kernel->count_estimated ? "~" : "",
+                                kp_number(pool, kernel->count)),
+                      (double)kernel->count},
+                     total, kp_integer_cell(kernel->estimated || kernel->count_estimated), call,
+                     to_start, kp_integer_cell(kernel->duration.median),
+                     kp_integer_cell(kernel->duration.p90), kp_integer_cell(kernel->duration.p99),
+                     call, to_start, kp_integer_cell(kernel->queued.median),
+                     kp_shape_cell(pool, shape, kernel->shape_count > 1),
+                     extent_cell(pool, shape ? shape->grid : NULL),
+                     extent_cell(pool, shape ? shape->block : NULL),
+                     positive_cell(kernel->registers), site_cell(pool, site), POSITION_CELLS(site),
+                     kp_text_cell(kernel->signature));
     }
 }
 
@@ -151,31 +179,6 @@ struct kp_sheet kp_findings_sheet(const struct kp_analysis *analysis,
                      kp_real_cell(finding->count), kp_real_cell(finding->speedup),
                      kp_real_cell(finding->together), kp_text_cell(finding->summary),
                      kp_text_cell(finding->advice));
-    return sheet;
-}
-
-struct kp_sheet kp_ledger_sheet(const struct kp_analysis *analysis, const struct kp_medium *medium,
-                                struct kp_pool *pool)
-{
-    static const struct kp_column columns[] = {
-        {"account", "account", KP_CELL_ACCOUNT, KP_LABEL},
-        {"step_ns", "time", KP_CELL_TIME},
-        {"window_ns", NULL, KP_CELL_TIME},
-        {"share", "share", KP_CELL_SHARE},
-        {NULL, NULL, KP_CELL_BAR},
-        {NULL, "spent", KP_CELL_WORDS, KP_PROSE},
-        {0},
-    };
-    const struct kp_window *window = &analysis->explanation.window;
-    struct kp_sheet sheet = {"ledger", columns, pool, .obvious = true};
-    kp_ledger_rows rows = kp_list_accounts(pool, &analysis->explanation.ledger);
-    KP_EACH (row, rows) {
-        struct kp_cell share = kp_real_cell((double)row->ns / (double)window->duration);
-        if (medium->brief ? share.number >= KP_NOTABLE_SHARE : row->ns != 0)
-            KP_SHEET_ROW(&sheet, kp_text_cell(row->name),
-                         kp_integer_cell(row->ns / (int64_t)kp_steps_counted(window)),
-                         kp_integer_cell(row->ns), share, share, kp_text_cell(row->meaning));
-    }
     return sheet;
 }
 

@@ -10,8 +10,14 @@
 typedef struct kp_sheet kp_sheet_maker(const struct kp_analysis *analysis,
                                        const struct kp_medium *medium, struct kp_pool *pool);
 
-kp_sheet_maker kp_kernels_sheet, kp_sites_sheet, kp_findings_sheet, kp_ledger_sheet, kp_calls_sheet,
-    kp_steps_sheet;
+kp_sheet_maker kp_kernels_sheet, kp_sites_sheet, kp_findings_sheet, kp_calls_sheet, kp_steps_sheet;
 
 /* One row, which keeps nothing of the analysis. */
 kp_sheet_maker kp_processes_sheet;
+
+/* "sim.py:12 in advance" */
+const char *kp_describe_site(struct kp_pool *pool, const struct kp_site *site);
+
+/* "1024 × 128", or "-". The shape may be NULL. */
+struct kp_cell kp_shape_cell(struct kp_pool *pool, const struct kp_shape *shape,
+                             bool one_of_several);

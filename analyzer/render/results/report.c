@@ -1,7 +1,6 @@
 #include "analyzer/render/results/report.h"
 
 #include "analyzer/render/json/json.h"
-#include "analyzer/render/phrases.h"
 #include "analyzer/render/results/job.h"
 #include "analyzer/render/results/process.h"
 #include "analyzer/render/results/process_sheets.h"

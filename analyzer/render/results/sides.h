@@ -1,6 +1,7 @@
 /* What the descriptions of a comparison, a league and a sweep share. */
 #pragma once
 
+#include "analyzer/explain/compare/amounts.h"
 #include "analyzer/render/results/results.h"
 
 /* The one table that each of these has for CSV. */
@@ -12,6 +13,9 @@ void kp_put_sweep(struct kp_document *document, const struct kp_sweep *sweep);
 
 /* The driver and the Python that a side ran on, if either is known. */
 void kp_put_versions(struct kp_document *document, const char *label, const struct kp_side *side);
+
+/* "91% of it on the host", for a difference that has a cause. */
+const char *kp_describe_cause(struct kp_pool *pool, const struct kp_difference *difference);
 
 /* "Skipped", or "Failed", and what was; then the reason. */
 void kp_put_absence(struct kp_document *document, enum kp_outcome outcome, const char *subject,

@@ -1,6 +1,6 @@
 #include "analyzer/render/media/html/sweep_svg.h"
 
-#include "analyzer/render/compare/phrases.h"
+#include "analyzer/explain/compare/amounts.h"
 #include "analyzer/render/media/html/markup.h"
 #include "analyzer/util/text.h"
 
@@ -13,7 +13,9 @@ enum {
     RIGHT = 600,
     TOP = 44,
     BOTTOM = 410,
-    LEGEND_STEP = 22
+    LEGEND_STEP = 22,
+    TITLE_COLUMNS = 100,
+    LEGEND_COLUMNS = 26
 };
 
 /* Told apart also by people with the common kinds of colour blindness. */
@@ -78,7 +80,7 @@ static void put_grid(const struct plot *plot)
         plot, LEFT, 24, "start",
         kp_clip(pool,
                 kp_printable(pool, kp_format(pool, "Time per step: %s", plot->sweep->subject)),
-                100));
+                TITLE_COLUMNS));
 }
 
 static void put_line(struct plot *plot, const struct kp_series *series, bool first_step)
@@ -110,7 +112,7 @@ static void put_line(struct plot *plot, const struct kp_series *series, bool fir
                                   : series->on_cpu ? " (CPU)"
                                                    : "");
     put_label(plot, RIGHT + 46, y + 4, "start",
-              kp_clip(plot->pool, kp_printable(plot->pool, label), 26));
+              kp_clip(plot->pool, kp_printable(plot->pool, label), LEGEND_COLUMNS));
 }
 
 static void put_crossing(const struct plot *plot, const struct kp_crossing *crossing, int row,

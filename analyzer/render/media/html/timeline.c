@@ -5,7 +5,7 @@
 #include "analyzer/render/export/terms.h"
 #include "analyzer/render/media/html/charts.h"
 #include "analyzer/render/media/html/markup.h"
-#include "analyzer/render/phrases.h"
+#include "analyzer/render/results/process_sheets.h"
 #include "analyzer/util/text.h"
 
 #include <string.h>

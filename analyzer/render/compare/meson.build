@@ -1,5 +1,0 @@
-analyzer_sources += files(
-  'league_phrases.c',
-  'phrases.c',
-  'sweep_phrases.c',
-)
