@@ -17,8 +17,10 @@
 
 enum {
     NAME_SIZE = 112,
-    MAX_NESTING = 64,
-    OPEN_RANGES = 1024
+    MAX_NESTING = 4096,
+    LASTING_SLOTS = 1 << 14,
+    MOST_LASTING = LASTING_SLOTS / 4 * 3, /* keeps the search for a free slot short */
+    SPARE_SLOTS = 1024,
 };
 
 struct open_range {
@@ -28,19 +30,23 @@ struct open_range {
 };
 
 struct nesting {
-    unsigned depth; /* may exceed what is stored */
+    unsigned depth, room; /* the depth may exceed what there is room for */
     uint32_t thread;
-    struct open_range ranges[MAX_NESTING];
+    struct open_range ranges[];
 };
 
 static pthread_key_t nesting_key;
 
-/* Ranges that may end on another thread. An id is a count, and its slot is that count's remainder.
+/* Ranges that may end on another thread. An id is a count, whose remainder is its slot; a count
+ * whose slot is taken is skipped. A program that never ends its ranges fills the lasting slots, and
+ * later ranges then take turns in the spare ones. There is no lock, which a fork could leave held.
  */
-static struct {
+static struct slot {
     _Atomic uint64_t id;
     struct open_range range;
-} unnested[OPEN_RANGES];
+} lasting[LASTING_SLOTS], spare[SPARE_SLOTS];
+static _Atomic unsigned lasting_count;
+static const uint64_t spare_bit = (uint64_t)1 << 62;
 
 static void begin(struct open_range *range, const void *domain, const char *name)
 {
@@ -60,16 +66,29 @@ static void finish(const struct open_range *range, uint32_t thread)
     errno = error;
 }
 
+/* The thread's stack, with room for one more range if that can be had. */
+static struct nesting *make_room(void)
+{
+    struct nesting *nesting = pthread_getspecific(nesting_key);
+    if (nesting && (nesting->depth != nesting->room || nesting->room == MAX_NESTING))
+        return nesting;
+    unsigned room = nesting ? 2 * nesting->room : 8;
+    struct nesting *larger = realloc(nesting, sizeof *nesting + room * sizeof *nesting->ranges);
+    if (!larger)
+        return nesting;
+    if (!nesting)
+        *larger = (struct nesting){.thread = (uint32_t)gettid()};
+    larger->room = room;
+    pthread_setspecific(nesting_key, larger);
+    return larger;
+}
+
 /* Pushes and pops return what they do when no tool is attached. */
 static int push(const void *domain, const char *name)
 {
     int error = errno;
-    struct nesting *nesting = pthread_getspecific(nesting_key);
-    if (!nesting && (nesting = calloc(1, sizeof *nesting))) {
-        nesting->thread = (uint32_t)gettid();
-        pthread_setspecific(nesting_key, nesting);
-    }
-    if (nesting && nesting->depth++ < MAX_NESTING)
+    struct nesting *nesting = make_room();
+    if (nesting && nesting->depth++ < nesting->room)
         begin(&nesting->ranges[nesting->depth - 1], domain, name ? name : "");
     errno = error;
     return NVTX_NO_PUSH_POP_TRACKING;
@@ -79,7 +98,7 @@ static int push(const void *domain, const char *name)
 static int pop_in_domain(nvtxDomainHandle_t domain)
 {
     struct nesting *nesting = pthread_getspecific(nesting_key);
-    if (nesting && nesting->depth > MAX_NESTING) {
+    if (nesting && nesting->depth > nesting->room) {
         nesting->depth--;
         return NVTX_NO_PUSH_POP_TRACKING;
     }
@@ -94,29 +113,71 @@ static int pop_in_domain(nvtxDomainHandle_t domain)
     return NVTX_NO_PUSH_POP_TRACKING;
 }
 
+static struct slot *slot_of(uint64_t id)
+{
+    return id & spare_bit ? &spare[id % SPARE_SLOTS] : &lasting[id % LASTING_SLOTS];
+}
+
 static nvtxRangeId_t start_named(const char *name)
 {
     static _Atomic uint64_t last_id;
     uint64_t id = ++last_id;
-    unnested[id % OPEN_RANGES].id = id;
-    begin(&unnested[id % OPEN_RANGES].range, NULL, name ? name : "");
+    if (++lasting_count <= MOST_LASTING) {
+        while (!atomic_compare_exchange_strong(&slot_of(id)->id, &(uint64_t){0}, id))
+            id = ++last_id;
+    } else {
+        lasting_count--;
+        id |= spare_bit;
+        slot_of(id)->id = id;
+    }
+    begin(&slot_of(id)->range, NULL, name ? name : "");
     return id;
 }
 
 static void end(nvtxRangeId_t id)
 {
-    struct open_range range = unnested[id % OPEN_RANGES].range;
-    if (id && atomic_compare_exchange_strong(&unnested[id % OPEN_RANGES].id, &id, 0))
+    struct open_range range = slot_of(id)->range;
+    uint64_t found = id;
+    if (id && atomic_compare_exchange_strong(&slot_of(id)->id, &found, 0)) {
+        lasting_count -= !(id & spare_bit);
         finish(&range, (uint32_t)gettid());
+    } else if (id & spare_bit && kp_session_state == KP_RECORDING) {
+        kp_journal_count_drops(1);
+    }
+}
+
+/* As UTF-8 whatever the locale, and cut between characters. `room` holds NAME_SIZE bytes. */
+static const char *narrow(const wchar_t *text, char *room)
+{
+    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
+    char *out = room;
+    for (; text && *text; text++) {
+        uint32_t code = (uint32_t)*text;
+        if (code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
+            code = 0xfffd;
+        int more = (code > 0x7f) + (code > 0x7ff) + (code > 0xffff);
+        if (out + more + 1 >= room + NAME_SIZE)
+            break;
+        *out++ = (char)(leads[more] | code >> 6 * more);
+        while (more--)
+            *out++ = (char)(0x80 | (code >> 6 * more & 0x3f));
+    }
+    *out = 0;
+    return text ? room : NULL;
 }
 
 /* A registered string's handle is our copy of it, so it reads like a plain one. */
-static const char *name_of(const nvtxEventAttributes_t *attributes)
+static const char *name_of(const nvtxEventAttributes_t *attributes, char *room)
 {
-    return attributes && (attributes->messageType == NVTX_MESSAGE_TYPE_ASCII ||
-                          attributes->messageType == NVTX_MESSAGE_TYPE_REGISTERED)
-               ? attributes->message.ascii
-               : NULL;
+    switch (attributes ? attributes->messageType : NVTX_MESSAGE_UNKNOWN) {
+    case NVTX_MESSAGE_TYPE_ASCII:
+    case NVTX_MESSAGE_TYPE_REGISTERED:
+        return attributes->message.ascii;
+    case NVTX_MESSAGE_TYPE_UNICODE:
+        return narrow(attributes->message.unicode, room);
+    default:
+        return NULL;
+    }
 }
 
 static int push_named(const char *name)
@@ -124,14 +185,21 @@ static int push_named(const char *name)
     return push(NULL, name);
 }
 
-static int push_described(const nvtxEventAttributes_t *attributes)
+static int push_wide(const wchar_t *name)
 {
-    return push(NULL, name_of(attributes));
+    char room[NAME_SIZE];
+    return push(NULL, narrow(name, room));
 }
 
 static int push_in_domain(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *attributes)
 {
-    return push(domain, name_of(attributes));
+    char room[NAME_SIZE];
+    return push(domain, name_of(attributes, room));
+}
+
+static int push_described(const nvtxEventAttributes_t *attributes)
+{
+    return push_in_domain(NULL, attributes);
 }
 
 static int pop(void)
@@ -139,9 +207,16 @@ static int pop(void)
     return pop_in_domain(NULL);
 }
 
+static nvtxRangeId_t start_wide(const wchar_t *name)
+{
+    char room[NAME_SIZE];
+    return start_named(narrow(name, room));
+}
+
 static nvtxRangeId_t start_described(const nvtxEventAttributes_t *attributes)
 {
-    return start_named(name_of(attributes));
+    char room[NAME_SIZE];
+    return start_named(name_of(attributes, room));
 }
 
 static nvtxRangeId_t start_in_domain(nvtxDomainHandle_t domain,
@@ -163,6 +238,12 @@ static char *register_string(nvtxDomainHandle_t domain, const char *text)
     return text ? strndup(text, NAME_SIZE) : NULL;
 }
 
+static char *register_wide_string(nvtxDomainHandle_t domain, const wchar_t *text)
+{
+    char room[NAME_SIZE];
+    return register_string(domain, narrow(text, room));
+}
+
 /* A handle is only ever compared. XLA takes a handle for its domain as the sign to annotate every
  * operation, which would slow the program, so it gets none. */
 static void *create_domain(const char *name)
@@ -171,15 +252,23 @@ static void *create_domain(const char *name)
                                             : 0;
 }
 
+static void *create_wide_domain(const wchar_t *name)
+{
+    char room[NAME_SIZE] = "";
+    return create_domain(narrow(name, room));
+}
+
 static const struct {
     NvtxCallbackModule module;
     unsigned id;
     NvtxFunctionPointer function;
 } handlers[] = {
     {NVTX_CB_MODULE_CORE, NVTX_CBID_CORE_RangePushA, (kp_entry *)push_named},
+    {NVTX_CB_MODULE_CORE, NVTX_CBID_CORE_RangePushW, (kp_entry *)push_wide},
     {NVTX_CB_MODULE_CORE, NVTX_CBID_CORE_RangePushEx, (kp_entry *)push_described},
     {NVTX_CB_MODULE_CORE, NVTX_CBID_CORE_RangePop, (kp_entry *)pop},
     {NVTX_CB_MODULE_CORE, NVTX_CBID_CORE_RangeStartA, (kp_entry *)start_named},
+    {NVTX_CB_MODULE_CORE, NVTX_CBID_CORE_RangeStartW, (kp_entry *)start_wide},
     {NVTX_CB_MODULE_CORE, NVTX_CBID_CORE_RangeStartEx, (kp_entry *)start_described},
     {NVTX_CB_MODULE_CORE, NVTX_CBID_CORE_RangeEnd, (kp_entry *)end},
     {NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_DomainRangePushEx, (kp_entry *)push_in_domain},
@@ -187,7 +276,9 @@ static const struct {
     {NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_DomainRangeStartEx, (kp_entry *)start_in_domain},
     {NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_DomainRangeEnd, (kp_entry *)end_in_domain},
     {NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_DomainRegisterStringA, (kp_entry *)register_string},
+    {NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_DomainRegisterStringW, (kp_entry *)register_wide_string},
     {NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_DomainCreateA, (kp_entry *)create_domain},
+    {NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_DomainCreateW, (kp_entry *)create_wide_domain},
 };
 
 static bool has_key;

@@ -8,6 +8,7 @@ shared_module('lookups', 'lookups.c', kwargs: linked_defaults)
 shared_module('repeat', 'repeat.c', kwargs: linked_defaults)
 shared_module('unknown-python', 'unknown_python.c')
 executable('ranges', 'ranges.c', kwargs: linked_defaults)
+executable('range-forms', 'range_forms.c', kwargs: linked_defaults)
 executable('stress', 'stress.c', kwargs: linked_defaults)
 executable(
   'second-profiler', 'second_profiler.c',

@@ -27,6 +27,7 @@ TABLES = {
     ),
     11: ("operations", "start duration kind flags correlation device queue shape bytes"),
     12: ("overheads", "start duration thread kind"),
+    13: ("ranges", "start duration thread name"),
     15: ("switches", "start duration thread level"),
     16: ("dependencies", "start thread event"),
 }
