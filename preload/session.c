@@ -92,7 +92,7 @@ static void describe_process(void)
     kp_journal_property("pid", "%d", owner);
     kp_describe_job();
 
-    copy_entries("argument", "/proc/self/cmdline", 0);
+    kp_describe_command();
     static char calibration[PATH_MAX];
     if (kp_calibration_path(calibration))
         copy_entries("calibration", calibration, '\n');

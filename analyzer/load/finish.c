@@ -1,6 +1,10 @@
-/* Puts a loader's records in order, joins operations to their calls, and leaves out the device
- * times that cannot be right. */
+/* Puts a loader's records in order, joins operations to their calls, and leaves out secrets and
+ * the device times that cannot be right. */
 #include "analyzer/model/timeline.h"
+
+#include "trace/secrets.h"
+
+#include <string.h>
 
 enum {
     /* Clocks disagree by microseconds. An operation this far ahead of its call is corrupt. */
@@ -150,8 +154,22 @@ void kp_join_operations(struct kp_timeline *timeline)
     }
 }
 
+/* Other tools, and kprobe's first release, record the command line as it is. */
+static void mask_arguments(struct kp_timeline *timeline)
+{
+    const char *previous = "";
+    KP_EACH (property, timeline->properties)
+        if (strcmp(property->key, "argument") == 0) {
+            char *masked = kp_checked(kp_mask_secrets(previous, property->value));
+            previous = property->value;
+            property->value = kp_intern(timeline, masked);
+            free(masked);
+        }
+}
+
 void kp_timeline_finish(struct kp_timeline *timeline)
 {
+    mask_arguments(timeline);
     KP_SORT(timeline->overheads, compare_spans);
     KP_SORT(timeline->ranges, compare_spans);
     KP_SORT(timeline->switches, compare_spans);

@@ -3,7 +3,7 @@ import os
 import pytest
 from standin import STANDIN
 
-LAUNCHERS = ("RANK", "OMPI_", "PMI_", "SLURM_")
+LAUNCHERS = ("RANK", "OMPI_", "PMI_", "PMIX_", "PALS_", "FLUX_", "SLURM_")
 
 
 @pytest.fixture(autouse=True)

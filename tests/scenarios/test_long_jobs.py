@@ -77,6 +77,9 @@ def test_run_passes_its_flags_on(tmp_path):
 
 
 SLURM = {"SLURM_PROCID": 5, "SLURM_LOCALID": 1, "SLURM_NTASKS": 8}
+FIRST_TASK = {**SLURM, "SLURM_JOB_ID": 77, "SLURM_PROCID": 0, "SLURM_LOCALID": 0}
+PALS = {"PALS_RANKID": 9, "PALS_LOCAL_RANKID": 3}
+FLUX = {"FLUX_TASK_RANK": 7, "FLUX_TASK_LOCAL_ID": 0, "FLUX_JOB_SIZE": 14}
 OPEN_MPI = {"OMPI_COMM_WORLD_RANK": 6, "OMPI_COMM_WORLD_LOCAL_RANK": 2, "OMPI_COMM_WORLD_SIZE": 16}
 
 
@@ -87,6 +90,17 @@ OPEN_MPI = {"OMPI_COMM_WORLD_RANK": 6, "OMPI_COMM_WORLD_LOCAL_RANK": 2, "OMPI_CO
         ({**SLURM, **OPEN_MPI}, ["openmpi", "6", "2", "16"]),
         ({**SLURM, "PMI_RANK": 0, "PMI_SIZE": 2}, ["pmi", "0", None, "2"]),
         ({**SLURM, "RANK": 3, "LOCAL_RANK": 0, "WORLD_SIZE": 4}, ["torchrun", "3", "0", "4"]),
+        ({**SLURM, "PMIX_RANK": 5}, ["pmix", "5", "1", "8"]),
+        ({**SLURM, "PMIX_RANK": 2}, ["pmix", "2", None, None]),
+        ({**PALS, "PMIX_RANK": 9}, ["pals", "9", "3", None]),
+        ({**PALS, "PMI_RANK": 9, "PMI_SIZE": 12}, ["pmi", "9", "3", "12"]),
+        ({**SLURM, **FLUX}, ["flux", "7", "0", "14"]),
+        ({**FIRST_TASK, "SLURM_STEP_ID": 0}, ["slurm", "0", "0", "8"]),
+        (FIRST_TASK, [None] * 4),  # a batch script
+        ({**FIRST_TASK, "SLURM_STEP_ID": 4294967290}, [None] * 4),  # salloc's shell
+        ({**FIRST_TASK, "SLURM_STEP_ID": 0, "SLURM_NTASKS": 1}, [None] * 4),  # srun --pty bash
+        ({**FIRST_TASK, "PMIX_RANK": 0}, ["pmix", "0", None, None]),
+        ({"SLURM_PROCID": 0}, [None] * 4),
         ({"RANK": "captain", "WORLD_SIZE": 4}, [None] * 4),
     ],
 )
