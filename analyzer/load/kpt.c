@@ -113,6 +113,7 @@ const char *kp_load_kpt(struct kp_timeline *timeline, struct kp_kpt_tail *tail)
     kp_reader_deinit(&reading.reader);
     fclose(file);
     free(reading.loader.strings.items);
+    kp_map_deinit(&reading.loader.device_numbers);
     const char *problem = refusal(&timeline->pool, &result);
     if (problem)
         return problem;
@@ -123,5 +124,6 @@ const char *kp_load_kpt(struct kp_timeline *timeline, struct kp_kpt_tail *tail)
     timeline->dropped = result.dropped;
     warn_if_incomplete(timeline, &result);
     kp_timeline_finish(timeline);
+    kp_warn_of_failure(timeline, &reading.loader.failure);
     return NULL;
 }

@@ -85,6 +85,17 @@ static void add_shape(struct kp_loader *loader, const struct kp_shape_record *re
     KP_PUSH(loader->timeline->shapes, shape);
 }
 
+/* The recorder describes a device again when its cache has forgotten it. */
+static void add_device(struct kp_loader *loader, const struct kp_device_record *record)
+{
+    struct kp_timeline *timeline = loader->timeline;
+    if (kp_map_number(&loader->device_numbers, record->ordinal) > timeline->devices.count)
+        KP_PUSH(timeline->devices,
+                (struct kp_device){string_or_empty(loader, record->name), record->ordinal,
+                                   record->multiprocessors, record->threads_per_multiprocessor,
+                                   record->warp_size});
+}
+
 static void add_calls(struct kp_loader *loader, const struct kp_call_record *records, size_t count)
 {
     struct kp_timeline *timeline = loader->timeline;
@@ -115,6 +126,8 @@ static void add_calls(struct kp_loader *loader, const struct kp_call_record *rec
                 .category = (uint8_t)category,
                 .failed = record->result != 0,
             };
+        if (record->result)
+            kp_note_failure(&loader->failure, record);
     }
     timeline->calls.count += count;
 }
@@ -163,7 +176,6 @@ static void add_record(struct kp_loader *loader, enum kp_record_kind kind, const
     const struct kp_function_record *function = record;
     const struct kp_module_record *module = record;
     const struct kp_symbol_record *symbol = record;
-    const struct kp_device_record *device = record;
     const struct kp_overhead_record *overhead = record;
     const struct kp_range_record *range = record;
     const struct kp_switch_record *change = record;
@@ -195,10 +207,7 @@ static void add_record(struct kp_loader *loader, enum kp_record_kind kind, const
         add_shape(loader, record);
         break;
     case KP_RECORD_DEVICE:
-        KP_PUSH(timeline->devices,
-                (struct kp_device){string_or_empty(loader, device->name), device->ordinal,
-                                   device->multiprocessors, device->threads_per_multiprocessor,
-                                   device->warp_size});
+        add_device(loader, record);
         break;
     case KP_RECORD_STREAM:
         KP_PUSH(timeline->streams, *(const struct kp_stream_record *)record);

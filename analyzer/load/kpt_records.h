@@ -1,12 +1,15 @@
 /* Checks the records of a .kpt file, and adds them to a timeline. */
 #pragma once
 
+#include "analyzer/load/failure.h"
 #include "analyzer/model/timeline.h"
 #include "trace/reader.h"
 
 struct kp_loader {
     struct kp_timeline *timeline;
     KP_ARRAY(const char *) strings; /* in the order of the file's ids; for its owner to free */
+    struct kp_map device_numbers;   /* likewise */
+    struct kp_call_record failure;
     bool invalid, ended;
 };
 

@@ -1,5 +1,6 @@
 analyzer_sources += files(
   'excerpts.c',
+  'failure.c',
   'finish.c',
   'kpt.c',
   'kpt_again.c',

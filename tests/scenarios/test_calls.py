@@ -243,3 +243,23 @@ def test_more_shapes_than_the_caches_hold(tmp_path):
     (kernel,) = process["kernels"]
     assert (kernel["count"], kernel["shapes"]) == (15000, 15000)
     assert "dropped" not in warning_kinds(process)
+
+
+@pytest.mark.parametrize("driver", ["current", "older"])
+def test_devices_streams_and_kernels_stay_themselves_past_the_caches(
+    tmp_path, older_driver, driver
+):
+    body = """
+        init()
+        k, late, stream = kernel("k"), kernel("late"), new_stream(independent=True)
+        for size in range(1, 110_000):
+            launch(k, grid=(size, 1, 1))
+        launch(late, stream)
+        sync()
+    """
+    env = {"LD_LIBRARY_PATH": older_driver} if driver == "older" else {}
+    recording = record_script(tmp_path, body, mode="host", **env)
+    process = recording.report()
+    assert len(process["devices"]) == 1
+    assert kernel_counts(process) == {"k": 109_999, "late": 1}
+    assert recording.records().calls[-2].stream.kind == kpt.INDEPENDENT

@@ -249,9 +249,18 @@ static void change_state(const struct request *request)
     }
 }
 
+static CUresult failure;
+
+void standin_fail(int result)
+{
+    failure = (CUresult)result;
+}
+
 static CUresult perform(struct request *request)
 {
     enum kp_category category = request->row->category;
+    if (failure)
+        return failure;
     if (category == KP_LAUNCH)
         return launch(request);
     if (category == KP_GRAPH_LAUNCH)

@@ -22,6 +22,7 @@ enum {
 /* For test programs. */
 KP_EXPORT void standin_work(uint64_t nanoseconds);
 KP_EXPORT void standin_set_duration(void *kernel, uint64_t nanoseconds);
+KP_EXPORT void standin_fail(int result); /* what every later call returns; 0 ends that */
 
 /* Defined only when the virtual clock is preloaded. It never goes back. */
 KP_EXPORT void standin_set_clock(uint64_t time);
