@@ -8,7 +8,9 @@
 
 enum {
     WIDEST_SYNOPSIS = 26, /* a wider one gets a line to itself */
-    LONGEST_WORD = 40
+    LONGEST_WORD = 40,
+    SHORT_WORD = 5, /* two slips can turn such a word into another, so only one is forgiven */
+    SHORTEST_PREFIX = 3
 };
 
 void kp_add_word(struct kp_pool *pool, kp_words *words, const char *word)
@@ -104,10 +106,12 @@ static size_t slips_between(const char *a, const char *b)
 const char *kp_suggest(struct kp_pool *pool, const char *typed, const kp_words *known,
                        const char *otherwise)
 {
-    size_t size = strlen(typed), least = size > 5 ? 3 : 2;
+    size_t size = strlen(typed), least = size > SHORT_WORD ? 3 : 2;
     const char *best = NULL;
     KP_EACH (word, *known) {
-        size_t slips = size >= 3 && kp_has_prefix(*word, typed) ? 1 : slips_between(typed, *word);
+        size_t slips = size >= SHORTEST_PREFIX && kp_has_prefix(*word, typed)
+                           ? 1
+                           : slips_between(typed, *word);
         if (slips < least)
             least = slips, best = *word;
     }

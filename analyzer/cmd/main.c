@@ -1,5 +1,6 @@
 #include "analyzer/cmd/help.h"
 
+#include "analyzer/render/page.h"
 #include "analyzer/util/text.h"
 
 #include <locale.h>
@@ -23,14 +24,19 @@ const struct kp_command *const kp_commands[] = {
 
 static void print_usage(FILE *out)
 {
-    fputs("kprobe " KP_PURPOSE ".\n\nusage: kprobe COMMAND [ARGUMENTS]\n\n", out);
+    KP_SCRATCH(scratch);
+    struct kp_page page = kp_page_for(out);
+    kp_print_paragraph(&page, "", "kprobe " KP_PURPOSE ".");
+    fputs("\nusage: kprobe COMMAND [ARGUMENTS]\n\n", out);
     KP_EACH_COMMAND (command)
-        fprintf(out, "  %-12s%s\n", (*command)->name, (*command)->summary);
+        kp_print_paragraph(&page, kp_format(&scratch, "  %-12s", (*command)->name),
+                           (*command)->summary);
     fputs("\nExamples:\n"
           "  kprobe run -- python sim.py\n"
-          "  LD_PRELOAD=libkprobe.so python sim.py && kprobe report kprobe-python-*.kpt\n"
-          "\nkprobe COMMAND --help tells more, and kprobe --version gives the version.\n",
+          "  LD_PRELOAD=libkprobe.so python sim.py && kprobe report kprobe-python-*.kpt\n\n",
           out);
+    kp_print_paragraph(&page, "",
+                       "kprobe COMMAND --help tells more, and kprobe --version gives the version.");
 }
 
 /* The command of this name, or NULL after saying what may have been meant. */

@@ -21,6 +21,7 @@ static const struct entry variables[] = {
     {"KPROBE_CUPTI", "The CUPTI library to load, in place of the one that kprobe would find."},
     {"KPROBE_PYTHON", "The interpreter that runs the twins of ref and sweep."},
     {"KPROBE_TWINS", "A folder of twins of your own, for ref and sweep."},
+    {"COLUMNS", "The width of text. By default, that of the terminal, or else 100."},
     {"NO_COLOR", "If not empty, no colour, even on a terminal."},
     {"TMPDIR", "Where a result is held until it is whole. By default, /tmp."},
     {"XDG_CACHE_HOME", "The calibration is kept in its folder kprobe. By default, ~/.cache."},

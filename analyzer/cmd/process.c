@@ -1,7 +1,9 @@
 #include "analyzer/cmd/process.h"
 
 #include "analyzer/cmd/install.h"
+#include "analyzer/util/files.h"
 #include "analyzer/util/text.h"
+#include "trace/directories.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -9,6 +11,7 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -32,6 +35,24 @@ void kp_catch_interrupts(void)
             sigaction(signals[i],
                       &(struct sigaction){.sa_handler = interrupt, .sa_flags = SA_RESETHAND}, NULL);
     }
+}
+
+const char *kp_make_directory(const char **path, const char *parent, const char *name,
+                              struct kp_pool *pool)
+{
+    char *pattern =
+        kp_format(pool, "%s/kprobe-%s-XXXXXX", parent ?: kp_temporary_directory(), name);
+    if (parent)
+        kp_make_parents(pattern);
+    *path = mkdtemp(pattern) ? kp_pool_adopt(pool, realpath(pattern, NULL)) : NULL;
+    return *path ? NULL : kp_format(pool, "cannot create %s: %s", pattern, strerror(errno));
+}
+
+double kp_now_ns(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
 }
 
 static void become(const char *const *argv, struct kp_process_options options, int channel)

@@ -31,6 +31,14 @@ struct kp_process_options {
 /* The settings that drop what the user has set for other recordings, so that a run is whole. */
 #define KP_OWN_RECORDING "KPROBE_DELAY", "KPROBE_DURATION", "KPROBE_PROFILER_API", "KPROBE_MANIFEST"
 
+/* For `traces`: a new directory in `parent`, or among the temporary files if that is NULL. Sets
+ * `path` and returns NULL, or returns why not. */
+const char *kp_make_directory(const char **path, const char *parent, const char *name,
+                              struct kp_pool *pool);
+
+/* CLOCK_MONOTONIC, which is the clock of the children's answers too. */
+double kp_now_ns(void);
+
 /* A failure to start shows when it is ended. */
 void kp_start_process(struct kp_process *process, const char *const *argv,
                       struct kp_process_options options);

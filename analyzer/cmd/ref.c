@@ -6,7 +6,8 @@
 #include "analyzer/render/results/results.h"
 
 enum {
-    MOST_RUNS = 100
+    MOST_RUNS = 100,
+    RUN_SECONDS = 3 /* outlasts the drift in a host's speed */
 };
 
 static int list(const struct kp_catalog *catalog, struct kp_pool *pool)
@@ -44,7 +45,7 @@ static int read_runs(const char *text)
 static int run(int argc, char **argv)
 {
     struct kp_choices choices = {0};
-    struct kp_race_options options = {.runs = 1, .seconds = 3, .record = true};
+    struct kp_race_options options = {.runs = 1, .seconds = RUN_SECONDS, .record = true};
     const char *format = "text";
     const char *path = NULL;
     for (int option; (option = kp_read_option(&kp_ref_command, argc, argv));) {
@@ -60,8 +61,7 @@ static int run(int argc, char **argv)
             kp_take_choice(&choices, option, optarg);
     }
     if (argc - optind > 1)
-        return kp_fail(
-            "ref takes one name; join contestants with commas, as in --with taichi,cupy");
+        return kp_fail("ref takes one name; join contestants with commas, as in --with A,B");
 
     KP_SCRATCH(scratch);
     struct kp_catalog catalog;

@@ -1,13 +1,16 @@
 #include "analyzer/cmd/calibrate/experiments.h"
 
+#include "analyzer/cmd/process.h"
+
 #include <cuda.h>
 #include <dlfcn.h>
 #include <stdio.h>
-#include <time.h>
 
 enum {
     REPETITIONS = 100,
-    WARM_UP = 10000, /* launches; they use up auto mode's first window */
+    WARM_UP = 10000,    /* launches; they use up auto mode's first window */
+    SWITCH_TRIPS = 10,  /* the GPU has been serving another worker, and must switch to this one */
+    GRAPH_LAUNCHES = 4, /* too few to fill the queue */
     COPY_MIB = 16,
     BRIEF_CYCLES = 4000,
     HOLD_CYCLES = 3000000, /* long enough for the host to queue all repetitions behind it */
@@ -93,13 +96,6 @@ static void set_up(void)
     DO(cuStreamSynchronize, gpu.stream);
 }
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
-}
-
 static void synchronize(void)
 {
     DO(cuStreamSynchronize, gpu.stream);
@@ -125,43 +121,42 @@ static void make_call(enum kp_experiment experiment)
 /* The time for a long kernel and `count` brief ones behind it, in a stream or in graphs. */
 static double drain_queue(int count, int graphs)
 {
-    double start = now();
+    double start = kp_now_ns();
     launch(gpu.spin, HOLD_CYCLES);
     for (int i = 0; i < count; i++)
         launch(gpu.brief, BRIEF_CYCLES);
     for (int i = 0; i < graphs; i++)
         DO(cuGraphLaunch, gpu.graph, gpu.stream);
     synchronize();
-    return now() - start;
+    return kp_now_ns() - start;
 }
 
 static double copy(enum kp_experiment experiment, int count)
 {
-    double start = now();
+    double start = kp_now_ns();
     for (int i = 0; i < count; i++)
         if (experiment == KP_TIME_UPLOAD)
             DO(cuMemcpyHtoDAsync, gpu.memory, gpu.pinned, (size_t)COPY_MIB << 20, gpu.stream);
         else
             DO(cuMemcpyDtoHAsync, gpu.pinned, gpu.memory, (size_t)COPY_MIB << 20, gpu.stream);
     synchronize();
-    return now() - start;
+    return kp_now_ns() - start;
 }
 
 static double run_experiment(enum kp_experiment experiment)
 {
-    /* The GPU has been serving another worker, and must switch to this one first. */
-    for (int i = 0; i < 10; i++)
+    for (int i = 0; i < SWITCH_TRIPS; i++)
         make_call(KP_TIME_ROUND_TRIP);
-    double start = now();
+    double start = kp_now_ns();
     switch (experiment) {
     case KP_TIME_QUEUED_KERNEL:
         return (drain_queue(2 * REPETITIONS, 0) - drain_queue(0, 0)) / (2 * REPETITIONS);
     case KP_TIME_GRAPH_KERNEL:
         return (drain_queue(0, 2) - drain_queue(0, 0)) / (2 * KP_GRAPH_NODES);
     case KP_TIME_GRAPH_LAUNCH:
-        for (int i = 0; i < 4; i++)
+        for (int i = 0; i < GRAPH_LAUNCHES; i++)
             DO(cuGraphLaunch, gpu.graph, gpu.stream);
-        return (now() - start) / 4;
+        return (kp_now_ns() - start) / GRAPH_LAUNCHES;
     case KP_TIME_UPLOAD:
     case KP_TIME_DOWNLOAD:
         copy(experiment, 1);
@@ -169,7 +164,7 @@ static double run_experiment(enum kp_experiment experiment)
     default:
         for (int i = 0; i < REPETITIONS; i++)
             make_call(experiment);
-        return (now() - start) / REPETITIONS;
+        return (kp_now_ns() - start) / REPETITIONS;
     }
 }
 

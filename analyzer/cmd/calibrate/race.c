@@ -6,7 +6,6 @@
 #include "analyzer/util/files.h"
 #include "analyzer/util/spread.h"
 
-#include <errno.h>
 #include <sched.h>
 #include <string.h>
 
@@ -63,9 +62,7 @@ static const char *await(struct race *race, enum role role, const char *word)
 
 static int64_t take_turn(struct race *race, enum role role, int experiment)
 {
-    char request[16];
-    snprintf(request, sizeof request, "%d\n", experiment);
-    kp_write_line(&race->workers[role], request);
+    kp_write_line(&race->workers[role], kp_format(race->pool, "%d\n", experiment));
     return strtoll(await(race, role, "@took"), NULL, 10);
 }
 
@@ -150,11 +147,11 @@ static void derive_costs(int64_t *ns, const struct results *results, int64_t bri
 
 const char *kp_run_race(struct kp_calibration *calibration, struct kp_pool *pool)
 {
-    char *directory = kp_format(pool, "%s/kprobe-calibrate-XXXXXX", kp_temporary_directory());
-    if (!mkdtemp(directory))
-        return kp_format(pool, "cannot create %s: %s", directory, strerror(errno));
-
-    struct race race = {.pool = pool};
+    const char *directory;
+    struct race race = {.problem = kp_make_directory(&directory, NULL, "calibrate", pool),
+                        .pool = pool};
+    if (race.problem)
+        return race.problem;
     for (enum role role = BARE; role < WORKERS; role++)
         start(&race, role, directory);
     for (enum role role = BARE; role < WORKERS; role++)

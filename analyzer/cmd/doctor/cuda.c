@@ -75,9 +75,10 @@ bool kp_check_cuda(struct kp_checkup *checkup, enum kp_health without_driver)
         kp_diagnose(checkup, KP_OK, "driver", "for CUDA %d.%d", version / 1000,
                     version % 1000 / 10);
     if (!dlopen("libcuda.so", RTLD_NOW))
-        kp_diagnose(checkup, KP_NOTE, "driver",
-                    "no unversioned libcuda.so, without which Taichi falls back to the CPU. Make a "
-                    "link of that name to libcuda.so.1, in a folder on LD_LIBRARY_PATH.");
+        kp_diagnose(
+            checkup, KP_NOTE, "driver",
+            "no unversioned libcuda.so, without which some frameworks fall back to the CPU. Make a "
+            "link of that name to libcuda.so.1, in a folder on LD_LIBRARY_PATH.");
     CUresult result = CALL(cuda, cuInit, 0);
     if (result != CUDA_SUCCESS) {
         kp_diagnose(checkup, KP_PROBLEM, "GPU", "none can be used (CUDA error %d). %s.", result,

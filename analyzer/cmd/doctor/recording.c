@@ -6,7 +6,6 @@
 #include "analyzer/cmd/process.h"
 #include "analyzer/util/files.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -57,10 +56,9 @@ static void read_trial(struct trial *trial, const char *path, struct kp_pool *po
 static struct trial try(const struct kp_checkup *checkup, const char *const *program)
 {
     struct kp_pool *pool = checkup->pool;
-    char *directory = kp_format(pool, "%s/kprobe-doctor-XXXXXX", kp_temporary_directory());
-    if (!mkdtemp(directory))
-        return (struct trial){
-            true, kp_format(pool, "could not make %s: %s. Set TMPDIR", directory, strerror(errno))};
+    const char *directory, *problem = kp_make_directory(&directory, NULL, "doctor", pool);
+    if (problem)
+        return (struct trial){true, kp_format(pool, "%s. Set TMPDIR", problem)};
     const char *const settings[] = {KP_OWN_RECORDING, "KPROBE_MODE=full", NULL};
     struct kp_process process;
     kp_start_process(&process, program,

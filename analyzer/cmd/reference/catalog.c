@@ -118,8 +118,9 @@ const struct kp_contestant_entry *kp_find_contestant(const struct kp_catalog *ca
                                                      const char *workload, const char *name)
 {
     KP_SCRATCH(scratch);
-    const struct kp_contestant_entry *found =
-        contestant_named(catalog, workload, strcasecmp(name, "torch") ? name : "pytorch");
+    const struct kp_contestant_entry *found = contestant_named(catalog, workload, name);
+    if (!found) /* a package may be imported without the "py" in its name */
+        found = contestant_named(catalog, workload, kp_format(&scratch, "py%s", name));
     if (!found)
         kp_note("%s has no contestant named '%s'; it has %s", workload, name,
                 kp_list_contestants(&scratch, catalog, workload, ", "));

@@ -8,7 +8,6 @@
 
 #include <sched.h>
 #include <string.h>
-#include <time.h>
 
 /* The host's speed drifts within a second, so turns must be much shorter than that. */
 static const int64_t turn_ns = 4000000, recorded_turn_ns = 250000000;
@@ -16,17 +15,12 @@ static const int64_t turn_ns = 4000000, recorded_turn_ns = 250000000;
 enum {
     FEWEST_ROUNDS = 3,
     MOST_ROUNDS = 100,
-    MOST_RECORDED_STEPS = 5000
+    MOST_RECORDED_STEPS = 5000,
+    STEPS_PER_WARM_UP = 10,
+    TURNS_IN_SLOW_STEP = 10 /* beside such a step, a cold start is lost in the noise */
 };
 
 typedef KP_ARRAY(struct kp_runner) runners;
-
-static double seconds(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 static runners runners_of(struct kp_league *league, bool gpu_only, struct kp_pool *pool)
 {
@@ -59,7 +53,8 @@ static void stop(const runners *all)
 static int64_t take_turn(struct kp_runner *runner, int64_t step_ns, int64_t length)
 {
     int64_t steps = KP_MAX(length / step_ns, 1);
-    return kp_take_turn(runner, step_ns > 10 * turn_ns ? 0 : 1 + steps / 10, steps);
+    return kp_take_turn(
+        runner, step_ns > TURNS_IN_SLOW_STEP * turn_ns ? 0 : 1 + steps / STEPS_PER_WARM_UP, steps);
 }
 
 static void time_turns(struct kp_league *league, const struct kp_catalog *catalog, double limit)
@@ -81,8 +76,8 @@ static void time_turns(struct kp_league *league, const struct kp_catalog *catalo
     int64_t *latest = KP_NEW(&scratch, int64_t, all.count);
     for (size_t i = 0; i < all.count; i++)
         latest[i] = kp_take_turn(&all.items[i], 0, 1);
-    double end = seconds() + limit;
-    for (size_t round = 0; round < FEWEST_ROUNDS || (round < MOST_ROUNDS && seconds() < end);
+    double end = kp_now_ns() + limit * 1e9;
+    for (size_t round = 0; round < FEWEST_ROUNDS || (round < MOST_ROUNDS && kp_now_ns() < end);
          round++)
         for (size_t turn = 0; turn < all.count; turn++) {
             size_t i = (round + turn) % all.count;

@@ -10,7 +10,9 @@
 
 enum {
     MOST_VALUES = 200,
-    MOST_THREADS = 1024
+    MOST_THREADS = 1024,
+    BLOCK_FACTOR = 2, /* between the values of a range that gives none */
+    SIZE_FACTOR = 10
 };
 
 static const double largest_size = 1e12;
@@ -83,7 +85,7 @@ static bool add_range(kp_values *values, char *text, char *dots, bool blocks, st
     *dots = 0;
     char *factor_text = dots + 2;
     const char *to_text = strsep(&factor_text, ":");
-    struct kp_value from, to, factor = {.parts = {blocks ? 2 : 10}};
+    struct kp_value from, to, factor = {.parts = {blocks ? BLOCK_FACTOR : SIZE_FACTOR}};
     if (!parse_value(&from, text, blocks) || !parse_value(&to, to_text, blocks) ||
         (factor_text && !parse_value(&factor, factor_text, false)))
         return false;

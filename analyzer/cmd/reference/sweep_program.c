@@ -14,6 +14,8 @@ enum {
     ON_CPU
 };
 
+static const double most_seconds = 1e9; /* their nanoseconds fit in 64 bits */
+
 static const char *fill_in(struct kp_pool *pool, const char *pattern, const char *value)
 {
     const char *text = "";
@@ -79,7 +81,7 @@ static struct kp_point run_on_cpu(struct kp_pool *pool, const char *command)
     const char *problem = kp_end_process(&process, pool);
     char *end;
     double seconds = strtod(process.last_words, &end);
-    if (!problem && (end[strspn(end, " ")] || !(seconds > 0 && seconds < 1e9)))
+    if (!problem && (end[strspn(end, " ")] || !(seconds > 0 && seconds < most_seconds)))
         problem = kp_format(pool, "its last line must be its seconds per step, and not '%s'",
                             process.last_words);
     struct kp_point point = kp_absent_point(problem ? KP_FAILED : KP_RAN, problem);

@@ -7,6 +7,9 @@
 #include <math.h>
 #include <string.h>
 
+/* Each series is run at each value, and neighbouring values differ by far more than the noise. */
+static const double point_seconds = 0.3;
+
 void kp_announce_value(const struct kp_sweep *sweep, const struct kp_value *value)
 {
     kp_note("%s %s (%td of %zu)", sweep->over_blocks ? "block" : "size", value->text,
@@ -40,7 +43,8 @@ static struct kp_point run_alone(struct kp_sweep *sweep, const struct kp_catalog
     struct kp_league league = {.workload = entered->workload, .setting = entered->setting};
     const struct kp_entrant *entrant = KP_PUSH(league.entrants, entered->entrants.items[index]);
     kp_race(&league, catalog,
-            &(struct kp_race_options){1, 0.3, .record = index == lead_of(sweep), .quiet = true});
+            &(struct kp_race_options){1, point_seconds, .record = index == lead_of(sweep),
+                                      .quiet = true});
     if (entrant->outcome != KP_RAN)
         return kp_absent_point(entrant->outcome, kp_format(&sweep->pool, "%s", entrant->summary));
     sweep->series.items[index].on_cpu = entrant->on_cpu;
