@@ -22,11 +22,8 @@ static void put_straggler(yajl_gen json, const struct kp_job *job)
 {
     KP_SCRATCH(scratch);
     const struct kp_member *member = job->straggler;
-    if (!member) {
-        kp_json_null(json, "straggler");
+    if (!kp_json_open_if(json, "straggler", member))
         return;
-    }
-    kp_json_open(json, "straggler");
     kp_json_integer(json, "process", (int64_t)member->number);
     kp_json_integer(json, "rank", member->rank);
     kp_json_string(json, "host", member->host);
@@ -43,9 +40,7 @@ static void put_findings(yajl_gen json, const struct kp_job *job)
     KP_EACH (finding, job->findings) {
         kp_json_open(json, NULL);
         kp_json_string(json, "rule", finding->rule);
-        kp_json_open(json, "site");
-        kp_json_site_members(json, &finding->site);
-        yajl_gen_map_close(json);
+        kp_json_site(json, &finding->site);
         kp_json_integer(json, "processes", (int64_t)finding->processes);
         kp_json_real(json, "speedup", finding->median_speedup);
         kp_json_real(json, "best_speedup", finding->best_speedup);

@@ -9,23 +9,13 @@ static void put_count(yajl_gen json, const char *key, uint64_t count, bool known
 
 static void put_spread(yajl_gen json, const char *key, const struct kp_spread *spread)
 {
-    if (!spread->count) {
-        kp_json_null(json, key);
+    if (!kp_json_open_if(json, key, spread->count))
         return;
-    }
-    kp_json_open(json, key);
     put_count(json, "count", spread->count, true);
     kp_json_integer(json, "total_ns", spread->total);
     kp_json_integer(json, "median_ns", spread->median);
     kp_json_integer(json, "p90_ns", spread->p90);
     kp_json_integer(json, "p99_ns", spread->p99);
-    yajl_gen_map_close(json);
-}
-
-static void put_site(yajl_gen json, const struct kp_analysis *analysis, uint32_t site)
-{
-    kp_json_open(json, "site");
-    kp_json_site_members(json, &analysis->sites.all.items[site]);
     yajl_gen_map_close(json);
 }
 
@@ -124,7 +114,7 @@ static void put_kernels(yajl_gen json, const char *key, const struct kp_analysis
         kp_json_integer(json, "untraced_call_ns", kernel->untraced_call_ns);
         put_spread(json, "to_start", &kernel->to_start);
         put_spread(json, "queued", &kernel->queued);
-        put_site(json, analysis, kernel->site);
+        kp_json_site(json, &analysis->sites.all.items[kernel->site]);
         yajl_gen_map_close(json);
     }
     yajl_gen_array_close(json);
@@ -156,11 +146,8 @@ static void put_sites_and_calls(yajl_gen json, const struct kp_totals *totals)
 static void put_loop(yajl_gen json, const struct kp_explanation *explanation)
 {
     const struct kp_window *window = &explanation->window;
-    if (!window->loop_steps) {
-        kp_json_null(json, "loop");
+    if (!kp_json_open_if(json, "loop", window->loop_steps))
         return;
-    }
-    kp_json_open(json, "loop");
     put_count(json, "steps", window->loop_steps, true);
     kp_json_integer(json, "step_ns", window->median_step);
     kp_json_integer(json, "untraced_step_ns", explanation->untraced_step_ns);
@@ -179,11 +166,7 @@ static void put_ledger(yajl_gen json, const struct kp_explanation *explanation)
     kp_json_integer(json, "window_busy_ns", explanation->busy_ns);
     kp_json_integer(json, "window_communication_ns", explanation->ledger.communication);
     kp_json_integer(json, "replayed_ns", explanation->replayed_ns);
-    kp_json_open(json, "ledger_ns");
-    for (int account = 0; account < KP_ACCOUNT_COUNT; account++)
-        kp_json_integer(json, kp_account_descriptions[account].name,
-                        explanation->ledger.ns[account]);
-    yajl_gen_map_close(json);
+    kp_json_accounts(json, "ledger_ns", explanation->ledger.ns);
 }
 
 static void put_findings(yajl_gen json, const struct kp_analysis *analysis)
@@ -192,7 +175,7 @@ static void put_findings(yajl_gen json, const struct kp_analysis *analysis)
     KP_EACH (finding, analysis->explanation.findings) {
         kp_json_open(json, NULL);
         kp_json_string(json, "rule", kp_rule_name(finding->rule));
-        put_site(json, analysis, finding->site);
+        kp_json_site(json, &analysis->sites.all.items[finding->site]);
         kp_json_real(json, "count", finding->count);
         kp_json_real(json, "speedup", finding->speedup);
         kp_json_real(json, "speedup_together", finding->together);
@@ -223,12 +206,9 @@ struct report {
 static void *begin(const struct kp_format *format, const struct kp_page *page)
 {
     (void)format;
-    yajl_gen json = kp_json_create(page->out);
-    kp_json_open(json, NULL);
-    kp_json_integer(json, "schema", KP_JSON_SCHEMA);
-    kp_json_open_array(json, "processes");
     struct report *report = kp_checked(calloc(1, sizeof *report));
-    report->json = json;
+    report->json = kp_json_begin(page->out);
+    kp_json_open_array(report->json, "processes");
     return report;
 }
 
@@ -264,8 +244,7 @@ static void end(void *state)
         yajl_gen_array_close(report->json);
         kp_json_null(report->json, "job");
     }
-    yajl_gen_map_close(report->json);
-    yajl_gen_free(report->json);
+    kp_json_end(report->json);
     free(report);
 }
 

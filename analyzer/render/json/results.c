@@ -9,35 +9,10 @@ static int64_t whole(double value)
     return isnan(value) ? KP_UNKNOWN : llround(value);
 }
 
-static yajl_gen begin(FILE *out)
-{
-    yajl_gen json = kp_json_create(out);
-    kp_json_open(json, NULL);
-    kp_json_integer(json, "schema", KP_JSON_SCHEMA);
-    return json;
-}
-
-static void end(yajl_gen json)
-{
-    yajl_gen_map_close(json);
-    yajl_gen_free(json);
-}
-
-static void put_accounts(yajl_gen json, const char *key, const struct kp_step_ledger *ledger)
-{
-    kp_json_open(json, key);
-    for (int account = 0; account < KP_ACCOUNT_COUNT; account++)
-        kp_json_integer(json, kp_account_descriptions[account].name, ledger->ns[account]);
-    yajl_gen_map_close(json);
-}
-
 static void put_kernel(yajl_gen json, const char *key, const struct kp_tally *kernel)
 {
-    if (!kernel) {
-        kp_json_null(json, key);
+    if (!kp_json_open_if(json, key, kernel))
         return;
-    }
-    kp_json_open(json, key);
     kp_json_string(json, "name", kernel->name);
     kp_json_real(json, "count", kernel->count);
     kp_json_integer(json, "total_ns", whole(kernel->ns));
@@ -70,7 +45,7 @@ static void put_events(yajl_gen json, const char *key, const kp_pairs *pairs, bo
 static void put_difference(yajl_gen json, const struct kp_difference *difference)
 {
     kp_json_string(json, "cause", kp_cause_names[difference->cause]);
-    put_accounts(json, "gap_ns", &difference->gap);
+    kp_json_accounts(json, "gap_ns", difference->gap.ns);
     kp_json_integer(json, "exposed_kernel_ns", whole(difference->exposed_ns));
     kp_json_open_array(json, "kernels");
     KP_EACH (pair, difference->kernels) {
@@ -98,14 +73,14 @@ static void put_side(yajl_gen json, const char *key, const struct kp_side *side,
     kp_json_integer(json, "runs", (int64_t)side->runs.count);
     kp_json_integer(json, "steps", (int64_t)side->steps);
     kp_json_integer(json, "step_ns", ledger->step_ns);
-    put_accounts(json, "ledger_ns", ledger);
+    kp_json_accounts(json, "ledger_ns", ledger->ns);
     yajl_gen_map_close(json);
 }
 
 void kp_comparison_json(FILE *out, const struct kp_comparison *comparison)
 {
     const struct kp_difference *difference = &comparison->difference;
-    yajl_gen json = begin(out);
+    yajl_gen json = kp_json_begin(out);
     put_side(json, "reference", difference->reference, &difference->reference_ledger);
     put_side(json, "subject", difference->subject, &difference->subject_ledger);
     kp_json_real(json, "ratio", comparison->interval.ratio);
@@ -116,7 +91,7 @@ void kp_comparison_json(FILE *out, const struct kp_comparison *comparison)
     kp_json_string(json, "verdict", kp_standing_names[comparison->standing]);
     put_difference(json, difference);
     kp_json_warnings(json, comparison->warnings.items, comparison->warnings.count);
-    end(json);
+    kp_json_end(json);
 }
 
 static void put_pair(yajl_gen json, const char *key, uint64_t first, uint64_t second)
@@ -150,7 +125,7 @@ static void put_entrant(yajl_gen json, const struct kp_entrant *entrant)
     if (entrant->explained) {
         kp_json_integer(json, "recorded_step_ns", entrant->recorded_step_ns);
         kp_json_real(json, "bandwidth_gb_s", entrant->bandwidth);
-        put_accounts(json, "ledger_ns", &entrant->difference.subject_ledger);
+        kp_json_accounts(json, "ledger_ns", entrant->difference.subject_ledger.ns);
         put_difference(json, &entrant->difference);
     }
     yajl_gen_map_close(json);
@@ -158,7 +133,7 @@ static void put_entrant(yajl_gen json, const struct kp_entrant *entrant)
 
 void kp_league_json(FILE *out, const struct kp_league *league)
 {
-    yajl_gen json = begin(out);
+    yajl_gen json = kp_json_begin(out);
     kp_json_string(json, "workload", league->workload);
     kp_json_string(json, "device", league->device);
     kp_json_string(json, "reference", league->reference ? league->reference->label : NULL);
@@ -167,17 +142,14 @@ void kp_league_json(FILE *out, const struct kp_league *league)
         put_entrant(json, entrant);
     yajl_gen_array_close(json);
     kp_json_warnings(json, league->warnings.items, league->warnings.count);
-    end(json);
+    kp_json_end(json);
 }
 
 static void put_crossing(yajl_gen json, const char *key, const struct kp_crossing *crossing)
 {
     static const char *const kinds[] = {NULL, "always", "never", "between"};
-    if (crossing->kind == KP_NOT_MEASURED) {
-        kp_json_null(json, key);
+    if (!kp_json_open_if(json, key, crossing->kind != KP_NOT_MEASURED))
         return;
-    }
-    kp_json_open(json, key);
     kp_json_string(json, "kind", kinds[crossing->kind]);
     kp_json_integer(json, "low", whole(crossing->below->position));
     kp_json_integer(json, "high", whole(crossing->above->position));
@@ -213,7 +185,7 @@ static void put_series(yajl_gen json, const struct kp_sweep *sweep, const struct
 
 void kp_sweep_json(FILE *out, const struct kp_sweep *sweep)
 {
-    yajl_gen json = begin(out);
+    yajl_gen json = kp_json_begin(out);
     kp_json_string(json, "subject", sweep->subject);
     kp_json_string(json, "device", sweep->device);
     kp_json_string(json, "over", sweep->over_blocks ? "blocks" : "sizes");
@@ -223,5 +195,5 @@ void kp_sweep_json(FILE *out, const struct kp_sweep *sweep)
     KP_EACH (series, sweep->series)
         put_series(json, sweep, series);
     yajl_gen_array_close(json);
-    end(json);
+    kp_json_end(json);
 }

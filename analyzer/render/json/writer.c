@@ -6,6 +6,10 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    SCHEMA = 1
+};
+
 static void print(void *out, const char *text, size_t size)
 {
     fwrite(text, 1, size, out);
@@ -18,6 +22,20 @@ yajl_gen kp_json_create(FILE *out)
     yajl_gen_config(json, yajl_gen_indent_string, "  ");
     yajl_gen_config(json, yajl_gen_print_callback, print, out);
     return json;
+}
+
+yajl_gen kp_json_begin(FILE *out)
+{
+    yajl_gen json = kp_json_create(out);
+    kp_json_open(json, NULL);
+    kp_json_integer(json, "schema", SCHEMA);
+    return json;
+}
+
+void kp_json_end(yajl_gen json)
+{
+    yajl_gen_map_close(json);
+    yajl_gen_free(json);
 }
 
 static yajl_gen member(yajl_gen json, const char *key)
@@ -96,6 +114,21 @@ void kp_json_warnings(yajl_gen json, const struct kp_warning *warnings, size_t c
         yajl_gen_map_close(json);
     }
     yajl_gen_array_close(json);
+}
+
+void kp_json_accounts(yajl_gen json, const char *key, const int64_t ns[KP_ACCOUNT_COUNT])
+{
+    kp_json_open(json, key);
+    for (int account = 0; account < KP_ACCOUNT_COUNT; account++)
+        kp_json_integer(json, kp_account_descriptions[account].name, ns[account]);
+    yajl_gen_map_close(json);
+}
+
+void kp_json_site(yajl_gen json, const struct kp_site *site)
+{
+    kp_json_open(json, "site");
+    kp_json_site_members(json, site);
+    yajl_gen_map_close(json);
 }
 
 void kp_json_site_members(yajl_gen json, const struct kp_site *site)
