@@ -156,7 +156,8 @@ static void put_accounts(struct kp_document *document, const struct kp_differenc
             add_account(&sheet, "account", kp_account_descriptions[account].name,
                         kp_account_descriptions[account].meaning, from->ns[account],
                         to->ns[account], (double)llabs(difference->gap.ns[account]) / longer);
-    KP_SORT(sheet.rows, compare_rows_by_gap);
+    if (!document->medium->for_programs)
+        KP_SORT(sheet.rows, compare_rows_by_gap);
     add_account(&sheet, "step", "step", "in all", from->step_ns, to->step_ns, NAN);
     kp_put_detail(document, KP_BLOCK_SECTION, "From reference to subject",
                   "The mean step of each, without kprobe, and the gap by account.");
