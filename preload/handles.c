@@ -79,7 +79,13 @@ uint32_t kp_stream_id_slow(uint64_t context, uint64_t stream, uint32_t thread)
         record.kind = KP_STREAM_LEGACY;
     else if (recall(KP_KEY_STREAM, stream) == KP_STREAM_INDEPENDENT)
         record.kind = KP_STREAM_INDEPENDENT;
-    uint32_t id = kp_journal_define(KP_RECORD_STREAM, &record);
+    /* Under a second id it would be a second stream. Those of threads may come without end. */
+    uint64_t identity = kp_hash(kp_hash(record.context, stream), record.device << 8 | record.kind);
+    uint32_t id = record.thread ? 0 : recall(KP_KEY_STREAM + 1, identity);
+    if (!id)
+        id = kp_journal_define(KP_RECORD_STREAM, &record);
+    if (!record.thread)
+        remember(KP_KEY_STREAM + 1, identity, id);
     kp_record_own_time(start);
     return id;
 }

@@ -262,4 +262,4 @@ def test_devices_streams_and_kernels_stay_themselves_past_the_caches(
     process = recording.report()
     assert len(process["devices"]) == 1
     assert kernel_counts(process) == {"k": 109_999, "late": 1}
-    assert recording.records().calls[-2].stream.kind == kpt.INDEPENDENT
+    assert [stream.kind for stream in recording.records().streams] == [kpt.LEGACY, kpt.INDEPENDENT]
