@@ -91,6 +91,7 @@ static uint32_t define_frames(const struct kp_native_stack *stack)
                                                         .caller = id,
                                                         .module = module,
                                                         .address = address - bias,
+                                                        .language = KP_LANGUAGE_NATIVE,
                                                     });
     }
     return id;

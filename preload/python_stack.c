@@ -141,6 +141,7 @@ static KP_SLOW uint32_t define_stack_slow(const char *frame)
             .file = intern_text(FIELD(const char *, code, layout->code_file)),
             .function = intern_text(FIELD(const char *, code, layout->code_name)),
             .line = line > 0 ? (uint32_t)line : 0,
+            .language = KP_LANGUAGE_PYTHON,
         };
         id = kp_journal_define(KP_RECORD_FRAME, &record);
     }

@@ -103,7 +103,8 @@ static bool define_functions(void)
 {
     for (unsigned id = 0; id < kp_row_count; id++) {
         struct kp_function_record record = {kp_journal_string(kp_calls[id].name),
-                                            kp_calls[id].category};
+                                            kp_calls[id].category,
+                                            id < kp_call_count ? KP_API_CUDA : KP_API_OPENCL};
         if (kp_journal_define(KP_RECORD_FUNCTION, &record) != id + 1)
             return false;
     }

@@ -30,6 +30,20 @@ enum kp_record_kind {
     KP_RECORD_KINDS
 };
 
+/* 0 in these two is what a file without the column gives. */
+enum kp_api {
+    KP_API_CUDA = 1,
+    KP_API_OPENCL,
+    KP_API_HIP, /* only in other tools' traces */
+    KP_APIS
+};
+
+enum kp_language {
+    KP_LANGUAGE_NATIVE = 1, /* the frame has a module and an address, and symbols give its lines */
+    KP_LANGUAGE_PYTHON,     /* the frame itself has the file, function and line */
+    KP_LANGUAGES
+};
+
 enum kp_category {
     KP_OTHER,
     KP_INIT,
@@ -114,6 +128,7 @@ struct kp_property_record {
 struct kp_function_record {
     uint32_t name;
     uint32_t category;
+    uint32_t api;
 };
 
 struct kp_module_record {
@@ -122,12 +137,13 @@ struct kp_module_record {
     uint64_t modified; /* the file's mtime in seconds: identifies one that has no build id */
 };
 
-/* A stack is named by its innermost frame. A frame with no module is Python's. */
+/* A stack is named by its innermost frame. */
 struct kp_frame_record {
     uint32_t caller;
     uint32_t module;
     uint64_t address; /* return address, less the module's load bias */
     uint32_t file, function, line;
+    uint32_t language;
 };
 
 /* A native frame's source position. Inlined calls give one frame several, innermost first. */

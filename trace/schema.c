@@ -9,12 +9,12 @@ const struct kp_schema kp_schemas[KP_RECORD_KINDS] = {
     [KP_RECORD_PROPERTY] = {sizeof(struct kp_property_record), {
         COLUMN(property, key), COLUMN(property, value)}},
     [KP_RECORD_FUNCTION] = {sizeof(struct kp_function_record), {
-        COLUMN(function, name), COLUMN(function, category)}},
+        COLUMN(function, name), COLUMN(function, category), COLUMN(function, api)}},
     [KP_RECORD_MODULE] = {sizeof(struct kp_module_record), {
         COLUMN(module, path), COLUMN(module, build_id), COLUMN(module, modified)}},
     [KP_RECORD_FRAME] = {sizeof(struct kp_frame_record), {
         COLUMN(frame, caller), COLUMN(frame, module), COLUMN(frame, address), COLUMN(frame, file),
-        COLUMN(frame, function), COLUMN(frame, line)}},
+        COLUMN(frame, function), COLUMN(frame, line), COLUMN(frame, language)}},
     [KP_RECORD_SYMBOL] = {sizeof(struct kp_symbol_record), {
         COLUMN(symbol, frame), COLUMN(symbol, file), COLUMN(symbol, function),
         COLUMN(symbol, line)}},

@@ -49,7 +49,7 @@ struct kp_framework {
     const char *name; /* as a trace's "framework" property gives it */
     const char *const *paths;
     const char *core; /* the part of a native module's path that follows the framework's root */
-    const char *call_prefix;    /* of the driver functions that only it calls */
+    enum kp_api api;  /* whose calls are its own, unless their stacks show another framework */
     const char *const *kernels; /* they give it away in another profiler's trace */
 
     bool bare;              /* the program makes its driver calls itself */

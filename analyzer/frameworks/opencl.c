@@ -21,7 +21,7 @@ static const struct kp_tip advice[] = {
 };
 
 const struct kp_framework kp_opencl_framework = {
-    .call_prefix = "cl",
+    .api = KP_API_OPENCL,
     .bare = true,
     .overheads = KP_NATIVE_OVERHEADS,
     .advice = advice,

@@ -62,6 +62,30 @@ static void add_position(struct kp_loader *loader, struct kp_frame *frame, uint3
             (struct kp_position){string(loader, file), string(loader, function), line});
 }
 
+/* These two fill in the columns that the first release did not write. It knew two APIs and two
+ * languages, and nowhere else may either be told from a name or a missing module. */
+static enum kp_api api_of(const struct kp_function_record *record, const char *name)
+{
+    if (!record->api)
+        return strncmp(name, "cl", 2) == 0 ? KP_API_OPENCL : KP_API_CUDA;
+    return record->api < KP_APIS ? record->api : 0;
+}
+
+static enum kp_language language_of(const struct kp_frame_record *record)
+{
+    if (!record->language)
+        return record->module ? KP_LANGUAGE_NATIVE : KP_LANGUAGE_PYTHON;
+    return record->language < KP_LANGUAGES ? record->language : 0;
+}
+
+static void add_function(struct kp_loader *loader, const struct kp_function_record *record)
+{
+    const char *name = string_or_empty(loader, record->name);
+    KP_PUSH(loader->timeline->functions,
+            (struct kp_function){name, record->category < KP_CATEGORIES ? record->category : 0,
+                                 api_of(record, name)});
+}
+
 static void add_frame(struct kp_loader *loader, const struct kp_frame_record *record)
 {
     struct kp_timeline *timeline = loader->timeline;
@@ -69,8 +93,9 @@ static void add_frame(struct kp_loader *loader, const struct kp_frame_record *re
         .caller = checked(loader, record->caller, timeline->frames.count),
         .module = checked(loader, record->module, timeline->modules.count),
         .address = record->address,
+        .language = language_of(record),
     };
-    if (!frame.module)
+    if (frame.language != KP_LANGUAGE_NATIVE)
         add_position(loader, &frame, record->file, record->function, record->line);
     KP_PUSH(timeline->frames, frame);
 }
@@ -173,7 +198,6 @@ static struct kp_span span_of(struct kp_loader *loader, uint64_t start, uint64_t
 static void add_record(struct kp_loader *loader, enum kp_record_kind kind, const void *record)
 {
     struct kp_timeline *timeline = loader->timeline;
-    const struct kp_function_record *function = record;
     const struct kp_module_record *module = record;
     const struct kp_symbol_record *symbol = record;
     const struct kp_overhead_record *overhead = record;
@@ -186,9 +210,7 @@ static void add_record(struct kp_loader *loader, enum kp_record_kind kind, const
         add_property(loader, record);
         break;
     case KP_RECORD_FUNCTION:
-        KP_PUSH(timeline->functions,
-                (struct kp_function){string_or_empty(loader, function->name),
-                                     function->category < KP_CATEGORIES ? function->category : 0});
+        add_function(loader, record);
         break;
     case KP_RECORD_MODULE:
         KP_PUSH(timeline->modules,

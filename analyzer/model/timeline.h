@@ -67,6 +67,7 @@ struct kp_dependency {
 struct kp_function {
     const char *name;
     enum kp_category category;
+    enum kp_api api; /* 0 if it is none that is known */
 };
 
 struct kp_module {
@@ -81,9 +82,10 @@ struct kp_position {
 
 struct kp_frame {
     uint32_t caller;
-    uint32_t module; /* 0 for Python */
+    uint32_t module; /* of a native frame */
     uint64_t address;
     uint32_t first_position, position_count; /* innermost first; none while unresolved */
+    enum kp_language language;               /* 0 if it is none that is known */
 };
 
 struct kp_shape {

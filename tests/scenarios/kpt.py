@@ -10,6 +10,8 @@ ASYNC, FROM_HOST, TO_HOST, PINNED, MANAGED, CAPTURED, ESCAPED, BATCH, IN_GRAPH =
     1 << bit for bit in range(9)
 )
 ALL_STREAMS = 1 << 11
+CUDA, OPENCL = 1, 2
+NATIVE, PYTHON = 1, 2
 PROBE, QUEUE_FULL, LAZY_LOAD, JIT, SAMPLE = range(1, 6)
 KERNEL, GRAPH = 1, 4
 PAUSED, CALLS, GRAPHS, TIMED, NODES = range(5)
@@ -17,7 +19,8 @@ LEGACY, BLOCKING, INDEPENDENT, UNORDERED = range(4)
 
 TABLES = {
     2: ("properties", "key value"),
-    3: ("functions", "name category"),
+    3: ("functions", "name category api"),
+    5: ("frames", "caller module address file function line language"),
     7: ("shapes", "name grid_x grid_y grid_z block_x block_y block_z shared_bytes registers"),
     9: ("streams", "context handle thread kind device"),
     10: (
@@ -59,6 +62,14 @@ def chunks(data):
         yield data[offset - size : offset], offset
 
 
+def replace(path, old, new):
+    """Changes a trace's strings in place."""
+    assert len(old) == len(new)
+    data = path.read_bytes()
+    frames = [compress(decompress(frame).replace(old, new)) for frame, _ in chunks(data)]
+    path.write_bytes(data[:16] + b"".join(struct.pack("<I", len(each)) + each for each in frames))
+
+
 class Cursor(io.BytesIO):
     def varint(self):
         value = shift = 0
@@ -71,7 +82,9 @@ class Cursor(io.BytesIO):
         return Cursor(self.read(self.varint()))
 
     def column(self, rows):
-        coded = [self.varint() for _ in range(rows)]
+        """The next column, which is all zeros if the file lacks it."""
+        block = self.block() if self.tell() < len(self.getvalue()) else Cursor(bytes(rows))
+        coded = [block.varint() for _ in range(rows)]
         return [value % 2**64 for value in accumulate((n >> 1) ^ -(n & 1) for n in coded)]
 
 
@@ -87,7 +100,7 @@ def read(path):
             elif kind in TABLES:
                 table, fields = TABLES[kind][0], TABLES[kind][1].split()
                 rows = body.varint()
-                for row in zip(*[body.block().column(rows) for _ in fields]):
+                for row in zip(*[body.column(rows) for _ in fields]):
                     getattr(trace, table).append(SimpleNamespace(**dict(zip(fields, row))))
     for call in trace.calls:
         call.name = trace.strings[trace.functions[call.function - 1].name]

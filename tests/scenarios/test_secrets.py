@@ -96,10 +96,7 @@ def test_a_trace_that_holds_secrets_is_masked_when_it_is_read(tmp_path):
     script = write_script(tmp_path, 'init()\nk = kernel("k")\nfor _ in range(9): launch(k); sync()')
     command = [sys.executable, script, "--tuken", "hunter2", "--tuken=hunter2"]
     (trace,) = record(command, tmp_path).traces
-    data = trace.read_bytes()
-    frames = [kpt.decompress(f).replace(b"--tuken", b"--token") for f, _ in kpt.chunks(data)]
-    frames = map(kpt.compress, frames)
-    trace.write_bytes(data[:16] + b"".join(len(f).to_bytes(4, "little") + f for f in frames))
+    kpt.replace(trace, b"--tuken", b"--token")
     assert "--token=hunter2" in kpt.read(trace).strings
     assert report(trace)["command"].endswith("--token '***' '--token=***'")
     assert "hunter2" not in everything_written(trace)

@@ -107,10 +107,9 @@ static struct kp_site choose(const struct chooser *chooser, const struct kp_call
         site.module = NULL;
     else if (site.activity)
         site = (struct kp_site){{.function = site.activity}, NULL, site.activity, site.framework};
-    const char *function = chooser->timeline->functions.items[call->function].name;
+    enum kp_api api = chooser->timeline->functions.items[call->function].api;
     KP_EACH_FRAMEWORK (framework)
-        if (!site.framework && framework->call_prefix &&
-            kp_has_prefix(function, framework->call_prefix))
+        if (!site.framework && api && framework->api == api)
             site.framework = framework;
     site.framework = site.framework ? site.framework : chooser->framework;
     return site;

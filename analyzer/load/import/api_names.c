@@ -37,23 +37,25 @@ static const struct {
     {KP_QUERY, {"GetAttribute", "^FuncSetAttribute", "^MemGetInfo", "^Occupancy", "Properties"}},
 };
 
-struct kp_api kp_api_of(const char *name)
+struct kp_call_kind kp_kind_of_call(const char *name)
 {
-    struct kp_api api = {KP_OTHER, 0};
-    if (!kp_has_prefix(name, "cu") && !kp_has_prefix(name, "hip"))
-        return api;
+    struct kp_call_kind kind = {.api = kp_has_prefix(name, "cu")    ? KP_API_CUDA
+                                       : kp_has_prefix(name, "hip") ? KP_API_HIP
+                                                                    : 0};
+    if (!kind.api)
+        return kind;
     while (islower((unsigned char)*name))
         name++;
     for (size_t i = KP_COUNT(rows); i--;)
         if (kp_contains_any(name, rows[i].parts))
-            api.category = rows[i].category;
+            kind.category = rows[i].category;
     if (kp_contains_any(name, (const char *const[]){"Async", "^MemRelease", "^MemPoolTrim", NULL}))
-        api.flags |= KP_ASYNC;
-    if ((api.category == KP_ALLOC || api.category == KP_FREE) && strstr(name, "Host"))
-        api.flags |= KP_PINNED;
-    if (api.category == KP_ALLOC && strstr(name, "Managed"))
-        api.flags |= KP_MANAGED;
-    return api;
+        kind.flags |= KP_ASYNC;
+    if ((kind.category == KP_ALLOC || kind.category == KP_FREE) && strstr(name, "Host"))
+        kind.flags |= KP_PINNED;
+    if (kind.category == KP_ALLOC && strstr(name, "Managed"))
+        kind.flags |= KP_MANAGED;
+    return kind;
 }
 
 size_t kp_unversioned_length(const char *name)

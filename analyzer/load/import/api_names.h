@@ -3,12 +3,13 @@
 
 #include "analyzer/model/timeline.h"
 
-struct kp_api {
+struct kp_call_kind {
+    enum kp_api api;
     enum kp_category category;
     uint16_t flags;
 };
 
-struct kp_api kp_api_of(const char *name);
+struct kp_call_kind kp_kind_of_call(const char *name);
 
 /* The length of the name without a version such as "_v7000". */
 size_t kp_unversioned_length(const char *name);

@@ -10,7 +10,7 @@ void kp_builder_deinit(struct kp_builder *builder)
 {
     kp_scopes_deinit(&builder->scopes);
     free(builder->call_notes.items);
-    free(builder->apis.items);
+    free(builder->kinds.items);
     kp_map_deinit(&builder->function_of_name);
     kp_map_deinit(&builder->function_numbers);
     kp_map_deinit(&builder->shape_numbers);
@@ -44,9 +44,10 @@ static uint32_t add_function(struct kp_builder *builder, const char *versioned)
         kp_refuse(builder, "calls to more than 65,535 different functions");
         return 1;
     }
-    if (number > builder->apis.count)
-        KP_PUSH(timeline->functions,
-                (struct kp_function){name, KP_PUSH(builder->apis, kp_api_of(name))->category});
+    if (number > builder->kinds.count) {
+        const struct kp_call_kind *kind = KP_PUSH(builder->kinds, kp_kind_of_call(name));
+        KP_PUSH(timeline->functions, (struct kp_function){name, kind->category, kind->api});
+    }
     return number;
 }
 
@@ -63,8 +64,8 @@ struct kp_call *kp_import_call(struct kp_builder *builder, const char *name,
         .thread = kp_thread_index(builder->timeline, occasion.thread),
         .correlation = correlation,
         .function = (uint16_t)function,
-        .flags = builder->apis.items[function - 1].flags,
-        .category = (uint8_t)builder->apis.items[function - 1].category,
+        .flags = builder->kinds.items[function - 1].flags,
+        .category = (uint8_t)builder->kinds.items[function - 1].category,
     };
     return KP_PUSH(builder->timeline->calls, call);
 }

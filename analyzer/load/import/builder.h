@@ -34,7 +34,7 @@ struct kp_builder {
     int64_t origin;      /* the profiler's time at the timeline's 0, once repaired */
     struct kp_scopes scopes;
     KP_ARRAY(struct kp_call_note) call_notes;
-    KP_ARRAY(struct kp_api) apis; /* by function, less one */
+    KP_ARRAY(struct kp_call_kind) kinds; /* by function, less one */
     struct kp_map function_of_name, function_numbers, shape_numbers, stream_numbers;
 };
 

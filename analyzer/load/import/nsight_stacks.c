@@ -37,6 +37,7 @@ void kp_read_call_chains(struct importer *importer)
         kp_map_put(&importer->stack_of_chain, chain,
                    kp_import_frame(
                        importer->builder, kp_map_get(&importer->stack_of_chain, chain),
+                       KP_LANGUAGE_NATIVE,
                        module_of(importer->builder->timeline, &modules, string(importer, MODULE)),
                        position));
     }

@@ -34,20 +34,21 @@ static uint32_t number_position(struct kp_builder *builder, struct kp_position p
     return number - 1;
 }
 
-static uint32_t number_frame(struct kp_builder *builder, uint32_t caller, uint32_t module,
-                             uint32_t position)
+static uint32_t number_frame(struct kp_builder *builder, uint32_t caller, enum kp_language language,
+                             uint32_t module, uint32_t position)
 {
     uint64_t key = kp_mix(kp_mix(module, caller), position);
     uint32_t number = kp_map_number(&builder->scopes.frame_numbers, key);
     if (number == builder->timeline->frames.count)
-        KP_PUSH(builder->timeline->frames, (struct kp_frame){caller, module, 0, position, 1});
+        KP_PUSH(builder->timeline->frames,
+                (struct kp_frame){caller, module, 0, position, 1, language});
     return number;
 }
 
-uint32_t kp_import_frame(struct kp_builder *builder, uint32_t caller, uint32_t module,
-                         struct kp_position position)
+uint32_t kp_import_frame(struct kp_builder *builder, uint32_t caller, enum kp_language language,
+                         uint32_t module, struct kp_position position)
 {
-    return number_frame(builder, caller, module, number_position(builder, position));
+    return number_frame(builder, caller, language, module, number_position(builder, position));
 }
 
 /* Cuts up "file(line): function". Without that form, the position has no file. */
@@ -79,7 +80,8 @@ static uint32_t parse_stack(struct kp_builder *builder, char *text)
             kp_refuse_depth(builder);
             break;
         }
-        frame = position.file ? kp_import_frame(builder, frame, 0, position) : frame;
+        frame = position.file ? kp_import_frame(builder, frame, KP_LANGUAGE_PYTHON, 0, position)
+                              : frame;
     }
     return frame;
 }
@@ -226,7 +228,7 @@ static struct context enter(struct kp_builder *builder, struct context context,
     if (label->kind == KP_SCOPE_STACK) {
         context.frame = label->target ? label->target : context.frame;
     } else if (label->kind == KP_SCOPE_FUNCTION) {
-        context.frame = number_frame(builder, context.frame, 0, label->target);
+        context.frame = number_frame(builder, context.frame, KP_LANGUAGE_PYTHON, 0, label->target);
     } else if (context.rank == IN_RANGE ||
                (context.rank == IN_OPERATOR && label->kind == KP_SCOPE_OPERATOR)) {
         const char *name = builder->timeline->positions.items[label->target].function;
@@ -267,7 +269,7 @@ static void sweep(struct kp_builder *builder, const entries *calls, const entrie
         uint32_t *stack = &builder->timeline->calls.items[call->index].python_stack;
         *stack = *stack ? *stack : context->frame;
         if (context->activity && (context->rank != IN_RANGE || !*stack))
-            *stack = number_frame(builder, *stack, 0, context->activity - 1);
+            *stack = number_frame(builder, *stack, KP_LANGUAGE_PYTHON, 0, context->activity - 1);
     }
 }
 

@@ -45,9 +45,9 @@ void kp_scopes_deinit(struct kp_scopes *scopes);
 void kp_add_scope(struct kp_builder *builder, enum kp_scope_kind kind, const char *name,
                   const struct kp_occasion *occasion);
 
-/* A frame at this position under `caller`. `module` is 0 for Python. */
-uint32_t kp_import_frame(struct kp_builder *builder, uint32_t caller, uint32_t module,
-                         struct kp_position position);
+/* A frame at this position under `caller`. Only a native one has a module. */
+uint32_t kp_import_frame(struct kp_builder *builder, uint32_t caller, enum kp_language language,
+                         uint32_t module, struct kp_position position);
 
 void kp_refuse_depth(struct kp_builder *builder);
 
