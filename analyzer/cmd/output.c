@@ -6,10 +6,8 @@
 #include "trace/schema.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <libgen.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -37,13 +35,6 @@ static bool can_write(const char *path)
     return !S_ISDIR(status.st_mode) && access(path, W_OK) == 0;
 }
 
-/* On disk where that is allowed, so that a large result costs no memory. */
-static FILE *open_spool(void)
-{
-    int descriptor = open(kp_temporary_directory(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    return fdopen(descriptor >= 0 ? descriptor : memfd_create("kprobe", MFD_CLOEXEC), "w+");
-}
-
 int kp_begin_output_on(struct kp_output *output, const char *path, FILE *standard)
 {
     *output = (struct kp_output){.path = path && strcmp(path, "-") != 0 ? path : NULL,
@@ -53,7 +44,7 @@ int kp_begin_output_on(struct kp_output *output, const char *path, FILE *standar
     if (output->path && !can_write(output->path))
         return kp_fail("cannot write %s: %s", path, strerror(errno));
     output->page = kp_page_for(output->path ? NULL : standard);
-    output->page.out = open_spool();
+    output->page.out = kp_open_spool();
     return output->page.out ? KP_EXIT_DONE
                             : kp_fail("cannot make a temporary file: %s", strerror(errno));
 }

@@ -53,12 +53,6 @@ void kp_put_facts(struct kp_document *document, const char *heading, const struc
             kp_put_block(document, KP_BLOCK_FACT, facts[i].label, facts[i].value);
 }
 
-void kp_put_part(struct kp_document *document, const char *text)
-{
-    fprintf(document->page.out, "%s%s", document->previous ? "\n\n" : "", text);
-    document->previous = KP_BLOCK_SHEET;
-}
-
 void kp_put_bars(struct kp_document *document, const struct kp_bar *bars, size_t count)
 {
     if (document->medium->bars)

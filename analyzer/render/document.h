@@ -80,9 +80,6 @@ void kp_put_detail(struct kp_document *document, enum kp_block kind, const char 
 void kp_put_facts(struct kp_document *document, const char *heading, const struct kp_fact *facts,
                   size_t count);
 
-/* What was described beforehand, in a document of its own. */
-void kp_put_part(struct kp_document *document, const char *text);
-
 void kp_put_bars(struct kp_document *document, const struct kp_bar *bars, size_t count);
 
 /* `speedup` is NaN if none is predicted. */

@@ -4,8 +4,10 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 int kp_directory_error(const char *path)
@@ -37,4 +39,10 @@ void kp_remove_traces(const char *directory)
     KP_EACH (path, paths)
         unlink(*path);
     rmdir(directory);
+}
+
+FILE *kp_open_spool(void)
+{
+    int descriptor = open(kp_temporary_directory(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    return fdopen(descriptor >= 0 ? descriptor : memfd_create("kprobe", MFD_CLOEXEC), "w+");
 }

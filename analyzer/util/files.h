@@ -3,6 +3,7 @@
 
 #include "analyzer/util/memory.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef KP_ARRAY(const char *) kp_paths;
@@ -22,3 +23,7 @@ kp_paths kp_traces_in(const char *directory, struct kp_pool *pool);
 
 /* Removes those, and then the directory. */
 void kp_remove_traces(const char *directory);
+
+/* A file with no name to hold text back in: on disk where that is allowed, so that it costs no
+ * memory. NULL, with errno set, if there is none. */
+FILE *kp_open_spool(void);

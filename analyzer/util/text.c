@@ -30,6 +30,9 @@ bool kp_contains_any(const char *text, const char *const *parts)
 /* The size of the first character, or 0 if the text does not begin with a valid one. */
 static size_t decode(const char *text, wchar_t *character)
 {
+    *character = (unsigned char)*text;
+    if (*character < 0x80) /* nearly all text, and mbrtowc is slow */
+        return *character != 0;
     size_t size = mbrtowc(character, text, strnlen(text, 4), &(mbstate_t){0});
     return size <= 4 && *character <= 0x10ffff ? size : 0;
 }

@@ -2,6 +2,8 @@
 
 import html
 import re
+import resource
+import signal
 import sys
 import unicodedata
 
@@ -9,7 +11,7 @@ import pytest
 from documents import markdown_tables
 from foreign import Program
 from standin import ENVIRONMENT, TWINS, write_script
-from support import KPROBE, RECORDINGS, kprobe
+from support import KPROBE, RECORDINGS, complaint, kprobe
 from terminal import Terminal
 
 PARTICLES = RECORDINGS / "particles.kpt"
@@ -136,3 +138,11 @@ def test_a_row_reads_the_same_in_text_and_markdown():
     assert [re.split("  +", line.strip()) for line in lines] == [
         [cell.strip("`") for cell in [*others, name]] for name, *others in [rows[0], *rows[2:]]
     ]
+
+
+def test_a_report_that_finds_no_room_says_so_and_leaves_no_half():
+    def cramp():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+
+    assert "no room" in complaint("report", RECORDINGS / "gloo", preexec_fn=cramp)

@@ -4,17 +4,22 @@
 #include "analyzer/render/results/job.h"
 #include "analyzer/render/results/process.h"
 #include "analyzer/render/results/process_sheets.h"
+#include "analyzer/util/files.h"
 #include "analyzer/util/text.h"
 
+#include <err.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
-    FEW_PROCESSES = 8
+    FEW_PROCESSES = 8,
+    EXIT_NO_ROOM = 2 /* as for any result that cannot be written */
 };
 
 /* A process's part of the report. It is held back, since the overview comes before it. */
 struct chapter {
-    const char *label, *summary, *text;
+    const char *label, *summary; /* for its fold */
+    long start, end;             /* in the spool */
 };
 
 struct report {
@@ -22,39 +27,58 @@ struct report {
     const char *title;
     bool is_job;
     KP_ARRAY(struct chapter) chapters;
+    FILE *spool; /* a job may have thousands, and which is wanted is known only at its end */
     size_t bytes, processes;
     struct kp_sheet overview;
     struct kp_pool pool;
 };
+
+static void require_room(bool had)
+{
+    if (!had)
+        errx(EXIT_NO_ROOM,
+             "no room for the result in a temporary file; TMPDIR can name another directory");
+}
 
 static void *begin(const struct kp_format *format, const struct kp_page *page)
 {
     struct report *report = kp_checked(calloc(1, sizeof *report));
     report->document = (struct kp_document){format->medium, *page, format->table};
     report->title = "kprobe";
+    report->spool = kp_open_spool();
+    require_room(report->spool);
     return report;
 }
 
 static void add_chapter(struct report *report, const struct kp_analysis *analysis)
 {
-    struct kp_pool *pool = &report->pool;
-    char *text;
-    size_t size;
     struct kp_document part = {report->document.medium, report->document.page};
-    part.page.out = kp_checked(open_memstream(&text, &size));
+    part.page.out = report->spool;
     kp_put_process(&part, analysis);
-    fclose(part.page.out);
-    kp_pool_adopt(pool, text);
-    report->bytes += size;
+    require_room(fflush(report->spool) == 0 && !ferror(report->spool));
+    struct chapter chapter = {.start = (long)report->bytes, .end = ftell(report->spool)};
+    report->bytes = (size_t)chapter.end;
     if (report->chapters.count && report->bytes > part.medium->most_bytes)
         return;
-    const char *process = kp_describe_process(pool, analysis);
-    report->title = report->chapters.count ? report->title : process;
-    KP_PUSH(report->chapters,
-            (struct chapter){kp_format(pool, "%s", basename(analysis->timeline->path)),
-                             kp_format(pool, "%s · %s", process,
-                                       kp_verdict_names[analysis->explanation.verdict]),
-                             text});
+    if (!part.medium->brief) {
+        struct kp_pool *pool = &report->pool;
+        const char *process = kp_describe_process(pool, analysis);
+        report->title = report->chapters.count ? report->title : process;
+        chapter.label = kp_format(pool, "%s", basename(analysis->timeline->path));
+        chapter.summary =
+            kp_format(pool, "%s · %s", process, kp_verdict_names[analysis->explanation.verdict]);
+    }
+    KP_PUSH(report->chapters, chapter);
+}
+
+static void put_chapter(struct report *report, const struct chapter *chapter)
+{
+    KP_SCRATCH(scratch);
+    ssize_t size = chapter->end - chapter->start;
+    char *text = KP_NEW(&scratch, char, (size_t)size + 1);
+    require_room(pread(fileno(report->spool), text, (size_t)size, chapter->start) == size);
+    fprintf(report->document.page.out, "%s%s", report->document.previous ? "\n\n" : "", text);
+    report->document.previous = KP_BLOCK_SHEET;
 }
 
 static void add(void *state, const struct kp_analysis *analysis)
@@ -63,6 +87,8 @@ static void add(void *state, const struct kp_analysis *analysis)
     const struct kp_medium *medium = report->document.medium;
     if (report->processes++ < medium->most_processes && report->bytes < medium->most_bytes)
         add_chapter(report, analysis);
+    if (medium->brief)
+        return;
 
     struct kp_sheet own = kp_processes_sheet(analysis, medium, &report->pool);
     if (report->overview.columns) {
@@ -107,7 +133,7 @@ static void put_overview(struct report *report)
                      : NULL);
     KP_EACH (chapter, report->chapters) {
         kp_put_block(document, KP_BLOCK_FOLD, chapter->label, chapter->summary);
-        kp_put_part(document, chapter->text);
+        put_chapter(report, chapter);
         kp_put_block(document, KP_BLOCK_UNFOLD, NULL, NULL);
     }
 }
@@ -121,10 +147,11 @@ static void end(void *state)
         put_overview(report);
     else
         KP_EACH (chapter, report->chapters)
-            kp_put_part(&report->document, chapter->text);
+            put_chapter(report, chapter);
     kp_end_document(&report->document);
     free(report->overview.rows.items);
     free(report->chapters.items);
+    fclose(report->spool);
     kp_pool_deinit(&report->pool);
     free(report);
 }
