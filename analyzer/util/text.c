@@ -76,7 +76,7 @@ size_t kp_fit(const char *text, int *columns)
     int width = 0;
     wchar_t character;
     for (size_t size; (size = decode(text + taken, &character)); taken += size) {
-        int character_width = KP_MAX(wcwidth(character), 0);
+        int character_width = size == 1 ? 1 : KP_MAX(wcwidth(character), 0);
         if (width + character_width > *columns)
             break;
         width += character_width;
