@@ -3,7 +3,7 @@
 #include "analyzer/cmd/calibrate/experiments.h"
 #include "analyzer/cmd/calibrate/race.h"
 #include "analyzer/cmd/command.h"
-#include "analyzer/cmd/install.h"
+#include "analyzer/cmd/programs/install.h"
 #include "analyzer/render/media/media.h"
 #include "analyzer/util/spread.h"
 #include "analyzer/util/text.h"

@@ -1,7 +1,7 @@
 #include "analyzer/cmd/command.h"
 
 #include "analyzer/cmd/help.h"
-#include "analyzer/cmd/progress.h"
+#include "analyzer/cmd/output/progress.h"
 #include "analyzer/util/text.h"
 
 #include <ctype.h>

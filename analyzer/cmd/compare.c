@@ -1,8 +1,8 @@
 #include "analyzer/cmd/command.h"
 #include "analyzer/cmd/losses.h"
 #include "analyzer/cmd/open.h"
-#include "analyzer/cmd/output.h"
-#include "analyzer/cmd/progress.h"
+#include "analyzer/cmd/output/output.h"
+#include "analyzer/cmd/output/progress.h"
 #include "analyzer/render/results/results.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 #include "analyzer/cmd/command.h"
 #include "analyzer/cmd/doctor/checkup.h"
 #include "analyzer/cmd/doctor/cuda.h"
-#include "analyzer/cmd/install.h"
-#include "analyzer/cmd/output.h"
+#include "analyzer/cmd/output/output.h"
+#include "analyzer/cmd/programs/install.h"
 
 static int run(int argc, char **argv)
 {

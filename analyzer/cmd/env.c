@@ -1,5 +1,5 @@
 #include "analyzer/cmd/command.h"
-#include "analyzer/cmd/install.h"
+#include "analyzer/cmd/programs/install.h"
 #include "analyzer/util/text.h"
 
 #include <stdio.h>

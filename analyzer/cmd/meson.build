@@ -1,7 +1,6 @@
 command_sources += files(
   'calibrate.c',
   'check.c',
-  'child.c',
   'command.c',
   'compare.c',
   'completion.c',
@@ -9,14 +8,10 @@ command_sources += files(
   'env.c',
   'export.c',
   'help.c',
-  'install.c',
   'main.c',
   'manual.c',
   'losses.c',
   'open.c',
-  'output.c',
-  'process.c',
-  'progress.c',
   'ref.c',
   'report.c',
   'run.c',
@@ -25,4 +20,6 @@ command_sources += files(
 )
 subdir('calibrate')
 subdir('doctor')
+subdir('output')
+subdir('programs')
 subdir('reference')

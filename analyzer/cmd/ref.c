@@ -1,6 +1,6 @@
 #include "analyzer/cmd/command.h"
-#include "analyzer/cmd/output.h"
-#include "analyzer/cmd/process.h"
+#include "analyzer/cmd/output/output.h"
+#include "analyzer/cmd/programs/process.h"
 #include "analyzer/cmd/reference/race.h"
 #include "analyzer/cmd/reference/setting.h"
 #include "analyzer/render/results/results.h"

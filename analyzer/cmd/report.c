@@ -1,8 +1,8 @@
 #include "analyzer/cmd/report.h"
 
 #include "analyzer/cmd/command.h"
-#include "analyzer/cmd/output.h"
-#include "analyzer/cmd/progress.h"
+#include "analyzer/cmd/output/output.h"
+#include "analyzer/cmd/output/progress.h"
 #include "analyzer/render/results/process_sheets.h"
 #include "analyzer/render/results/report.h"
 

@@ -1,6 +1,6 @@
 #include "analyzer/cmd/calibrate/experiments.h"
 
-#include "analyzer/cmd/process.h"
+#include "analyzer/cmd/programs/process.h"
 
 #include <cuda.h>
 #include <dlfcn.h>

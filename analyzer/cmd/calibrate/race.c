@@ -1,7 +1,7 @@
 #include "analyzer/cmd/calibrate/race.h"
 
 #include "analyzer/cmd/calibrate/experiments.h"
-#include "analyzer/cmd/process.h"
+#include "analyzer/cmd/programs/process.h"
 #include "analyzer/load/kpt.h"
 #include "analyzer/util/files.h"
 #include "analyzer/util/spread.h"

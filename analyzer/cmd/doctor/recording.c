@@ -3,7 +3,7 @@
 #include "analyzer/cmd/doctor/checkup.h"
 #include "analyzer/cmd/doctor/cuda.h"
 #include "analyzer/cmd/open.h"
-#include "analyzer/cmd/process.h"
+#include "analyzer/cmd/programs/process.h"
 #include "analyzer/util/files.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "analyzer/cmd/reference/catalog.h"
 
 #include "analyzer/cmd/command.h"
-#include "analyzer/cmd/install.h"
-#include "analyzer/cmd/process.h"
+#include "analyzer/cmd/programs/install.h"
+#include "analyzer/cmd/programs/process.h"
 #include "analyzer/util/text.h"
 
 #include <dirent.h>

@@ -2,7 +2,7 @@
  * sets the entrant's outcome and ends the process; later steps then do nothing. */
 #pragma once
 
-#include "analyzer/cmd/process.h"
+#include "analyzer/cmd/programs/process.h"
 #include "analyzer/cmd/reference/catalog.h"
 #include "analyzer/explain/compare/league.h"
 

@@ -1,7 +1,7 @@
 #include "analyzer/cmd/reference/sweeps.h"
 
 #include "analyzer/cmd/command.h"
-#include "analyzer/cmd/process.h"
+#include "analyzer/cmd/programs/process.h"
 #include "analyzer/cmd/reference/traces.h"
 #include "analyzer/util/text.h"
 

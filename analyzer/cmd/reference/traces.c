@@ -2,7 +2,7 @@
 
 #include "analyzer/cmd/calibrate.h"
 #include "analyzer/cmd/command.h"
-#include "analyzer/cmd/process.h"
+#include "analyzer/cmd/programs/process.h"
 
 #include <sys/stat.h>
 

@@ -1,4 +1,4 @@
-#include "analyzer/cmd/progress.h"
+#include "analyzer/cmd/output/progress.h"
 
 #include "analyzer/render/page.h"
 

@@ -1,6 +1,6 @@
-#include "analyzer/cmd/process.h"
+#include "analyzer/cmd/programs/process.h"
 
-#include "analyzer/cmd/install.h"
+#include "analyzer/cmd/programs/install.h"
 #include "analyzer/util/files.h"
 #include "analyzer/util/text.h"
 #include "trace/directories.h"

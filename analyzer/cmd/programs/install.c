@@ -1,4 +1,4 @@
-#include "analyzer/cmd/install.h"
+#include "analyzer/cmd/programs/install.h"
 
 #include "analyzer/cmd/command.h"
 

@@ -1,4 +1,4 @@
-#include "analyzer/cmd/child.h"
+#include "analyzer/cmd/programs/child.h"
 
 #include "analyzer/util/memory.h"
 

@@ -1,7 +1,7 @@
-#include "analyzer/cmd/output.h"
+#include "analyzer/cmd/output/output.h"
 
 #include "analyzer/cmd/command.h"
-#include "analyzer/cmd/progress.h"
+#include "analyzer/cmd/output/progress.h"
 #include "analyzer/util/files.h"
 #include "trace/schema.h"
 

@@ -1,0 +1,4 @@
+command_sources += files(
+  'output.c',
+  'progress.c',
+)

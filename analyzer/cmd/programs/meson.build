@@ -1,0 +1,5 @@
+command_sources += files(
+  'child.c',
+  'install.c',
+  'process.c',
+)
