@@ -2,7 +2,7 @@
 
 import pytest
 from explained import explain, findings
-from support import RECORDINGS, report
+from support import RECORDINGS, kprobe, report
 
 READ = 'call("cuMemcpyDtoH_v2", host, data, 4)'
 UPLOAD = 'call("cuMemcpyHtoD_v2", data, host, 1 << 22)'
@@ -182,3 +182,25 @@ def test_events_around_a_first_launch(tmp_path, warm_up, expected):
 def test_a_lone_launch_and_sync_is_a_cold_sample(tmp_path):
     process = explain(tmp_path, 'k = kernel("k")\nrun(k)\nsync()\n', faults="lazy-loading")
     assert findings(process, tmp_path) == [("cold-measurement", "run(k)", None)]
+
+
+def test_a_fix_that_leaves_nothing_of_the_step_has_no_figure(tmp_path):
+    process = explain(tmp_path, loop("work(1000)", READ) + "run(k)\n")
+    assert findings(process, tmp_path) == [("scalar-access", READ, None)]
+    assert "inf" not in kprobe("report", tmp_path).stdout
+
+
+def test_a_pause_before_an_occasional_read_is_not_counted_as_its_cost(tmp_path):
+    body = loop(
+        "run(k)",
+        "work(90_000_000 * (step == 50))",
+        f"step in (13, 17, 50, 77) and {READ}",
+        steps=100,
+    )
+    (gain,) = [f[2] for f in findings(explain(tmp_path, body), tmp_path) if f[0] == "scalar-access"]
+    assert gain < 1.05
+
+
+def test_a_line_that_reads_and_writes_is_said_to_do_both(tmp_path):
+    process = explain(tmp_path, loop("run(k)", f'{READ}; call("cuMemcpyHtoD_v2", data, host, 4)'))
+    assert "makes 2 scalar accesses per step" in process["findings"][0]["summary"]

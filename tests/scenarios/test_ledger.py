@@ -138,6 +138,19 @@ def test_the_path_follows_work_handed_to_another_thread(tmp_path):
     )
 
 
+def test_a_thread_that_works_beside_the_main_one_is_not_on_the_path(tmp_path):
+    body = """
+        from concurrent.futures import ThreadPoolExecutor
+        k, helper, side = kernel("k"), ThreadPoolExecutor(1), new_stream()
+        for _ in range(20):
+            work(50_000)
+            helper.submit(run, k, side).result()
+            work(50_000)
+            run(k)
+    """
+    assert per_step(explain(tmp_path, body))["launch"] == LAUNCH_COST
+
+
 def test_bulk_copies_and_what_they_wait_for_are_kept_apart(tmp_path):
     body = """
         k = kernel("k", 100_000)
@@ -165,16 +178,17 @@ def test_refilling_the_caches_does_not_grow_with_a_long_gap(tmp_path):
     assert per_step(process)["probe"] == pytest.approx(1000 + 3000, rel=0.05)
 
 
-def test_a_slow_wake_up_after_a_host_function_is_still_a_wait(tmp_path):
+@pytest.mark.parametrize("kernel, waking", [(1_400_000, 800_000), (100_000_000, 3_000_000)])
+def test_a_slow_wake_up_after_a_host_function_is_still_a_wait(tmp_path, kernel, waking):
     """As in JAX, whose threads sleep outside the driver until the device calls back."""
-    body = """
-        k, done = kernel("k", 1_400_000), ctypes.CFUNCTYPE(None, c_uint64)(lambda _: None)
+    body = f"""
+        k, done = kernel("k", {kernel}), ctypes.CFUNCTYPE(None, c_uint64)(lambda _: None)
         for _ in range(20):
             run(k); call("cuLaunchHostFunc", 0, done, 0)
-            work(1_400_000 + 800_000)
+            work({kernel + waking})
     """
     process = explain(tmp_path, body)
-    assert per_step(process)["kernel"] == 1_400_000
+    assert per_step(process)["kernel"] == kernel
     assert process["findings"][0]["rule"] == "sync-in-loop"
 
 

@@ -142,3 +142,38 @@ def test_an_unknown_range_is_refused_with_the_known_ones(ranges):
     done = kprobe("report", ranges, "--range", "psuhed", status=2)
     assert (done.stdout, done.stderr.count("\n")) == ("", 1)
     assert "'psuhed'" in done.stderr and "'pushed'" in done.stderr
+
+
+def test_slow_first_uses_of_several_kernels_are_not_the_loop(tmp_path):
+    body = """
+        for handle in [kernel(f"set_up_{number}") for number in range(7)]:
+            work(50_000_000)
+            run(handle)
+        for _ in range(100):
+            work(10_000)
+            run(a)
+    """
+    assert loop_of(tmp_path, body) == (100, 10_000 + LAUNCH_COST)
+
+
+def test_another_phase_between_two_runs_of_a_loop_is_no_step_of_it(tmp_path):
+    body = """
+        for steps in (10, 40):
+            for _ in range(steps):
+                work(100_000)
+                run(a)
+            for _ in range(50):
+                run(b)
+    """
+    process = explain(tmp_path, KERNELS + body.replace("\n        ", "\n"))
+    assert process["window_ns"] == process["window_steps"] * (100_000 + LAUNCH_COST)
+
+
+def test_uploading_weights_in_a_run_that_is_mostly_start_up_is_no_loop(tmp_path):
+    body = """
+        for _ in range(20):
+            call("cuMemcpyHtoD_v2", data, host, 4096)
+        work(100_000_000)
+        run(a)
+    """
+    assert loop_of(tmp_path, body) is None

@@ -3,7 +3,6 @@
 #include "analyzer/util/spread.h"
 
 enum {
-    LONGEST_SUPERPERIOD = 64,
     MOST_MEASURED = 2047, /* distances, of which an anchor's medians are taken */
     MOST_PHASE_BREAKS = 4,
     PHASE_BREAK_FACTOR = 10, /* a distance this many times the usual is another phase */
@@ -113,11 +112,6 @@ static void assess(const struct kp_sequence *sequence, struct kp_anchor *anchor)
         anchor->score /= 10;
 }
 
-static uint32_t id_of(const struct kp_token *token, enum family family)
-{
-    return family < BY_KERNEL ? token->line_id : token->kernel_id;
-}
-
 static void collect_anchors(const struct kp_sequence *sequence, enum family family, anchors *found,
                             struct kp_pool *pool)
 {
@@ -127,7 +121,8 @@ static void collect_anchors(const struct kp_sequence *sequence, enum family fami
     bool paired = family == BY_LINE_PAIR || family == BY_KERNEL_PAIR;
     uint32_t *ids = KP_NEW(&scratch, uint32_t, count), highest = 0;
     for (uint32_t i = 0, before = 0; i < count; i++) {
-        uint32_t own = id_of(&sequence->tokens.items[i], family);
+        const struct kp_token *token = &sequence->tokens.items[i];
+        uint32_t own = family < BY_KERNEL ? token->line_id : token->kernel_id;
         ids[i] = paired ? kp_map_number(&pairs, (uint64_t)before << 32 | own) : own;
         highest = KP_MAX(highest, ids[i]);
         before = own;
@@ -193,44 +188,6 @@ static struct kp_anchor choose_anchor(const struct kp_sequence *sequence, const 
     return *chosen;
 }
 
-/* Compares only stretches with no break in or between them. */
-static bool repeats_every(const struct kp_sequence *sequence, const struct kp_anchor *anchor,
-                          const uint64_t *digests, size_t period)
-{
-    const struct kp_token *tokens = sequence->tokens.items;
-    size_t compared = 0, equal = 0;
-    for (size_t i = period; i + 1 < anchor->count; i++)
-        if (tokens[anchor->at[i - period]].piece == tokens[anchor->at[i + 1]].piece) {
-            compared++;
-            equal += digests[i] == digests[i - period];
-        }
-    return compared && equal * 20 >= compared * 19;
-}
-
-/* Where no token comes just once a step, the stretches between anchors differ but repeat. */
-static void widen_to_superperiod(const struct kp_sequence *sequence, struct kp_anchor *anchor,
-                                 enum family family, struct kp_pool *pool)
-{
-    size_t count = anchor->count - 1;
-    uint64_t *digests = KP_NEW(pool, uint64_t, count);
-    for (size_t i = 0; i < count; i++)
-        for (uint32_t at = anchor->at[i]; at < anchor->at[i + 1]; at++)
-            digests[i] = kp_mix(digests[i], id_of(&sequence->tokens.items[at], family));
-    size_t period = 1, longest = KP_MIN(anchor->count / KP_FEWEST_STEPS, LONGEST_SUPERPERIOD);
-    while (period <= longest && !repeats_every(sequence, anchor, digests, period))
-        period++;
-    if (period == 1 || period > longest)
-        return;
-    uint32_t *at = KP_NEW(pool, uint32_t, anchor->count);
-    size_t kept = 0;
-    for (size_t i = 0; i < anchor->count; i += period)
-        at[kept++] = anchor->at[i];
-    struct kp_anchor wider = {.at = at, .count = kept};
-    measure(sequence, &wider);
-    if (wider.length != KP_UNKNOWN)
-        *anchor = wider;
-}
-
 static bool spans_several_lines(const struct kp_sequence *sequence, const struct kp_anchor *anchor)
 {
     KP_SCRATCH_MAP(lines);
@@ -276,9 +233,7 @@ struct kp_anchor kp_find_anchor(const struct kp_sequence *sequence, struct kp_po
     bool lines_tell = by_line.count && by_line.score >= by_kernel.score * 0.5 &&
                       spans_several_lines(sequence, &by_line);
     struct kp_anchor anchor = lines_tell ? by_line : by_kernel;
-    if (anchor.count) {
+    if (anchor.count)
         measure(sequence, &anchor);
-        widen_to_superperiod(sequence, &anchor, lines_tell ? BY_LINE : BY_KERNEL, pool);
-    }
     return anchor;
 }

@@ -42,11 +42,8 @@ static void cut_steps(struct kp_loop *loop, const struct kp_sequence *sequence,
     while (anchor->at[typical + 1] - anchor->at[typical] != anchor->length)
         typical = typical + 2 < anchor->count ? typical + 1 : 0;
     uint32_t cut = choose_cut(sequence, anchor, anchor->at[typical]), ordinal = 0;
-    bool is_last_of_its_line = true;
-    for (uint32_t at = anchor->at[typical]; at < anchor->at[typical + 1]; at++) {
-        ordinal += at <= cut && tokens[at].line_id == tokens[cut].line_id;
-        is_last_of_its_line &= at <= cut || tokens[at].line_id != tokens[cut].line_id;
-    }
+    for (uint32_t at = anchor->at[typical]; at <= cut; at++)
+        ordinal += tokens[at].line_id == tokens[cut].line_id;
 
     /* Steps may differ a little, so each is searched for the same token. */
     for (size_t i = 0; i < anchor->count; i++) {
@@ -55,8 +52,7 @@ static void cut_steps(struct kp_loop *loop, const struct kp_sequence *sequence,
                            : anchor->at[i + 1];
         uint32_t found = final ? KP_NONE : (uint32_t)end - 1, seen = 0;
         for (uint32_t at = anchor->at[i]; at < end; at++)
-            if (tokens[at].line_id == tokens[cut].line_id &&
-                (++seen <= ordinal || is_last_of_its_line))
+            if (tokens[at].line_id == tokens[cut].line_id && ++seen <= ordinal)
                 found = at;
         if (found != KP_NONE && (!final || seen >= ordinal))
             KP_PUSH(loop->cuts, tokens[found].last_call + 1);
