@@ -9,6 +9,12 @@
 /* Past this, the model does not describe the run well enough to predict from. */
 static const double largest_replay_error = 0.1;
 
+enum {
+    /* Work outside the loop is mentioned from this share of that inside it: a quarter of all. */
+    OTHER_PHASES_DIVISOR = 3,
+    FEWEST_OTHER_LAUNCHES = 100, /* setting up takes some in any program */
+};
+
 static bool has_all_device_times(const struct kp_timeline *timeline, const struct kp_window *window)
 {
     KP_EACH_CALL (index, window)
@@ -75,10 +81,12 @@ static void warn_of_other_phases(struct kp_timeline *timeline, const struct kp_w
         device_ns[1] = fmax((double)totals->kernel_ns - device_ns[0], 0);
     }
     /* Kernel time counts once it is large beside the loop, not merely beside tiny kernels. */
-    bool by_time =
-        device_ns[1] * 3 >= (double)(window->sampled ? window->extent_ns : window->duration);
+    bool by_time = device_ns[1] * OTHER_PHASES_DIVISOR >=
+                   (double)(window->sampled ? window->extent_ns : window->duration);
     const double *amounts = by_time ? device_ns : launches;
-    if (by_time ? device_ns[1] > 0 : launches[1] >= 100 && launches[1] * 3 >= launches[0])
+    if (by_time ? device_ns[1] > 0
+                : launches[1] >= FEWEST_OTHER_LAUNCHES &&
+                      launches[1] * OTHER_PHASES_DIVISOR >= launches[0])
         kp_add_warning(timeline, "other-phases",
                        "%.0f%% of the %s outside this loop; see the rest with --whole, or mark a "
                        "phase with NVTX and use --range",

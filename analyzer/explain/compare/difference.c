@@ -2,6 +2,11 @@
 
 #include <math.h>
 
+/* A ledger and a table of the same kernels never agree exactly. */
+static const double kernel_slack = 1.2;
+/* Counts per step differ by less where only the window's edges do. */
+static const double least_inequality = 0.05;
+
 const char *const kp_cause_names[KP_CAUSES] = {"host", "kernel", "copy", "mixed", "none"};
 
 static struct kp_step_ledger step_ledger_of(const struct kp_side *side)
@@ -26,8 +31,8 @@ static void find_cause(struct kp_difference *difference)
     double queued = difference->subject->queued_latency - difference->reference->queued_latency;
     double charged = (double)gap[KP_ACCOUNT_KERNEL];
     double longer = kp_kernel_time(difference->subject) - kp_kernel_time(difference->reference);
-    /* Some slack, since a ledger and a table of the same kernels never agree exactly. */
-    double own = fmin(fmax(charged, fmin(1.2 * longer, 0)), fmax(1.2 * longer, 0));
+    double own =
+        fmin(fmax(charged, fmin(kernel_slack * longer, 0)), fmax(kernel_slack * longer, 0));
     if (!isnan(longer) && difference->subject->kernels.count)
         difference->exposed_ns = charged - own;
     shares[KP_CAUSE_KERNEL] = (charged - difference->exposed_ns + queued) / total;
@@ -103,7 +108,7 @@ static kp_pairs pair_by_position(kp_pairs named, struct kp_pool *pool)
 
 static bool is_apart(double a, double b)
 {
-    return fabs(a - b) > 0.05 * fmax(a, b);
+    return fabs(a - b) > least_inequality * fmax(a, b);
 }
 
 static bool is_unequal(const struct kp_pair *pair)

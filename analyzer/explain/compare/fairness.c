@@ -5,6 +5,12 @@
 #include <math.h>
 #include <string.h>
 
+/* Factors by which two versions of the same work may differ. */
+static const double same_bytes = 1.1;   /* by padding */
+static const double same_count = 1.25;  /* of one kernel, by an occasional extra launch */
+static const double same_threads = 1.5; /* by rounding up to whole blocks */
+static const double same_in_all = 3;    /* of kernels with no name in common, by fusing */
+
 static bool is_beyond(double a, double b, double factor)
 {
     return fmax(a, b) >= factor * fmin(a, b) && a != b;
@@ -15,7 +21,7 @@ static void check_copies(kp_warnings *warnings, const struct kp_side *reference,
 {
     double before = reference->crossing_bytes[0] + reference->crossing_bytes[1];
     double after = subject->crossing_bytes[0] + subject->crossing_bytes[1];
-    if (is_beyond(before, after, 1.1) && fabs(before - after) > 64)
+    if (is_beyond(before, after, same_bytes) && fabs(before - after) > KP_SCALAR_BYTES)
         KP_WARN(warnings, pool, "different-bytes",
                 "the subject moves %s between host and device per step, and the reference %s",
                 kp_bytes(pool, after), kp_bytes(pool, before));
@@ -47,12 +53,12 @@ static void check_work(kp_warnings *warnings, const struct kp_difference *differ
         times[0] += a ? a->ns : 0, times[1] += b ? b->ns : 0;
         if (!a || !b || pair->by_position)
             continue;
-        if (is_beyond(a->count, b->count, 1.25))
+        if (is_beyond(a->count, b->count, same_count))
             KP_WARN(warnings, pool, "different-work",
                     "the steps seem to hold different work: the subject's runs %s %s times, and "
                     "the reference's %s",
                     a->name, kp_rate(pool, b->count), kp_rate(pool, a->count));
-        else if (is_beyond(threads_of(&a->shape), threads_of(&b->shape), 1.5))
+        else if (is_beyond(threads_of(&a->shape), threads_of(&b->shape), same_threads))
             KP_WARN(warnings, pool, "different-work",
                     "the steps seem to hold different work: %s has %s threads in the subject, and "
                     "%s in the reference",
@@ -60,7 +66,8 @@ static void check_work(kp_warnings *warnings, const struct kp_difference *differ
                     kp_rate(pool, threads_of(&a->shape)));
         return;
     }
-    if (is_beyond(counts[0], counts[1], 3) && is_beyond(times[0], times[1], 3) &&
+    if (is_beyond(counts[0], counts[1], same_in_all) &&
+        is_beyond(times[0], times[1], same_in_all) &&
         (counts[0] < counts[1]) == (times[0] < times[1]))
         KP_WARN(warnings, pool, "different-work",
                 "the steps may hold different work: the subject's runs %s kernels, and the "

@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    STRETCHES = 10
+    STRETCHES = 10 /* enough for a variance, and each long enough to stand alone */
 };
 
 /* A run being added: each of its events counts for `weight` in the side's means. */
@@ -269,7 +269,7 @@ double kp_overhead_of(const struct kp_side *side)
 
 void kp_fit_side(struct kp_side *side, double step_ns)
 {
-    static const double kernel_give = 0.02;
+    static const double kernel_give = 0.02; /* how much kernels vary, beside the host */
     double *kernel = &side->accounts[KP_ACCOUNT_KERNEL];
     double rest = side->step_ns - *kernel;
     double share = *kernel * kernel_give / fmax(*kernel * kernel_give + rest, 1);

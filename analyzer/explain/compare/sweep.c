@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* It keeps the logarithm of the odds finite. */
+static const double least_share = 0.01;
+
 /* `leads` has a logarithm for each value: positive where the thing holds, NaN where unknown. */
 static struct kp_crossing cross(const kp_values *values, const double *leads)
 {
@@ -57,7 +60,7 @@ static struct kp_crossing cross_overhead(const struct kp_sweep *sweep)
         const struct kp_point *point = kp_point_at(&sweep->series.items[0], i);
         leads[i] = NAN;
         if (point && !isnan(point->overhead)) {
-            double overhead = fmin(fmax(point->overhead, 0.01), 0.99);
+            double overhead = fmin(fmax(point->overhead, least_share), 1 - least_share);
             leads[i] = log((1 - overhead) / overhead);
         }
     }

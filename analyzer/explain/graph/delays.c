@@ -4,6 +4,10 @@
 
 #include "analyzer/util/spread.h"
 
+enum {
+    FEWEST_SAMPLES = 5 /* the median of fewer could be a first, cold call */
+};
+
 /* What the edges that did not decide a moment are assumed to take. */
 struct usual {
     int64_t launch, latency, gap, wake, copy_lead;
@@ -28,7 +32,7 @@ static int64_t median_or(kp_samples *samples, int64_t fallback)
 {
     size_t count = samples->count;
     int64_t median = kp_median_of(samples);
-    return count >= 5 ? KP_MAX(median, 0) : fallback;
+    return count >= FEWEST_SAMPLES ? KP_MAX(median, 0) : fallback;
 }
 
 static struct usual find_usual(const struct kp_graph *graph, const struct kp_costs *costs)

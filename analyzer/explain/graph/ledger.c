@@ -6,6 +6,11 @@ const struct kp_account_description kp_account_descriptions[KP_ACCOUNT_COUNT] = 
 #define DESCRIBE(id, name, meaning) {name, meaning},
     KP_ACCOUNTS(DESCRIBE)};
 
+enum {
+    LONG_WAIT_ROUND_TRIPS =
+        3 /* a shorter wait may be nothing but the cost of launching and waking */
+};
+
 /* A moment on the path. */
 struct place {
     enum {
@@ -288,7 +293,7 @@ void kp_write_ledger(struct kp_ledger *ledger, const struct kp_schedule *untrace
                         .schedule = untraced,
                         .sites = sites,
                         .roles = roles,
-                        .long_wait_ns = 3 * costs->ns[KP_COST_ROUND_TRIP]};
+                        .long_wait_ns = LONG_WAIT_ROUND_TRIPS * costs->ns[KP_COST_ROUND_TRIP]};
     while (walk.first_launch + 1 < timeline->calls.count &&
            timeline->calls.items[walk.first_launch].category != KP_LAUNCH)
         walk.first_launch++;

@@ -4,11 +4,13 @@
 #include "analyzer/explain/host/scalars.h"
 
 enum {
-    FRONTIER_SIZE = 8,
+    FRONTIER_SIZE = 8,         /* queues; it bounds the links of a wait for many streams */
     SKEW_NS = 10000,           /* by which the two clocks may disagree */
     DEEP_QUEUE = 256,          /* operations; a queue fills at about a thousand */
     LONGEST_WAKE_NS = 1000000, /* two threads leave an idle state; seen to take up to 870 µs */
-    GRAPH_LOOK_BACK = 16,
+    WAKE_DIVISOR = 8, /* after a long wait, host work of this share of it does not hide the wait */
+    SLOW_CALL_FACTOR = 2, /* times a launch's cost: more than its usual spread */
+    GRAPH_LOOK_BACK = 16, /* nodes; it keeps the work linear in a wide graph */
 };
 
 /* The last operations of some work: one for each queue, the latest to finish if there are many. */
@@ -244,7 +246,8 @@ static void link_sleep(struct linker *linker, struct kp_call_node *node)
         return;
     int64_t finish = linker->operations[linker->notified].end;
     int64_t asleep = finish - timeline->calls.items[node->after].end, waking = node->entry - finish;
-    if (waking >= 0 && waking <= KP_MAX(LONGEST_WAKE_NS, asleep / 8) && asleep * 2 >= waking)
+    if (waking >= 0 && waking <= KP_MAX(LONGEST_WAKE_NS, asleep / WAKE_DIVISOR) &&
+        asleep * 2 >= waking)
         node->slept_on = linker->notified;
 }
 
@@ -308,7 +311,8 @@ void kp_link_streams(struct kp_graph *graph, const uint8_t *roles, const struct 
         .operations = timeline->operations.items,
         .streams = KP_NEW(&scratch, struct stream, timeline->streams.count),
         .notified = KP_NONE,
-        .slow_call_ns = 2 * (costs->ns[KP_COST_LAUNCH] + costs->ns[KP_COST_PROBE_LAUNCH]),
+        .slow_call_ns =
+            SLOW_CALL_FACTOR * (costs->ns[KP_COST_LAUNCH] + costs->ns[KP_COST_PROBE_LAUNCH]),
     };
     struct context *contexts = KP_NEW(&scratch, struct context, timeline->streams.count);
     for (size_t i = timeline->streams.count; i--;) {

@@ -1,6 +1,13 @@
 /* The host's edges: each thread's order, runs of polls, and hand-overs between threads. */
 #include "analyzer/explain/graph/graph.h"
 
+enum {
+    SPINNING_POLLS = 2, /* in a row; a single one that fails is a check, after which work goes on */
+    OVERLAPS_DIVISOR =
+        5, /* a thread that takes turns overlaps another in this share of them at most */
+    CALLS_PER_TURN = 3, /* and makes so many calls in each, where a helper makes one or two */
+};
+
 struct thread {
     uint32_t last;
     uint32_t failed_polls; /* in a row, ending at `last` */
@@ -8,7 +15,7 @@ struct thread {
     bool submits;
 };
 
-/* Two failed polls in a row are a thread spinning on the device: one wait, from the first poll to
+/* Failed polls in a row are a thread spinning on the device: one wait, from the first poll to
  * the poll or synchronise that ends it. */
 static void merge_polls(struct kp_graph *graph, uint32_t index, uint32_t failed_polls)
 {
@@ -38,7 +45,8 @@ static void link_own_threads(struct kp_graph *graph, struct thread *threads)
             .held_by = KP_NONE,
         };
         bool failed_poll = kp_is_poll(call) && call->failed;
-        if (thread->failed_polls >= 2 && !call->failed && (kp_is_poll(call) || kp_is_sync(call)))
+        if (thread->failed_polls >= SPINNING_POLLS && !call->failed &&
+            (kp_is_poll(call) || kp_is_sync(call)))
             merge_polls(graph, i, thread->failed_polls);
         graph->calls[i].after = graph->calls[i].previous;
         thread->failed_polls = failed_poll ? thread->failed_polls + 1 : 0;
@@ -51,7 +59,8 @@ static void link_own_threads(struct kp_graph *graph, struct thread *threads)
  * and rarely at once. Threads that work side by side interleave and overlap. */
 static bool takes_turns(const struct thread *thread)
 {
-    return thread->overlaps * 5 <= thread->resumptions && thread->calls >= 3 * thread->resumptions;
+    return thread->overlaps * OVERLAPS_DIVISOR <= thread->resumptions &&
+           thread->calls >= CALLS_PER_TURN * thread->resumptions;
 }
 
 void kp_link_threads(struct kp_graph *graph)

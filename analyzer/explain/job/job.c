@@ -5,9 +5,11 @@
 #include <math.h>
 
 enum {
-    SMALLEST_PLACE_PERCENT = 1, /* of a step */
-    STRAGGLING_PERCENT = 10,
-    SPEEDUP_UNIT = 1000000,
+    SMALLEST_PLACE_PERCENT = 1, /* of a step; it bounds the places kept for each process */
+    STRAGGLING_PERCENT = 10,    /* of a step: about what a host's speed varies by */
+    PLACE_DIVISOR = 3,          /* a place with this share of the excess is named as its cause */
+    FEWEST_TO_DIFFER = 3,       /* of two processes, either could be the odd one */
+    SPEEDUP_UNIT = 1000000,     /* of a ratio held as an integer */
 };
 
 const char *kp_measure_name(int measure)
@@ -192,7 +194,7 @@ static const struct kp_job_place *worst_place(const struct kp_job *job,
 
 /* Processes that wait for each other all take the same time. The one that they wait for has the
  * most work beside its collectives. Where they wait on the host, that is hidden in `program`, and
- * the straggler is the one that differs from the rest: two alone cannot be told apart. */
+ * the straggler is the one that differs from the rest. */
 static void find_straggler(struct kp_job *job)
 {
     int64_t notable = KP_MAX(job->spreads[KP_MEASURE_STEP].median / 100 * STRAGGLING_PERCENT, 1);
@@ -205,9 +207,10 @@ static void find_straggler(struct kp_job *job)
                 excess_of(job, busiest, account) > excess_of(job, busiest, job->straggler_account))
                 job->straggler_account = account;
         place = worst_place(job, busiest, job->straggler_account);
-        if (place && place->excess * 3 >= excess_of(job, busiest, job->straggler_account))
+        if (place &&
+            place->excess * PLACE_DIVISOR >= excess_of(job, busiest, job->straggler_account))
             job->straggler_place = place;
-    } else if (job->members.count >= 3 && place && place->excess >= notable) {
+    } else if (job->members.count >= FEWEST_TO_DIFFER && place && place->excess >= notable) {
         job->straggler = &job->members.items[place->has_most];
         job->straggler_account = place->account;
         job->straggler_place = place;

@@ -3,10 +3,23 @@
 #include "analyzer/util/spread.h"
 
 enum {
-    MOST_MEASURED = 2047, /* distances, of which an anchor's medians are taken */
-    MOST_PHASE_BREAKS = 4,
+    MOST_MEASURED =
+        2047, /* distances, of which an anchor's medians are taken: it bounds the work */
+    MOST_PHASE_BREAKS = 4,   /* with more, they are an outer loop of KP_FEWEST_STEPS */
     PHASE_BREAK_FACTOR = 10, /* a distance this many times the usual is another phase */
+    /* Steps may differ by a share of their tokens and by a few more, for logging and the like. */
+    LEEWAY_DIVISOR = 4,
+    LEEWAY_TOKENS = 2,
+    REGULAR_PERCENT = 70,    /* of the steps must be that close; the rest may do other things too */
+    START_UP_PENALTY = 1000, /* a step that compiles is about that much slower than one that runs */
+    DATA_ONLY_PENALTY = 10,  /* uploads win only if they far outlast every loop that launches */
+    FEWEST_TELLING_LINES = 3, /* one or two could be a single statement's launch and wait */
 };
+
+/* Of the best score: an anchor that covers less time than this is of another phase. */
+static const double comparable_score = 0.5;
+/* Of the slowest anchor's period. An inner loop's is half of it at most. */
+static const double same_period = 0.75;
 
 /* A pair of tokens marks the edge of an inner loop. */
 enum family {
@@ -95,21 +108,21 @@ static void assess(const struct kp_sequence *sequence, struct kp_anchor *anchor)
         if (!follows_break(sequence, anchor, i)) {
             seen++;
             regular += llabs(distance - anchor->length) <=
-                       anchor->length / 4 + KP_MIN(anchor->length - 1, 2);
+                       anchor->length / LEEWAY_DIVISOR + KP_MIN(anchor->length - 1, LEEWAY_TOKENS);
         } else if (sequence->timeline->survey && distance <= PHASE_BREAK_FACTOR * anchor->length) {
             left_out += time_at(sequence, anchor->at[i]) - time_at(sequence, anchor->at[i - 1]);
         }
     }
-    if (seen < KP_FEWEST_STEPS - 1 || regular * 10 < seen * 7)
+    if (seen < KP_FEWEST_STEPS - 1 || regular * 100 < seen * REGULAR_PERCENT)
         return;
     anchor->score =
         (double)KP_MAX(anchor->period, 1) * (double)(anchor->count - 1) + (double)left_out;
     if (is_start_up(sequence, anchor))
-        anchor->score /= 1000;
+        anchor->score /= START_UP_PENALTY;
     /* A loop that only moves data is more likely loading a model than running it. */
     if (sequence->launches_before[anchor->at[anchor->count - 1]] ==
         sequence->launches_before[anchor->at[0]])
-        anchor->score /= 10;
+        anchor->score /= DATA_ONLY_PENALTY;
 }
 
 static void collect_anchors(const struct kp_sequence *sequence, enum family family, anchors *found,
@@ -155,7 +168,7 @@ static bool shares_phase(const struct kp_sequence *sequence, const struct kp_anc
     int64_t own_start = time_at(sequence, anchor->at[0]);
     int64_t own_end = time_at(sequence, anchor->at[anchor->count - 1]);
     int64_t overlap = KP_MIN(end, own_end) - KP_MAX(start, own_start);
-    return anchor->score >= phase->score * 0.5 &&
+    return anchor->score >= phase->score * comparable_score &&
            overlap * 2 >= KP_MIN(end - start, own_end - own_start);
 }
 
@@ -182,8 +195,8 @@ static struct kp_anchor choose_anchor(const struct kp_sequence *sequence, const 
             slowest = anchor;
     const struct kp_anchor *chosen = slowest;
     KP_EACH (anchor, *found)
-        if (anchor->period * 4 >= slowest->period * 3 && shares_phase(sequence, anchor, phase) &&
-            is_better_anchor(sequence, anchor, chosen))
+        if ((double)anchor->period >= (double)slowest->period * same_period &&
+            shares_phase(sequence, anchor, phase) && is_better_anchor(sequence, anchor, chosen))
             chosen = anchor;
     return *chosen;
 }
@@ -193,7 +206,7 @@ static bool spans_several_lines(const struct kp_sequence *sequence, const struct
     KP_SCRATCH_MAP(lines);
     for (uint32_t at = anchor->at[0]; at < anchor->at[1]; at++)
         kp_map_number(&lines, sequence->tokens.items[at].line_id);
-    return lines.count >= 3;
+    return lines.count >= FEWEST_TELLING_LINES;
 }
 
 static bool spans_several_stacks(const struct kp_sequence *sequence, const struct kp_anchor *anchor)
@@ -230,7 +243,7 @@ struct kp_anchor kp_find_anchor(const struct kp_sequence *sequence, struct kp_po
         by_kernel = choose_anchor(sequence, &found);
     free(found.items);
 
-    bool lines_tell = by_line.count && by_line.score >= by_kernel.score * 0.5 &&
+    bool lines_tell = by_line.count && by_line.score >= by_kernel.score * comparable_score &&
                       spans_several_lines(sequence, &by_line);
     struct kp_anchor anchor = lines_tell ? by_line : by_kernel;
     if (anchor.count)

@@ -1,5 +1,12 @@
 #include "analyzer/explain/loops/tokens.h"
 
+enum {
+    STEPS_PER_GAP = 8, /* a gap is taken at its shortest over so many, so that no hiccup decides */
+    MINOR_LOOP_DIVISOR =
+        10, /* a loop with less than this share of the run may be part of start-up */
+    NEW_TOKENS_DIVISOR = 3, /* it is, if more than this share of a step was not in the one before */
+};
+
 /* The position, in the step that starts at `start`, of the token after which to cut. */
 static uint32_t choose_cut(const struct kp_sequence *sequence, const struct kp_anchor *anchor,
                            uint32_t start)
@@ -17,12 +24,13 @@ static uint32_t choose_cut(const struct kp_sequence *sequence, const struct kp_a
         if (tokens[start + (body_end + length - back) % length].waits)
             return start + (body_end + length - back) % length;
 
-    /* Gaps are taken at their shortest over several steps, so that no hiccup decides. */
+    /* With no wait, the cut is at the longest gap. */
     uint32_t best = length - 1;
     int64_t longest = -1;
     for (uint32_t offset = 0; offset < length; offset++) {
         int64_t gap = INT64_MAX;
-        for (size_t i = anchor->count / 2, seen = 0; i + 1 < anchor->count && seen < 8; i++)
+        for (size_t i = anchor->count / 2, seen = 0; i + 1 < anchor->count && seen < STEPS_PER_GAP;
+             i++)
             if (anchor->at[i + 1] - anchor->at[i] == length || anchor->at[i] == start) {
                 const struct kp_token *token = &tokens[anchor->at[i] + offset];
                 gap = KP_MIN(gap, calls[token[1].call].start - calls[token->last_call].end);
@@ -64,7 +72,7 @@ static void cut_steps(struct kp_loop *loop, const struct kp_sequence *sequence,
 static bool is_incidental(const struct kp_sequence *sequence, const struct kp_anchor *anchor,
                           int64_t run_ns, struct kp_pool *pool)
 {
-    if (anchor->period >= run_ns / 10 / (int64_t)anchor->count)
+    if (anchor->period >= run_ns / MINOR_LOOP_DIVISOR / (int64_t)anchor->count)
         return false;
     const uint32_t *launches = sequence->launches_before, *at = anchor->at;
     uint32_t *next_step = KP_NEW(pool, uint32_t, sequence->tokens.count + 1);
@@ -75,7 +83,7 @@ static bool is_incidental(const struct kp_sequence *sequence, const struct kp_an
             next_step[sequence->tokens.items[i].kernel_id] = step + 1;
         }
     return (launches[at[last]] == launches[at[0]] && launches[sequence->tokens.count]) ||
-           new_tokens * 3 > at[last] - at[1];
+           new_tokens * NEW_TOKENS_DIVISOR > at[last] - at[1];
 }
 
 void kp_find_loop(struct kp_loop *loop, const struct kp_timeline *timeline, const uint8_t *roles,

@@ -9,7 +9,8 @@
 #include "analyzer/model/sites.h"
 
 enum {
-    KP_FEWEST_STEPS = 5
+    KP_FEWEST_STEPS = 5,     /* start-up repeats many things two to four times */
+    KP_WARM_UP_DIVISOR = 10, /* no more than this share of a loop's steps count as early */
 };
 
 struct kp_loop {

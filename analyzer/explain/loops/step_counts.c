@@ -52,8 +52,9 @@ struct kp_step_count kp_count_per_step(const struct kp_analysis *analysis,
     KP_SCRATCH(scratch);
     const struct kp_window *window = &analysis->explanation.window;
     const kp_steps *steps = window->loop_steps ? &window->all_steps : &window->steps;
-    size_t warm_up =
-        !window->loop_steps || steps->count < KP_FEWEST_STEPS ? 0 : KP_MAX(steps->count / 10, 1);
+    size_t warm_up = !window->loop_steps || steps->count < KP_FEWEST_STEPS
+                         ? 0
+                         : KP_MAX(steps->count / KP_WARM_UP_DIVISOR, 1);
     const uint32_t *by_call = count_by_call(analysis, counter, &scratch);
     uint64_t *by_site = KP_NEW(&scratch, uint64_t, analysis->sites.all.count);
     struct kp_step_count result = {0};

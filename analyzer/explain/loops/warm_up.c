@@ -1,12 +1,19 @@
 /* Which of a loop's first steps are not yet steady. */
 #include "analyzer/explain/loops/window.h"
 
+#include "analyzer/explain/loops/loop.h"
+
 #include <string.h>
 
 /* However long the loop, warm-up is over once both of these have passed. */
 enum {
     LONGEST_WARM_UP_STEPS = 100,
     LONGEST_WARM_UP_NS = 1000 * 1000 * 1000,
+};
+
+enum {
+    PAUSE_FACTOR = 10, /* times the median: such a step is still compiling or allocating */
+    SLOW_DIVISOR = 4,  /* a step that exceeds the median by this share is not yet warm */
 };
 
 static bool loads_code(const struct kp_call *call)
@@ -56,15 +63,16 @@ void kp_drop_warm_up(struct kp_window *window, const struct kp_timeline *timelin
     for (size_t i = 0; i < count; i++)
         loading += kp_any_call(timeline, &steps[i], loads_code);
     for (size_t i = 0;
-         i < KP_MIN(KP_MAX(count / 10, 2), count) &&
+         i < KP_MIN(KP_MAX(count / KP_WARM_UP_DIVISOR, 2), count) &&
          (i < LONGEST_WARM_UP_STEPS || steps[i].start - steps[0].start < LONGEST_WARM_UP_NS);
          i++)
         if (i < alike && !marked && loading * 2 <= count &&
             kp_any_call(timeline, &steps[i], loads_code))
             dropped = loaded = i + 1;
-        else if (i < KP_MAX(alike / 2, 2) && kp_step_length(&steps[i]) / 10 > median)
+        else if (i < KP_MAX(alike / 2, 2) && kp_step_length(&steps[i]) / PAUSE_FACTOR > median)
             dropped = i + 1;
-    while (!marked && dropped < count && kp_step_length(&steps[dropped]) > median + median / 4)
+    while (!marked && dropped < count &&
+           kp_step_length(&steps[dropped]) > median + median / SLOW_DIVISOR)
         dropped++;
     dropped = KP_MIN(KP_MAX(KP_MIN(dropped, alike / 2), loaded), count / 2);
     window->steps.count -= dropped;

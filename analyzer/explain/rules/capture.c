@@ -4,9 +4,9 @@
 
 /* In launches. */
 enum {
-    SHORTEST_GRAPH = 3,
-    SMALL_STEP = 10,
-    SHARED_GRAPH = 200,
+    SHORTEST_GRAPH = 3, /* launching a graph costs more than one launch */
+    SMALL_STEP = 10,    /* with fewer, one would capture several steps together */
+    SHARED_GRAPH = 200, /* enough for the graph's own launch not to count */
 };
 
 /* A run is the calls between two that a graph cannot hold, from its first submission to its last.

@@ -6,6 +6,10 @@
 
 #include <math.h>
 
+enum {
+    SPOILING_DIVISOR = 2 /* loading of this share of the GPU's work makes a timing 50% too long */
+};
+
 static const struct kp_wording wording = {
     "makes", "launch", "Launch it once before timing, then time many launches." KP_RERUN_CAVEAT,
     .topic = "cold-measurement"};
@@ -79,7 +83,8 @@ static bool find_timed_by_events(struct kp_inquiry *inquiry, const struct prefix
     }
     size_t before = inquiry->findings->count;
     for (size_t site = 0; site < inquiry->sites->all.count; site++)
-        if (timed[site].last_cold_launch && timed[site].loading * 2 >= timed[site].device)
+        if (timed[site].last_cold_launch &&
+            timed[site].loading * SPOILING_DIVISOR >= timed[site].device)
             report(inquiry, timed[site].last_cold_launch - 1, "timed by events",
                    timed[site].loading, timed[site].device);
     return inquiry->findings->count > before;
@@ -104,7 +109,7 @@ static void find_lone_sample(struct kp_inquiry *inquiry, const struct prefix *su
     int64_t loading = sums[end].loading - sums[first].loading;
     int64_t device = sums[end].device - sums[end - 1].device;
     if (launches == 1 && next < timeline->calls.count && kp_is_sync(kp_call_at(inquiry, next)) &&
-        !inquiry->roles[next] && !inquiry->roles[end - 1] && loading * 2 >= device)
+        !inquiry->roles[next] && !inquiry->roles[end - 1] && loading * SPOILING_DIVISOR >= device)
         report(inquiry, end - 1, "and the only one that a timer could see", loading, device);
 }
 

@@ -20,6 +20,19 @@ RULES(DECLARE)
 #define ADDRESS(name) &kp_##name##_rule,
 static const struct kp_rule *const rules[] = {RULES(ADDRESS)};
 
+/* A rank times this comes just after it. */
+static const double just_below = 1 - 1e-9;
+
+/* A graph also lets the device work through a stall. Where this share of its gain is the stall's,
+ * the stall is the cause, and the launches a symptom. */
+static const double stall_share = 2.0 / 3;
+
+enum {
+    /* A wait that comes once in each step is this many times the other gaps at its place, and at
+     * least one part in as many of the step. */
+    HABIT_FACTOR = 10
+};
+
 const char *kp_rule_name(const struct kp_rule *rule)
 {
     return rule->name;
@@ -47,16 +60,14 @@ static int compare_findings(const void *left, const void *right)
     return a->rule != b->rule ? strcmp(a->rule->name, b->rule->name) : KP_ORDER(a->site, b->site);
 }
 
-/* A graph also lets the device work through a stall. Where that is most of what it gains, the
- * stall is the cause, and the launches a symptom. */
 static void put_stalls_before_launches(kp_findings *findings)
 {
     KP_EACH (launches, *findings)
         KP_EACH (stall, *findings)
             if (launches->rule == &kp_launch_bound_rule && stall->rule == &kp_host_stall_rule &&
                 stall->speedup >= KP_WORTHWHILE &&
-                3 * (1 - 1 / stall->speedup) >= 2 * (1 - 1 / launches->speedup))
-                launches->rank = fmin(launches->rank, stall->rank * (1 - 1e-9));
+                1 - 1 / stall->speedup >= stall_share * (1 - 1 / launches->speedup))
+                launches->rank = fmin(launches->rank, stall->rank * just_below);
 }
 
 /* By gain, except that a symptom waits behind its possible causes. Findings with no prediction
@@ -64,9 +75,9 @@ static void put_stalls_before_launches(kp_findings *findings)
 static void rank(kp_findings *findings)
 {
     KP_EACH (finding, *findings) {
-        double ceiling = smallest_gain(findings, finding->rule->follows) * (1 - 1e-9);
-        finding->rank =
-            isnan(finding->speedup) ? KP_WORTHWHILE * (1 - 1e-6) : fmin(finding->speedup, ceiling);
+        double ceiling = smallest_gain(findings, finding->rule->follows) * just_below;
+        finding->rank = isnan(finding->speedup) ? KP_WORTHWHILE * just_below * just_below
+                                                : fmin(finding->speedup, ceiling);
         if (finding->leads)
             finding->rank = INFINITY;
     }
@@ -82,12 +93,15 @@ struct habit {
 static struct habit habit_of(kp_samples *gaps, const struct kp_window *window)
 {
     size_t steps = window->steps.count;
-    int64_t each_step = steps >= KP_FEWEST_STEPS && gaps->count >= 2 * steps
-                            ? kp_sample_of_rank(gaps, gaps->count - steps * 9 / 10)
-                            : 0;
+    int64_t each_step =
+        steps >= KP_FEWEST_STEPS && gaps->count >= 2 * steps
+            ? kp_sample_of_rank(gaps, gaps->count - (size_t)((double)steps * KP_EACH_STEP))
+            : 0;
     int64_t median = kp_median_of(gaps);
-    return (struct habit){
-        median, each_step / 10 > median && each_step * 10 >= window->median_step ? each_step : 0};
+    return (struct habit){median, each_step / HABIT_FACTOR > median &&
+                                          each_step * HABIT_FACTOR >= window->median_step
+                                      ? each_step
+                                      : 0};
 }
 
 static const int64_t *find_usual_gaps(const struct kp_inquiry *inquiry, struct kp_pool *pool)

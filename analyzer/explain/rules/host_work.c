@@ -8,6 +8,11 @@ enum {
     AFTERMATH_CALLS = 24
 };
 
+enum {
+    SLOWEST_HOST = 4,  /* times the default's; longer launch calls are waiting for something */
+    STALL_DIVISOR = 3, /* a gap with this share of the step is no framework's dispatch */
+};
+
 static struct kp_overheads scaled(struct kp_overheads overheads, double scale)
 {
     overheads.usual = (int64_t)((double)overheads.usual * scale);
@@ -23,7 +28,7 @@ const struct kp_overheads *kp_find_overheads(const struct kp_inquiry *inquiry, s
     double scale =
         (double)inquiry->graph->usual_launch /
         (double)(defaults[KP_COST_LAUNCH].fallback + defaults[KP_COST_PROBE_LAUNCH].fallback);
-    scale = KP_MIN(KP_MAX(scale, 1), 4);
+    scale = KP_MIN(KP_MAX(scale, 1), SLOWEST_HOST);
     int64_t launches = inquiry->window->loop_steps ? (int64_t)kp_launches_per_step(inquiry) : 0;
     size_t sites = inquiry->sites->all.count;
     struct kp_overheads *all = KP_NEW(pool, struct kp_overheads, sites + 1);
@@ -50,7 +55,7 @@ bool kp_stalls_regularly(const struct kp_inquiry *inquiry, uint32_t call)
     struct kp_overheads overheads = kp_overheads_at(inquiry, call);
     int64_t gap = inquiry->usual_gaps[call];
     return gap > overheads.stall ||
-           (gap > overheads.dispatch && gap * 3 >= inquiry->window->median_step);
+           (gap > overheads.dispatch && gap * STALL_DIVISOR >= inquiry->window->median_step);
 }
 
 static int compare_call_with_step(const void *key, const void *item)

@@ -3,7 +3,7 @@
 #include "analyzer/explain/rules/rule.h"
 
 enum {
-    BULK_BYTES = 64 << 10
+    BULK_BYTES = 64 << 10 /* the driver takes a smaller upload without waiting */
 };
 
 static const struct kp_wording wording = {"makes", "pageable copy",

@@ -136,8 +136,8 @@ static bool withdraw_finding(struct kp_inquiry *inquiry, uint32_t site)
     bool stands = false;
     KP_EACH (finding, *findings) {
         bool same = finding->rule == inquiry->rule && finding->site == site;
-        stands |= same && finding->count >= 0.9;
-        if (!same || finding->count >= 0.9)
+        stands |= same && finding->count >= KP_EACH_STEP;
+        if (!same || finding->count >= KP_EACH_STEP)
             findings->items[kept++] = *finding;
     }
     findings->count = kept;

@@ -7,11 +7,12 @@
 #include <math.h>
 
 enum {
-    MOST_LINES = 12, /* each costs a replay */
-    OUTLIER_FACTOR = 5,
-    SHORTEST_STEP_NS = 500,
+    MOST_LINES = 12,        /* each costs a replay */
+    OUTLIER_FACTOR = 5,     /* times the median: a step so long holds a pause */
+    SHORTEST_STEP_NS = 500, /* under any driver call, so what is left of the step is noise */
 };
 
+/* A smaller gain is within the error of a replay. */
 static const double mentionable = 1.01;
 
 void kp_suspect(struct kp_inquiry *inquiry, uint32_t call, uint32_t site,
@@ -36,7 +37,7 @@ void kp_reset_plan(struct kp_inquiry *inquiry)
 
 static bool in_each_step(const struct kp_window *window, size_t count, size_t steps)
 {
-    return window->loop_steps && count * 10 >= steps * 9;
+    return window->loop_steps && (double)count / (double)steps >= KP_EACH_STEP;
 }
 
 /* The gain over the steps of ordinary length alone. */
@@ -57,7 +58,6 @@ double kp_predict(const struct kp_inquiry *inquiry, size_t count)
     if (!inquiry->untraced)
         return NAN;
     struct kp_schedule *fixed = kp_replay(inquiry->schedule, &inquiry->plan);
-    /* When the fix leaves next to nothing of the step, the ratio is one of noise. */
     if (fixed->duration < SHORTEST_STEP_NS * (int64_t)inquiry->window->steps.count)
         return NAN;
     double gain = (double)inquiry->untraced->duration / (double)fixed->duration;

@@ -13,6 +13,9 @@ enum kp_rule_trait {
     KP_ALWAYS_TOLD = 1 << 2,    /* users suspect it, so it is reported even when it gains nothing */
 };
 
+/* What happens in this share of the steps happens in each: the first and last may be cut short. */
+#define KP_EACH_STEP 0.9
+
 struct kp_rule {
     const char *name;
     unsigned traits;

@@ -8,7 +8,10 @@
 #include <math.h>
 
 enum {
-    SHORTEST_KERNEL_NS = 10000 /* below this, a kernel is mostly its own launch */
+    SHORTEST_KERNEL_NS = 10000, /* below this, a kernel is mostly its own launch */
+    LEAST_SHARE_DIVISOR = 10,   /* of the window; a kernel with less has little to gain */
+    FEW_BLOCKS_DIVISOR = 4,     /* of the multiprocessors; with more blocks, a gain is not sure */
+    FULL_WARPS_PERCENT = 75,    /* a block of 100 threads fills 78%, and loses little */
 };
 
 static const struct kp_wording wording = {
@@ -41,9 +44,9 @@ static const char *fault_of(const struct kp_timeline *timeline,
             continue;
         const char *size = kp_format(pool, "%s of %s", kp_quantity(pool, blocks, "block"),
                                      kp_quantity(pool, threads, "thread"));
-        if (blocks <= device->multiprocessors / 4)
+        if (blocks <= device->multiprocessors / FEW_BLOCKS_DIVISOR)
             return kp_format(pool, "%s on %u multiprocessors", size, device->multiprocessors);
-        if (threads * 4 < (threads + warp - 1) / warp * warp * 3)
+        if (threads * 100 < (threads + warp - 1) / warp * warp * FULL_WARPS_PERCENT)
             return kp_format(pool, "%s, in warps of %u", size, device->warp_size);
     }
     return NULL;
@@ -66,7 +69,7 @@ static void find(struct kp_inquiry *inquiry)
     for (size_t shape = 1; shape < timeline->shapes.count; shape++) {
         const struct use *use = &uses[shape];
         int64_t critical = inquiry->ledger->kernel_by_shape[shape];
-        if (!use->count || critical * 10 < total || total <= 0 ||
+        if (!use->count || critical * LEAST_SHARE_DIVISOR < total || total <= 0 ||
             use->duration < SHORTEST_KERNEL_NS * (int64_t)use->count)
             continue;
         const struct kp_operation *operation = &timeline->operations.items[use->operation];

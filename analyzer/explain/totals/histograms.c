@@ -3,7 +3,7 @@
 #include <math.h>
 
 enum {
-    SHORTEST_NS = 50,
+    SHORTEST_NS = 50,     /* about two readings of the clock */
     OUTLIERS_ONE_IN = 500 /* at each end; they would squeeze the rest into one bin */
 };
 
