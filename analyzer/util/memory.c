@@ -39,11 +39,17 @@ void *kp_checked(void *allocation)
     return allocation;
 }
 
-void *kp_grow(void *items, size_t *capacity, size_t item_size)
+void *kp_grow(struct kp_pool *pool, void *items, size_t *capacity, size_t item_size)
 {
+    void **owner = &items;
+    if (pool && !items)
+        owner = KP_PUSH(pool->allocations, NULL);
+    else if (pool)
+        for (owner = &pool->allocations.items[pool->allocations.count - 1]; *owner != items;)
+            owner--;
     *capacity += *capacity / 2 + 8;
-    return prefer_huge_pages(kp_checked(reallocarray(items, *capacity, item_size)),
-                             *capacity * item_size);
+    *owner = kp_checked(reallocarray(items, *capacity, item_size));
+    return prefer_huge_pages(*owner, *capacity * item_size);
 }
 
 /* Merges two neighbouring sorted runs. Only the items that are out of place move. */

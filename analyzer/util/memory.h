@@ -23,34 +23,41 @@ void kp_keep_freed_memory(void);
         type *items; /* NOLINT(bugprone-macro-parentheses) */ \
         size_t count, capacity;                               \
     }
-#define KP_PUSH(array, ...)                                                                   \
-    ((array).items = (array).count < (array).capacity                                         \
-                         ? (array).items                                                      \
-                         : kp_grow((array).items, &(array).capacity, sizeof(*(array).items)), \
+/* An array that grows in a pool is freed with it, and must always grow in that one. */
+#define KP_PUSH_IN(pool, array, ...)                                                    \
+    ((array).items =                                                                    \
+         (array).count < (array).capacity                                               \
+             ? (array).items                                                            \
+             : kp_grow(pool, (array).items, &(array).capacity, sizeof(*(array).items)), \
      (array).items[(array).count] = (__VA_ARGS__), &(array).items[(array).count++])
+#define KP_PUSH(array, ...) KP_PUSH_IN(NULL, array, __VA_ARGS__)
 /* Makes room for `extra` more items. */
-#define KP_RESERVE(array, extra)                                                               \
-    do {                                                                                       \
-        if ((array).count + (extra) > (array).capacity) {                                      \
-            (array).capacity = (array).count + (extra);                                        \
-            (array).items = kp_grow((array).items, &(array).capacity, sizeof(*(array).items)); \
-        }                                                                                      \
+#define KP_RESERVE(array, extra)                                                         \
+    do {                                                                                 \
+        if ((array).count + (extra) > (array).capacity) {                                \
+            (array).capacity = (array).count + (extra);                                  \
+            (array).items =                                                              \
+                kp_grow(NULL, (array).items, &(array).capacity, sizeof(*(array).items)); \
+        }                                                                                \
     } while (0)
 #define KP_EACH(item, array)                                 \
     for (__typeof__(*(array).items) *(item) = (array).items; \
          (item) && (item) < (array).items + (array).count; (item)++)
 /* The item at `index`, after growing the array with zeroed items if it is too short. */
-#define KP_AT(array, index)                                  \
-    ({                                                       \
-        size_t wanted = (index);                             \
-        while ((array).count <= wanted)                      \
-            KP_PUSH(array, (__typeof__(*(array).items)){0}); \
-        &(array).items[wanted];                              \
+#define KP_AT(array, index) KP_AT_IN(NULL, array, index)
+#define KP_AT_IN(pool, array, index)                                  \
+    ({                                                                \
+        size_t wanted = (index);                                      \
+        while ((array).count <= wanted)                               \
+            KP_PUSH_IN(pool, array, (__typeof__(*(array).items)){0}); \
+        &(array).items[wanted];                                       \
     })
 #define KP_SORT(array, compare) \
     kp_sort((array).items, (array).count, sizeof(*(array).items), compare)
 
-void *kp_grow(void *items, size_t *capacity, size_t item_size) __attribute__((returns_nonnull));
+struct kp_pool;
+void *kp_grow(struct kp_pool *pool, void *items, size_t *capacity, size_t item_size)
+    __attribute__((returns_nonnull));
 
 typedef int kp_item_order(const void *left, const void *right);
 void kp_merge_sort(void *items, size_t count, size_t size, kp_item_order *compare);

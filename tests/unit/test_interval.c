@@ -31,7 +31,7 @@ static double normal(uint64_t *seed)
 
 static void add_run(struct kp_side *side, double host, double kernel, int64_t began, int runs)
 {
-    KP_PUSH(side->runs, (struct kp_run){host + kernel, 0, host, began});
+    KP_PUSH_IN(&side->pool, side->runs, (struct kp_run){host + kernel, 0, host, began});
     side->step_ns += (host + kernel) / runs;
     side->accounts[KP_ACCOUNT_PROGRAM] += host / runs;
     side->accounts[KP_ACCOUNT_KERNEL] += kernel / runs;

@@ -52,5 +52,4 @@ void kp_compare(struct kp_comparison *comparison, const struct kp_side *referenc
             "one side ran wholly before the other, so drift widens the interval; alternate them");
     if (comparison->interval.design == KP_IDENTICAL)
         KP_WARN(warnings, pool, "same-recording", "both sides are the same recording");
-    kp_pool_adopt(pool, warnings->items);
 }

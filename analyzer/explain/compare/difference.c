@@ -47,14 +47,15 @@ static void find_cause(struct kp_difference *difference)
         }
 }
 
-static kp_pairs pair_by_name(const kp_tallies *reference, const kp_tallies *subject)
+static kp_pairs pair_by_name(const kp_tallies *reference, const kp_tallies *subject,
+                             struct kp_pool *pool)
 {
     kp_pairs pairs = {0};
     KP_EACH (tally, *reference)
-        KP_PUSH(pairs, (struct kp_pair){tally, kp_find_tally(subject, tally->name)});
+        KP_PUSH_IN(pool, pairs, (struct kp_pair){tally, kp_find_tally(subject, tally->name)});
     KP_EACH (tally, *subject)
         if (!kp_find_tally(reference, tally->name))
-            KP_PUSH(pairs, (struct kp_pair){NULL, tally});
+            KP_PUSH_IN(pool, pairs, (struct kp_pair){NULL, tally});
     return pairs;
 }
 
@@ -87,22 +88,18 @@ static kp_pairs pair_by_position(kp_pairs named, struct kp_pool *pool)
     kp_pairs pairs = {0}, alone[2] = {0};
     KP_EACH (pair, named) {
         kp_pairs *list = pair->reference && pair->subject ? &pairs : &alone[!pair->reference];
-        KP_PUSH(*list, *pair);
+        KP_PUSH_IN(pool, *list, *pair);
     }
     size_t count = KP_MIN(alone[0].count, alone[1].count);
     for (int side = 0; side < 2; side++) {
         KP_SORT(alone[side], by_time);
         kp_sort(alone[side].items, count, sizeof(struct kp_pair), by_place);
         for (size_t i = count; i < alone[side].count; i++)
-            KP_PUSH(pairs, alone[side].items[i]);
+            KP_PUSH_IN(pool, pairs, alone[side].items[i]);
     }
     for (size_t i = 0; i < count; i++)
-        KP_PUSH(pairs,
-                (struct kp_pair){alone[0].items[i].reference, alone[1].items[i].subject, true});
-    free(named.items);
-    free(alone[0].items);
-    free(alone[1].items);
-    kp_pool_adopt(pool, pairs.items);
+        KP_PUSH_IN(pool, pairs,
+                   (struct kp_pair){alone[0].items[i].reference, alone[1].items[i].subject, true});
     return pairs;
 }
 
@@ -121,7 +118,7 @@ static bool is_unequal(const struct kp_pair *pair)
 static kp_pairs unequal_pairs(const kp_tallies *reference, const kp_tallies *subject,
                               struct kp_pool *pool)
 {
-    kp_pairs all = pair_by_name(reference, subject), kept = {kp_pool_adopt(pool, all.items)};
+    kp_pairs all = pair_by_name(reference, subject, pool), kept = {all.items};
     KP_EACH (pair, all)
         if (is_unequal(pair))
             kept.items[kept.count++] = *pair;
@@ -141,7 +138,7 @@ void kp_subtract(struct kp_difference *difference, const struct kp_side *referen
     find_cause(difference);
 
     difference->kernels =
-        pair_by_position(pair_by_name(&reference->kernels, &subject->kernels), pool);
+        pair_by_position(pair_by_name(&reference->kernels, &subject->kernels, pool), pool);
     KP_SORT(difference->kernels, by_time);
     difference->transfers = unequal_pairs(&reference->transfers, &subject->transfers, pool);
     difference->calls = unequal_pairs(&reference->calls, &subject->calls, pool);

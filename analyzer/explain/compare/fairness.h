@@ -10,4 +10,4 @@ void kp_check_fairness(kp_warnings *warnings, const struct kp_difference *differ
                        struct kp_pool *pool);
 
 #define KP_WARN(warnings, pool, kind, ...) \
-    KP_PUSH(*(warnings), (struct kp_warning){kind, kp_format(pool, __VA_ARGS__)})
+    KP_PUSH_IN(pool, *(warnings), (struct kp_warning){kind, kp_format(pool, __VA_ARGS__)})

@@ -71,7 +71,6 @@ static void explain(struct kp_league *league, struct kp_entrant *entrant)
         if (!strcmp(warning->kind, "different-gpu"))
             KP_WARN(&league->warnings, pool, warning->kind, "for %s, %s", entrant->label,
                     warning->message);
-    free(unfair.items);
 }
 
 void kp_rank_league(struct kp_league *league)
@@ -80,7 +79,7 @@ void kp_rank_league(struct kp_league *league)
         if (entrant->outcome != KP_RAN)
             continue;
         sum_up_turns(entrant);
-        KP_PUSH(league->order, entrant); // NOLINT(bugprone-sizeof-expression)
+        KP_PUSH_IN(&league->pool, league->order, entrant); // NOLINT(bugprone-sizeof-expression)
         if (!league->reference)
             league->reference = entrant;
         entrant->ratio = (double)entrant->step_ns / (double)league->reference->step_ns;
@@ -100,7 +99,5 @@ void kp_league_deinit(struct kp_league *league)
         kp_side_deinit(&entrant->side);
     }
     free(league->entrants.items);
-    free(league->order.items);
-    free(league->warnings.items);
     kp_pool_deinit(&league->pool);
 }

@@ -16,7 +16,7 @@ struct addition {
     struct kp_side *side;
     const struct kp_analysis *analysis;
     double weight;
-    struct kp_map kernel_rows, transfer_rows, call_rows, kind_rows; /* by the address of the name */
+    struct kp_map rows; /* by the addresses of the tallies and the name */
     double *ns_by_shape;
 };
 
@@ -33,10 +33,10 @@ const struct kp_tally *kp_find_tally(const kp_tallies *tallies, const char *name
     return NULL;
 }
 
-static struct kp_tally *count(struct addition *addition, kp_tallies *tallies, struct kp_map *rows,
-                              const char *name)
+static struct kp_tally *count(struct addition *addition, kp_tallies *tallies, const char *name)
 {
-    uint32_t row = kp_map_get(rows, (uintptr_t)name);
+    uint64_t key = kp_mix((uintptr_t)tallies, (uintptr_t)name);
+    uint32_t row = kp_map_get(&addition->rows, key);
     if (!row) {
         KP_SCRATCH(scratch);
         const char *shown = !name                                 ? "(unnamed)"
@@ -44,9 +44,10 @@ static struct kp_tally *count(struct addition *addition, kp_tallies *tallies, st
                                                                   : name;
         const struct kp_tally *known = kp_find_tally(tallies, shown);
         if (!known)
-            known = KP_PUSH(*tallies, (struct kp_tally){.name = keep(addition->side, shown)});
+            known = KP_PUSH_IN(&addition->side->pool, *tallies,
+                               (struct kp_tally){.name = keep(addition->side, shown)});
         row = (uint32_t)(known - tallies->items) + 1;
-        kp_map_put(rows, (uintptr_t)name, row);
+        kp_map_put(&addition->rows, key, row);
     }
     tallies->items[row - 1].count += addition->weight;
     return &tallies->items[row - 1];
@@ -55,8 +56,7 @@ static struct kp_tally *count(struct addition *addition, kp_tallies *tallies, st
 static void add_kernel(struct addition *addition, uint32_t shape_index, double ns)
 {
     const struct kp_shape *shape = &addition->analysis->timeline->shapes.items[shape_index];
-    struct kp_tally *tally =
-        count(addition, &addition->side->kernels, &addition->kernel_rows, shape->name);
+    struct kp_tally *tally = count(addition, &addition->side->kernels, shape->name);
     tally->ns += ns * addition->weight;
     addition->ns_by_shape[shape_index] += ns * addition->weight;
     if (!tally->shape.name || addition->ns_by_shape[shape_index] > tally->shape_ns) {
@@ -107,10 +107,9 @@ static void add_call(struct addition *addition, uint32_t index)
     const struct kp_call *call = &timeline->calls.items[index];
     if (!kp_took_effect(call))
         return;
-    count(addition, &side->calls, &addition->call_rows,
-          timeline->functions.items[call->function].name);
+    count(addition, &side->calls, timeline->functions.items[call->function].name);
     if (call_kinds[call->category])
-        count(addition, &side->call_kinds, &addition->kind_rows, call_kinds[call->category]);
+        count(addition, &side->call_kinds, call_kinds[call->category]);
     side->syncs += kp_is_sync(call) * addition->weight;
     if (kp_is_untimed_launch(call))
         add_kernel(addition, (uint32_t)call->object, NAN);
@@ -122,8 +121,7 @@ static void add_call(struct addition *addition, uint32_t index)
     const char *transfer = name_transfer(call, role, flags);
     double bytes = (double)call->bytes * addition->weight;
     if (transfer)
-        count(addition, &side->transfers, &addition->transfer_rows, transfer)->bytes +=
-            kp_is_scalar_role(role) ? 0 : bytes;
+        count(addition, &side->transfers, transfer)->bytes += kp_is_scalar_role(role) ? 0 : bytes;
     if (call->category == KP_COPY && !role && (flags & (KP_FROM_HOST | KP_TO_HOST)))
         side->crossing_bytes[!!(flags & KP_PINNED)] += bytes;
 }
@@ -145,13 +143,9 @@ static void add_events(struct addition *addition)
         if (operation->kind == KP_OPERATION_KERNEL)
             add_kernel(addition, operation->shape, ns);
         else if (operation->kind == KP_OPERATION_GRAPH)
-            count(addition, &addition->side->kernels, &addition->kernel_rows, "graph")->ns +=
-                ns * addition->weight;
+            count(addition, &addition->side->kernels, "graph")->ns += ns * addition->weight;
     }
-    kp_map_deinit(&addition->kernel_rows);
-    kp_map_deinit(&addition->transfer_rows);
-    kp_map_deinit(&addition->call_rows);
-    kp_map_deinit(&addition->kind_rows);
+    kp_map_deinit(&addition->rows);
 }
 
 /* Neighbouring steps are alike, so whole stretches are the samples. */
@@ -217,8 +211,9 @@ static void note_origin(struct kp_side *side, const struct kp_analysis *analysis
         KP_EACH (doubt, side->doubts)
             wanted &= differ(doubt->kind, warning->kind);
         if (wanted)
-            KP_PUSH(side->doubts,
-                    (struct kp_warning){keep(side, warning->kind), keep(side, warning->message)});
+            KP_PUSH_IN(
+                &side->pool, side->doubts,
+                (struct kp_warning){keep(side, warning->kind), keep(side, warning->message)});
     }
 }
 
@@ -236,11 +231,11 @@ void kp_add_run(struct kp_side *side, const struct kp_analysis *analysis, size_t
     int64_t untraced = window->duration - ledger->ns[KP_ACCOUNT_PROBE];
     int64_t on_device = ledger->ns[KP_ACCOUNT_KERNEL] + ledger->queued_latency;
     double step_ns = (double)untraced / (double)steps;
-    KP_PUSH(side->runs,
-            (struct kp_run){step_ns, by_loop ? variance_within(explanation, step_ns) : 0,
-                            (double)(untraced - on_device) / (double)steps,
-                            analysis->timeline->epoch + window->steps.items[0].start,
-                            analysis->pid});
+    KP_PUSH_IN(&side->pool, side->runs,
+               (struct kp_run){step_ns, by_loop ? variance_within(explanation, step_ns) : 0,
+                               (double)(untraced - on_device) / (double)steps,
+                               analysis->timeline->epoch + window->steps.items[0].start,
+                               analysis->pid});
 
     double runs = (double)side->runs.count;
     struct addition addition = {side, analysis, 1 / (runs * (double)steps)};
@@ -284,11 +279,5 @@ void kp_fit_side(struct kp_side *side, double step_ns)
 
 void kp_side_deinit(struct kp_side *side)
 {
-    free(side->runs.items);
-    free(side->doubts.items);
-    free(side->kernels.items);
-    free(side->transfers.items);
-    free(side->calls.items);
-    free(side->call_kinds.items);
     kp_pool_deinit(&side->pool);
 }

@@ -66,11 +66,10 @@ kp_path_pieces kp_lay_out_path(const struct kp_analysis *analysis, struct kp_poo
             piece.start = KP_MAX(piece.start, reached);
             piece.end = KP_MIN(piece.end, step->finish);
             if (piece.start < piece.end)
-                reached = KP_PUSH(path, piece)->end;
+                reached = KP_PUSH_IN(pool, path, piece)->end;
             if (pieces.items[next].end > step->finish)
                 break;
         }
     free(pieces.items);
-    kp_pool_adopt(pool, path.items);
     return path;
 }

@@ -64,15 +64,15 @@ static void add_member(struct kp_job *job, const struct kp_analysis *analysis)
     member.ns[KP_MEASURE_WORK] = member.ns[KP_MEASURE_STEP] - ledger->communication;
     for (int measure = 0; measure < KP_MEASURES; measure++)
         member.ns[measure] /= (int64_t)kp_steps_counted(&explanation->window);
-    KP_PUSH(job->members, member);
+    KP_PUSH_IN(&job->pool, job->members, member);
     job->verdicts[member.verdict]++;
 }
 
 /* For the latest member. */
 static void add_place(struct kp_job *job, const char *words, int account, int64_t ns)
 {
-    struct kp_job_place *place =
-        KP_AT(job->places, kp_map_number(&job->place_numbers, kp_mix_text(0, words)) - 1);
+    struct kp_job_place *place = KP_AT_IN(
+        &job->pool, job->places, kp_map_number(&job->place_numbers, kp_mix_text(0, words)) - 1);
     if (!place->words)
         *place = (struct kp_job_place){keep(job, words), account};
     size_t member = job->members.count - 1;
@@ -114,7 +114,7 @@ static void add_finding(struct kp_job *job, const struct kp_finding *finding,
     uint64_t key = kp_mix_text(kp_mix_text((uintptr_t)rule, site->position.file ?: ""),
                                kp_site_label(&scratch, site));
     struct kp_job_finding *merged =
-        KP_AT(job->findings, kp_map_number(&job->finding_numbers, key) - 1);
+        KP_AT_IN(&job->pool, job->findings, kp_map_number(&job->finding_numbers, key) - 1);
     if (!merged->rule)
         merged->site =
             (struct kp_site){.position = {keep(job, site->position.file),
@@ -137,8 +137,9 @@ static void add_finding(struct kp_job *job, const struct kp_finding *finding,
 
 static void add_warning(struct kp_job *job, const struct kp_warning *warning)
 {
-    struct kp_job_warning *merged = KP_AT(
-        job->warnings, kp_map_number(&job->warning_numbers, kp_mix_text(0, warning->kind)) - 1);
+    struct kp_job_warning *merged =
+        KP_AT_IN(&job->pool, job->warnings,
+                 kp_map_number(&job->warning_numbers, kp_mix_text(0, warning->kind)) - 1);
     if (!merged->processes)
         merged->first = (struct kp_warning){keep(job, warning->kind), keep(job, warning->message)};
     merged->processes += merged->last_seen != job->processes + 1;
@@ -254,10 +255,6 @@ void kp_job_deinit(struct kp_job *job)
         free(place->ns.items);
     KP_EACH (finding, job->findings)
         free(finding->speedups.items);
-    free(job->members.items);
-    free(job->findings.items);
-    free(job->warnings.items);
-    free(job->places.items);
     struct kp_map *maps[] = {&job->host_numbers, &job->ranks, &job->place_numbers,
                              &job->finding_numbers, &job->warning_numbers};
     for (size_t i = 0; i < KP_COUNT(maps); i++)

@@ -156,7 +156,7 @@ static void collect_anchors(const struct kp_sequence *sequence, enum family fami
         if (anchor.count >= KP_FEWEST_STEPS)
             assess(sequence, &anchor);
         if (anchor.score > 0)
-            KP_PUSH(*found, anchor);
+            KP_PUSH_IN(pool, *found, anchor);
     }
 }
 
@@ -241,7 +241,6 @@ struct kp_anchor kp_find_anchor(const struct kp_sequence *sequence, struct kp_po
     collect_anchors(sequence, BY_KERNEL_PAIR, &found, pool);
     if (found.count)
         by_kernel = choose_anchor(sequence, &found);
-    free(found.items);
 
     bool lines_tell = by_line.count && by_line.score >= by_kernel.score * comparable_score &&
                       spans_several_lines(sequence, &by_line);

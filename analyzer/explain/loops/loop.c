@@ -43,7 +43,7 @@ static uint32_t choose_cut(const struct kp_sequence *sequence, const struct kp_a
 }
 
 static void cut_steps(struct kp_loop *loop, const struct kp_sequence *sequence,
-                      const struct kp_anchor *anchor)
+                      const struct kp_anchor *anchor, struct kp_pool *pool)
 {
     const struct kp_token *tokens = sequence->tokens.items;
     size_t typical = anchor->count / 2;
@@ -63,7 +63,7 @@ static void cut_steps(struct kp_loop *loop, const struct kp_sequence *sequence,
             if (tokens[at].line_id == tokens[cut].line_id && ++seen <= ordinal)
                 found = at;
         if (found != KP_NONE && (!final || seen >= ordinal))
-            KP_PUSH(loop->cuts, tokens[found].last_call + 1);
+            KP_PUSH_IN(pool, loop->cuts, tokens[found].last_call + 1);
     }
 }
 
@@ -98,7 +98,6 @@ void kp_find_loop(struct kp_loop *loop, const struct kp_timeline *timeline, cons
     if (anchor.length <= 0 ||
         (!timeline->survey && is_incidental(&sequence, &anchor, run_ns, &scratch)))
         return;
-    cut_steps(loop, &sequence, &anchor);
-    kp_pool_adopt(pool, loop->cuts.items);
+    cut_steps(loop, &sequence, &anchor, pool);
     loop->repetitions = anchor.count;
 }

@@ -115,14 +115,13 @@ static const int64_t *find_usual_gaps(const struct kp_inquiry *inquiry, struct k
         uint64_t key =
             kp_mix(kp_stack_key(&calls[index]), after == KP_NONE ? 0 : kp_stack_key(&calls[after]));
         uint32_t number = kp_map_number(&numbers, key);
-        kp_samples *alike = KP_AT(samples, number - 1);
+        kp_samples *alike = KP_AT_IN(pool, samples, number - 1);
         KP_PUSH(*alike, inquiry->graph->untraced.calls[index].gap);
         gaps[index] = number - 1;
     }
     struct habit *habits = KP_NEW(pool, struct habit, samples.count);
     for (size_t i = 0; i < samples.count; i++)
         habits[i] = habit_of(&samples.items[i], inquiry->window);
-    free(samples.items);
     KP_EACH_CALL (index, inquiry->window) {
         const struct habit *habit = &habits[gaps[index]];
         bool is_long =
@@ -135,6 +134,7 @@ static const int64_t *find_usual_gaps(const struct kp_inquiry *inquiry, struct k
 void kp_find_fixes(struct kp_inquiry *inquiry)
 {
     KP_SCRATCH(scratch);
+    inquiry->scratch = &scratch;
     inquiry->usual_gaps = find_usual_gaps(inquiry, &scratch);
     inquiry->overheads = kp_find_overheads(inquiry, &scratch);
     KP_EACH (step, inquiry->window->steps)
@@ -144,7 +144,5 @@ void kp_find_fixes(struct kp_inquiry *inquiry)
         inquiry->suspects.count = 0;
         rules[i]->find(inquiry);
     }
-    free(inquiry->suspects.items);
     rank(inquiry->findings);
-    kp_pool_adopt(inquiry->pool, inquiry->findings->items);
 }

@@ -49,6 +49,7 @@ struct kp_inquiry {
     struct kp_pool *pool;
 
     /* The rest is set by kp_find_fixes. */
+    struct kp_pool *scratch;
     const struct kp_rule *rule;
     KP_ARRAY(struct kp_suspect) suspects;
     /* For each call, the median gap between its stack and the one before it. It tells what the code

@@ -33,7 +33,7 @@ static void measure_places(struct places *places, const struct kp_inquiry *inqui
 {
     KP_EACH (event, inquiry->interruptions->all)
         kp_map_number(&places->numbers, event->stack_key);
-    (void)KP_AT(places->all, places->numbers.count);
+    (void)KP_AT_IN(inquiry->scratch, places->all, places->numbers.count);
     KP_EACH (step, inquiry->window->steps) {
         int64_t queued_until = step->start;
         for (uint32_t index = step->first; index < step->end; index++) {
@@ -117,7 +117,6 @@ static void add_up_lines(struct line *lines, const struct kp_inquiry *inquiry, b
         line->length += length;
         line->lost += KP_MAX(length - KP_MAX(loads ? 0 : place->gap, place->backlog), 0);
     }
-    free(places.all.items);
     kp_map_deinit(&places.numbers);
 }
 

@@ -18,7 +18,7 @@ static const double mentionable = 1.01;
 void kp_suspect(struct kp_inquiry *inquiry, uint32_t call, uint32_t site,
                 const struct kp_wording *wording)
 {
-    KP_PUSH(inquiry->suspects, (struct kp_suspect){call, site, wording});
+    KP_PUSH_IN(inquiry->scratch, inquiry->suspects, (struct kp_suspect){call, site, wording});
 }
 
 uint32_t kp_pair_allocation(const struct kp_inquiry *inquiry, struct kp_map *allocations,
@@ -92,16 +92,16 @@ struct kp_finding *kp_add_finding(struct kp_inquiry *inquiry, uint32_t site, siz
     size_t steps = kp_steps_counted(inquiry->window);
     const char *advice =
         kp_advice_on(kp_framework_of_site(&inquiry->sites->all.items[site]), wording->topic);
-    return KP_PUSH(*inquiry->findings,
-                   (struct kp_finding){
-                       .rule = inquiry->rule,
-                       .site = site,
-                       .count = (double)count / (double)steps,
-                       .speedup = speedup,
-                       .together = NAN,
-                       .summary = kp_summarize(inquiry, site, count, steps, wording),
-                       .advice = advice ? advice : wording->advice,
-                   });
+    return KP_PUSH_IN(inquiry->pool, *inquiry->findings,
+                      (struct kp_finding){
+                          .rule = inquiry->rule,
+                          .site = site,
+                          .count = (double)count / (double)steps,
+                          .speedup = speedup,
+                          .together = NAN,
+                          .summary = kp_summarize(inquiry, site, count, steps, wording),
+                          .advice = advice ? advice : wording->advice,
+                      });
 }
 
 struct line {

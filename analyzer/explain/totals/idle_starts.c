@@ -26,12 +26,12 @@ bool *kp_find_idle_starts(const struct kp_timeline *timeline, struct kp_pool *po
     int64_t *last_end = NULL;
     KP_EACH (operation, timeline->operations) {
         if (!last_end || kp_queue_of(operation) != kp_queue_of(operation - 1))
-            last_end = KP_AT(last_ends, kp_map_number(&queue_numbers, kp_queue_of(operation)));
+            last_end =
+                KP_AT_IN(pool, last_ends, kp_map_number(&queue_numbers, kp_queue_of(operation)));
         idle[operation - timeline->operations.items] =
             operation->call != KP_NONE && *last_end <= timeline->calls.items[operation->call].start;
         *last_end = operation->end;
     }
-    free(last_ends.items);
     if (timeline->operations.count)
         rule_out_untimed(timeline, idle);
     return idle;

@@ -123,7 +123,7 @@ static void add_submission(struct kp_adder *adder, const struct kp_call *call,
 static void add_calls(struct kp_adder *adder, const struct kp_part *part, const uint8_t *roles)
 {
     const struct kp_timeline *timeline = adder->timeline;
-    (void)KP_AT(adder->by_site, adder->sites->all.count);
+    (void)KP_AT_IN(&adder->pool, adder->by_site, adder->sites->all.count);
     adder->totals.calls += part->end - part->first;
     for (uint32_t i = part->first; i < part->end; i++) {
         const struct kp_call *call = &timeline->calls.items[i];
@@ -232,21 +232,18 @@ void kp_finish_adding(struct kp_adder *adder, struct kp_totals *totals,
     KP_EACH (row, adder->by_site) {
         add_counts(&totals->counts, &row->counts);
         if (activity(&row->counts))
-            KP_PUSH(totals->sites, *row)->site =
+            KP_PUSH_IN(pool, totals->sites, *row)->site =
                 &adder->sites->all.items[row - adder->by_site.items];
     }
     for (size_t i = 0; i < adder->timeline->functions.count; i++) {
         struct kp_function_totals row = {adder->timeline->functions.items[i].name,
                                          kp_sum_up(&adder->by_function[i])};
         if (i && row.time.count)
-            KP_PUSH(totals->functions, row);
+            KP_PUSH_IN(pool, totals->functions, row);
     }
     KP_SORT(totals->sites, compare_sites);
     KP_SORT(totals->functions, compare_functions);
-    kp_pool_adopt(pool, totals->sites.items);
-    kp_pool_adopt(pool, totals->functions.items);
 
-    free(adder->by_site.items);
     free(adder->open.items);
     kp_pool_deinit(&adder->pool);
     free(adder);

@@ -121,7 +121,7 @@ static int on_string(void *context, const unsigned char *text, size_t size)
     }
     while (size >= reader->buffers[field].capacity)
         reader->buffers[field].text =
-            kp_grow(reader->buffers[field].text, &reader->buffers[field].capacity, 1);
+            kp_grow(NULL, reader->buffers[field].text, &reader->buffers[field].capacity, 1);
     *(char *)mempcpy(reader->buffers[field].text, text, size) = 0;
     reader->fields[field] = reader->buffers[field].text;
     reader->field = field < reader->last_field ? field + 1 : KP_FIELD_NONE;
