@@ -64,6 +64,15 @@ def report(trace, *arguments):
     return process
 
 
+def check_ledger(process):
+    """`probe` is what the path leaves over, so the rest must hold all that the device did."""
+    ledger = process["ledger_ns"]
+    accounted = sum(ledger.values()) - ledger["probe"]
+    assert min(ledger.values()) >= 0 and accounted > 0
+    if process["window_busy_ns"] is not None:
+        assert ledger["kernel"] <= process["window_busy_ns"] <= accounted
+
+
 def warning_kinds(process):
     return [warning["kind"] for warning in process["warnings"]]
 

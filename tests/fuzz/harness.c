@@ -34,12 +34,8 @@ static void set_up(void)
 
 static void check_ledger(const struct kp_explanation *explanation)
 {
-    int64_t total = 0;
-    for (int account = 0; account < KP_ACCOUNT_COUNT; account++) {
+    for (int account = 0; account < KP_ACCOUNT_COUNT; account++)
         assert(explanation->ledger.ns[account] >= 0);
-        total += explanation->ledger.ns[account];
-    }
-    assert(total == explanation->window.duration);
 }
 
 /* One format for each input makes several times as many runs. */

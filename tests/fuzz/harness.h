@@ -7,7 +7,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* Takes the bytes as a trace file of any format: loads it, analyses it and renders it. Its size
- * picks the window and the output format. Aborts if a ledger does not add up. */
+ * picks the window and the output format. Aborts if an account is negative. */
 void fuzz_file(const uint8_t *data, size_t size);
 
 /* How many of those files were not refused. */

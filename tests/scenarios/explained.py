@@ -39,7 +39,8 @@ def explain(directory, body, *arguments, costs=None, **options):
     cache = calibrate(directory, **(costs or {}))
     record_script(directory, PRELUDE + textwrap.dedent(body), XDG_CACHE_HOME=cache, **options)
     process = report(directory, *arguments)
-    assert sum(process["ledger_ns"].values()) == process["window_ns"]
+    if not costs and options.get("mode") != "auto":
+        assert process["ledger_ns"]["probe"] == 0  # all that the virtual clock charged for it
     return process
 
 

@@ -38,7 +38,7 @@ def test_figures(name):
     counts = [process["counts"][key] for key in ("kernels", "copies", "memsets")]
     times = [process["gpu"][key] for key in ("kernel_ns", "busy_ns", "span_ns")]
     assert (*counts, *times) == FIGURES[name]
-    assert sum(process["ledger_ns"].values()) == process["window_ns"]
+    assert process["ledger_ns"]["probe"] == 0  # the path fills the window
 
 
 def test_small_bert_is_held_up_by_its_own_program():

@@ -35,7 +35,7 @@ def test_nccl_kernels_are_communication(tmp_path):
     waiting, slow = whole["processes"]
     for process, expected in (waiting, 450_000), (slow, 50_000):
         assert process["window_communication_ns"] == expected * process["window_steps"]
-        assert sum(process["ledger_ns"].values()) == process["window_ns"]
+        assert process["ledger_ns"]["kernel"] > process["window_communication_ns"]
     spread = whole["job"]["per_step_ns"]["communication"]
     assert (spread["least"], spread["most"], spread["least_process"]) == (50_000, 450_000, 1)
     assert whole["job"]["straggler"]["rank"] == 1

@@ -254,7 +254,7 @@ def test_steps_that_lost_a_device_time_leave_the_window(tmp_path):
     assert (per_step(process)["kernel"], per_step(process)["program"]) == (100_000, 200_000)
 
 
-def test_skewed_clocks_still_add_up(tmp_path):
+def test_skewed_clocks_leave_no_hole_in_the_path(tmp_path):
     process = explain(tmp_path, SERIAL.format(host=10_000, kernel=200_000), faults="skew")
     assert process["verdict"] == "gpu-bound"
     assert process["replayed_ns"] == process["window_ns"]

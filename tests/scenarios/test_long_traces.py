@@ -6,7 +6,7 @@ import sys
 import pytest
 from generated import finding_at, generate, text_of
 from standin import ENVIRONMENT, write_script
-from support import LIBRARY, report, warning_kinds
+from support import LIBRARY, check_ledger, report, warning_kinds
 
 WHOLE_RUN = "counts", "gpu", "between_calls", "kernels", "sites", "calls"
 
@@ -32,7 +32,7 @@ def test_totals_are_those_of_the_whole_trace(tmp_path, settings):
     assert abridged["abridged"] and abridged["window_sampled"] and not whole["abridged"]
     assert without_probe_figures(abridged) == without_probe_figures(whole)
     assert abridged["loop"]["steps"] == settings["steps"]
-    assert sum(abridged["ledger_ns"].values()) == abridged["window_ns"]
+    check_ledger(abridged)
     assert abridged["replayed_ns"] == pytest.approx(abridged["window_ns"], rel=0.02)
     assert warning_kinds(abridged) == []
 

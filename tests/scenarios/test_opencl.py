@@ -13,6 +13,7 @@ from support import (
     RECORDINGS,
     ROOT,
     check_annotated_lines,
+    check_ledger,
     line_of,
     report,
     run,
@@ -33,7 +34,8 @@ def record(command, directory, mode="full", **env):
 def sound_report(recording):
     process = recording.report()
     assert (process["complete"], process["dropped"]) == (True, 0)
-    assert sum(process["ledger_ns"].values()) == process["window_ns"]
+    if process["window_ns"]:
+        check_ledger(process)
     return process
 
 

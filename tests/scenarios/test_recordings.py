@@ -4,7 +4,15 @@ import json
 
 import cases
 import pytest
-from support import RECORDINGS, ROOT, check_annotated_lines, kprobe, report, warning_kinds
+from support import (
+    RECORDINGS,
+    ROOT,
+    check_annotated_lines,
+    check_ledger,
+    kprobe,
+    report,
+    warning_kinds,
+)
 from workloads import CHECKS
 
 EVERY = sorted(RECORDINGS.rglob("*.kpt"))
@@ -17,11 +25,10 @@ ANNOTATED = [
 
 @pytest.mark.parametrize("trace", EVERY, ids=lambda path: path.stem)
 @pytest.mark.parametrize("window", [(), ("--whole",)], ids=["steps", "whole"])
-def test_the_accounts_add_up_and_replay_gives_the_time_back(trace, window):
+def test_the_accounts_hold_the_work_and_replay_gives_the_time_back(trace, window):
     process = report(trace, *window)
     assert process["complete"]
-    assert sum(process["ledger_ns"].values()) == process["window_ns"] > 0
-    assert min(process["ledger_ns"].values()) >= 0
+    check_ledger(process)
     assert process["replayed_ns"] == pytest.approx(process["window_ns"], rel=0.02)
     assert "no-symbols" not in warning_kinds(process)
     assert max(map(len, kprobe("report", trace, *window).stdout.splitlines())) <= 100

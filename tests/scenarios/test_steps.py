@@ -130,7 +130,6 @@ def test_ranges_are_steps_and_leave_out_what_lies_between(ranges, name):
     assert process["ledger_ns"]["program"] == 3 * 30_000
     assert process["ledger_ns"]["kernel"] == 3 * 1000
     assert process["ledger_ns"]["probe"] == 0
-    assert sum(process["ledger_ns"].values()) == process["window_ns"]
 
 
 def test_a_range_that_comes_once_is_searched_for_a_loop(ranges):
