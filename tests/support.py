@@ -65,12 +65,13 @@ def report(trace, *arguments):
 
 
 def check_ledger(process):
-    """`probe` is what the path leaves over, so the rest must hold all that the device did."""
+    """`probe` is what the path leaves over, so the rest must hold all that one device did."""
     ledger = process["ledger_ns"]
     accounted = sum(ledger.values()) - ledger["probe"]
     assert min(ledger.values()) >= 0 and accounted > 0
     if process["window_busy_ns"] is not None:
-        assert ledger["kernel"] <= process["window_busy_ns"] <= accounted
+        assert ledger["kernel"] <= process["window_busy_ns"]
+        assert all(device["window_busy_ns"] <= accounted for device in process["devices"])
 
 
 def warning_kinds(process):
