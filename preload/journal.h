@@ -24,5 +24,5 @@ void kp_journal_property(const char *key, const char *format, ...)
 uint32_t kp_journal_recall(uint64_t key);
 void kp_journal_remember(uint64_t key, uint32_t id);
 
-/* For the writing thread alone. */
+/* For the writing thread alone. It gets every record even if the lock is never released. */
 void kp_journal_drain(struct kp_writer *writer);

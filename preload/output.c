@@ -9,45 +9,72 @@
 #include "preload/worker.h"
 
 #include <inttypes.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum {
     ROUND_NS = 50 * 1000 * 1000,
     CHUNK_NS = 200 * 1000 * 1000,  /* about what a process that is killed can lose */
     CLOSE_NS = 1000 * 1000 * 1000, /* for the last device records to arrive */
     PATIENCE_NS = 2000 * 1000 * 1000,
-    NAP_NS = 100 * 1000,
-    EXIT_LIMIT_SECONDS = 10,
+    DISK_LIMIT_SECONDS = 10,
 };
 
 static struct kp_writer writer;
 static uint64_t launches;
 static _Atomic uint64_t rounds, close_at;
 
+/* Counts the requests to finish and to resume, so it is odd while the trace is to be finished. */
+static _Atomic unsigned turn;
+static atomic_bool names_file_at_end;
+
+static void add_end(void)
+{
+    /* In a chunk of its own, which can be taken back. */
+    kp_writer_flush(&writer);
+    kp_writer_add(&writer, KP_RECORD_END, &(struct kp_end_record){kp_now()}, 1);
+    kp_writer_flush(&writer);
+}
+
+static void see_written(void)
+{
+    if (!kp_spool_finish(DISK_LIMIT_SECONDS))
+        kp_say("gave up waiting for the disk; the trace is incomplete");
+    else if (names_file_at_end && !writer.error && kp_spool_path() && !kp_settings()->quiet)
+        kp_say("recorded %" PRIu64 " launch%s. Next: kprobe report %s", launches,
+               launches == 1 ? "" : "es", kp_spool_path());
+}
+
 static void encode_round(bool last)
 {
+    (void)last;
     static uint64_t flushed_at;
-    static bool closed;
+    static unsigned turn_taken;
+    static bool closed; /* for good, ahead of the program's end */
 
-    if (!writer.sink)
-        kp_writer_init(&writer, kp_spool_sink, &writer, 0);
-    if (kp_spool_is_full() && !last)
+    unsigned turn_due = turn;
+    bool finishes = turn_due % 2, is_new_turn = turn_due != turn_taken;
+    if (is_new_turn && turn_taken % 2 && !closed && !writer.error) {
+        kp_spool_take_back();
+        writer.sequence--;
+    }
+    turn_taken = turn_due;
+    if (finishes ? !is_new_turn : kp_spool_is_full())
         return;
     launches += kp_threads_drain(&writer);
     rounds++;
 
     uint64_t now = kp_clock(CLOCK_MONOTONIC_COARSE);
-    if (!closed && (last || (close_at && now >= close_at))) {
-        kp_writer_add(&writer, KP_RECORD_END, &(struct kp_end_record){kp_now()}, 1);
-        closed = true;
+    if (!closed && (finishes || (close_at && now >= close_at))) {
+        add_end();
+        closed = !finishes;
     }
-    if (last || now - flushed_at >= CHUNK_NS) {
+    if (finishes || now - flushed_at >= CHUNK_NS) {
         kp_writer_flush(&writer);
         flushed_at = now;
     }
     if (writer.error && kp_spool_path() && kp_session_abandon())
         kp_say("cannot encode the trace: %s; recording has stopped", strerror(writer.error));
+    if (is_new_turn)
+        see_written();
 }
 
 static struct kp_worker worker = {
@@ -55,7 +82,8 @@ static struct kp_worker worker = {
 
 bool kp_output_start(void)
 {
-    return kp_spool_start() && kp_worker_start(&worker);
+    kp_writer_init(&writer, kp_spool_sink, &writer, 0);
+    return !writer.error && kp_spool_start() && kp_worker_start(&worker);
 }
 
 void kp_output_wake(void)
@@ -74,8 +102,7 @@ bool kp_output_catch_up(void)
         if (kp_clock(CLOCK_MONOTONIC_COARSE) > deadline)
             stuck_in = rounds;
         kp_output_wake();
-        /* Not libc's, at which a thread could be cancelled. */
-        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
+        kp_worker_yield();
     }
     return true;
 }
@@ -86,11 +113,19 @@ void kp_output_close_soon(void)
         close_at = kp_clock(CLOCK_MONOTONIC_COARSE) + CLOSE_NS;
 }
 
-void kp_output_finish(void)
+static void take_turn(bool names_file)
 {
-    if (!kp_worker_stop(&worker, EXIT_LIMIT_SECONDS) || !kp_spool_finish(EXIT_LIMIT_SECONDS))
-        kp_say("gave up waiting for the disk; the trace is incomplete");
-    else if (!writer.error && kp_spool_path() && !kp_settings()->quiet)
-        kp_say("recorded %" PRIu64 " launch%s. Next: kprobe report %s", launches,
-               launches == 1 ? "" : "es", kp_spool_path());
+    names_file_at_end = names_file;
+    turn++;
+    kp_worker_await(&worker, DISK_LIMIT_SECONDS + 1);
+}
+
+void kp_output_finish(bool names_file)
+{
+    take_turn(names_file);
+}
+
+void kp_output_resume(void)
+{
+    take_turn(false);
 }

@@ -13,5 +13,8 @@ bool kp_output_catch_up(void);
 /* Nothing more will be recorded: the end marker need not wait for an exit that may be a kill. */
 void kp_output_close_soon(void);
 
-/* Writes what is left and the end marker, then names the file on stderr. */
-void kp_output_finish(void);
+/* Has what is left written, and the end marker, within a time limit. Safe in a signal handler. */
+void kp_output_finish(bool names_file);
+
+/* Takes the end marker back, and goes on writing. */
+void kp_output_resume(void);

@@ -4,6 +4,7 @@
 #include "preload/call_clock.h"
 #include "preload/commit.h"
 #include "preload/describe.h"
+#include "preload/ending.h"
 #include "preload/journal.h"
 #include "preload/level.h"
 #include "preload/session.h"
@@ -50,7 +51,7 @@ static KP_SLOW struct kp_thread *join_session_slow(const struct kp_observed_call
     return kp_local.thread;
 }
 
-KP_HOT bool kp_record_call(const struct kp_observed_call *call)
+KP_INLINE bool record(const struct kp_observed_call *call)
 {
     struct kp_thread *thread = kp_local.thread;
     if (KP_UNLIKELY(!thread ||
@@ -86,4 +87,12 @@ KP_HOT bool kp_record_call(const struct kp_observed_call *call)
         kp_find_origin(&thread->origins, &thread->ids, call->caller, call->hint);
     kp_commit_call(thread, out, origin, kp_python.usable);
     return true;
+}
+
+KP_HOT bool kp_record_call(const struct kp_observed_call *call)
+{
+    bool kept = record(call);
+    if (KP_UNLIKELY(KP_PEEK(kp_is_ending)))
+        kp_ending_hold();
+    return kept;
 }

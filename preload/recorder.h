@@ -12,6 +12,7 @@ struct kp_local {
     struct kp_thread *thread;
     uint32_t correlation; /* of the call in flight */
     bool busy;            /* inside the driver or kprobe: further calls are not the program's */
+    bool in_journal;
 };
 
 extern __thread struct kp_local kp_local __attribute__((tls_model("initial-exec")));
@@ -26,6 +27,13 @@ static inline uint64_t kp_clock(clockid_t clock)
 static inline uint64_t kp_now(void)
 {
     return kp_clock(CLOCK_MONOTONIC);
+}
+
+/* For pthread_mutex_timedlock. */
+static inline struct timespec kp_lock_deadline(uint64_t patience_ns)
+{
+    uint64_t time = kp_clock(CLOCK_REALTIME) + patience_ns;
+    return (struct timespec){(time_t)(time / 1000000000), (long)(time % 1000000000)};
 }
 
 /* A call that has returned. */

@@ -1,9 +1,9 @@
 #include "preload/session.h"
 
 #include "cupti/subscriber.h"
-#include "preload/deepbind.h"
 #include "preload/driver.h"
 #include "preload/driver_queries.h"
+#include "preload/ending.h"
 #include "preload/job.h"
 #include "preload/journal.h"
 #include "preload/level.h"
@@ -24,8 +24,6 @@
 KP_HOT_DATA _Atomic enum kp_session_state kp_session_state;
 KP_HOT_DATA atomic_bool kp_session_has_cuda;
 
-static pid_t owner;         /* the process that is recording */
-static pid_t loader;        /* the process that loaded this library */
 static pid_t expecting_gpu; /* the process that loaded such a framework */
 static bool preloaded;      /* rather than loaded through a variable left in the environment */
 static bool injected;       /* the driver is told to start our subscriber */
@@ -44,7 +42,8 @@ static void prepare(void)
     int error = errno;
     const struct kp_settings *settings = kp_settings();
     kp_message_init();
-    loader = getpid();
+    /* Registered before those of the program, it runs after them. */
+    at_quick_exit(kp_end_abruptly);
 
     Dl_info self;
     preloaded = kp_probe_symbol(dlopen(NULL, RTLD_LAZY), "InitializeInjection") &&
@@ -89,7 +88,7 @@ static void describe_process(void)
 {
     kp_journal_property("kprobe", "%s", KP_VERSION);
     kp_journal_property("host", "%s", kp_settings()->host);
-    kp_journal_property("pid", "%d", owner);
+    kp_journal_property("pid", "%d", getpid());
     kp_describe_job();
 
     kp_describe_command();
@@ -140,29 +139,11 @@ static void stop_in_child(void)
 /* Destructors run after exit handlers, so the calls that those make are still recorded. */
 __attribute__((destructor)) static void finish(void)
 {
-    if (kp_session_state == KP_RECORDING && owner == getpid()) {
-        kp_output_finish();
-        kp_session_abandon();
-    } else if (kp_session_state == KP_IDLE && expecting_gpu == getpid() && !kp_settings()->quiet) {
+    kp_end_at_exit();
+    if (kp_session_state == KP_IDLE && expecting_gpu == getpid() && !kp_settings()->quiet) {
         kp_say("NOTHING RECORDED: Taichi never used CUDA. Ask for it with ti.init(arch=ti.cuda); "
                "without the unversioned libcuda.so it falls back to the CPU");
     }
-}
-
-static void end_worker(int status)
-{
-    kp_subscriber_finish();
-    finish();
-    _exit(status);
-}
-
-/* The workers that Python's multiprocessing forks end well by os._exit, which runs no handlers. */
-static void watch_worker(void)
-{
-    static struct kp_redirection ending = {.name = "_exit", .to = (void *)end_worker};
-    ending.within = kp_probe_symbol(RTLD_DEFAULT, "Py_GetVersion");
-    if (ending.within && owner != loader)
-        kp_redirect(&ending);
 }
 
 void kp_session_start(bool by_cuda)
@@ -170,7 +151,6 @@ void kp_session_start(bool by_cuda)
     enum kp_session_state expected = KP_IDLE;
     if (!atomic_compare_exchange_strong(&kp_session_state, &expected, KP_STARTING))
         return;
-    owner = getpid();
     pthread_atfork(NULL, NULL, stop_in_child);
 
     describe_process();
@@ -182,12 +162,11 @@ void kp_session_start(bool by_cuda)
         kp_session_add_cuda();
     kp_level_start();
     kp_python_init();
-    watch_worker();
 
     expected = KP_STARTING;
     bool ready = define_functions();
     if (atomic_compare_exchange_strong(&kp_session_state, &expected, KP_RECORDING) &&
-        !(ready && kp_output_start()) && kp_session_abandon())
+        !(ready && kp_output_start() && kp_ending_start()) && kp_session_abandon())
         kp_say("cannot start recording: out of memory or threads");
 }
 

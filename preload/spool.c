@@ -8,19 +8,27 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
     SPOOL_LIMIT = 8 << 20,
     IDLE_NS = 900 * 1000 * 1000,
 };
 
-/* Precedes each chunk that waits. */
+/* Precedes each chunk that waits. One of no size takes the chunk before it back. */
 struct label {
     uint64_t size, records;
 };
 
+/* Not from malloc, whose lock may be held by a thread that a signal has stopped. */
+struct backlog {
+    uint8_t *data;
+    size_t size, capacity;
+};
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct kp_bytes waiting;
+static struct backlog waiting;
+static atomic_bool finishing;
 static _Atomic size_t unwritten;
 static _Atomic int error;
 static struct kp_trace_file file;
@@ -37,9 +45,9 @@ static void write_chunk(const uint8_t *chunk, size_t size)
     if (!*file.path)
         error = kp_trace_file_create(&file);
     if (!error)
-        error = kp_trace_file_append(&file, chunk, size);
+        error = size ? kp_trace_file_append(&file, chunk, size) : kp_trace_file_take_back(&file);
     if (!error)
-        chunks_written++;
+        chunks_written += size ? 1 : -1;
     else if (is_out_of_room())
         kp_say("cannot write %s: %s; from here on, records are only counted", file.path,
                strerror(error));
@@ -53,7 +61,7 @@ static void write_loss(void)
     struct kp_writer writer;
     kp_writer_init(&writer, kp_descriptor_sink, &file.descriptor, chunks_written);
     writer.dropped = records_lost;
-    bool trimmed = kp_trace_file_trim(&file);
+    bool trimmed = kp_trace_file_trim(&file) == 0;
     if (trimmed)
         kp_writer_flush(&writer);
     if (!trimmed || writer.error)
@@ -63,9 +71,11 @@ static void write_loss(void)
 
 static void write_round(bool last)
 {
+    (void)last;
+    bool finishes = atomic_exchange(&finishing, false);
     pthread_mutex_lock(&lock);
-    struct kp_bytes taken = waiting;
-    waiting = (struct kp_bytes){0};
+    struct backlog taken = waiting;
+    waiting = (struct backlog){0};
     pthread_mutex_unlock(&lock);
 
     struct label label;
@@ -76,8 +86,9 @@ static void write_round(bool last)
         records_lost += error ? label.records : 0;
         unwritten -= label.size;
     }
-    kp_bytes_deinit(&taken);
-    if (last && is_out_of_room())
+    if (taken.data)
+        munmap(taken.data, taken.capacity);
+    if (finishes && is_out_of_room())
         write_loss();
 }
 
@@ -89,20 +100,46 @@ bool kp_spool_start(void)
     return kp_worker_start(&worker);
 }
 
-int kp_spool_sink(void *context, const void *data, size_t size)
+static bool make_room(size_t size)
 {
-    const struct kp_writer *writer = context;
-    struct label label = {size, writer->events + writer->dropped};
+    if (waiting.size + size <= waiting.capacity)
+        return true;
+    size_t capacity = 2 * (waiting.size + size);
+    uint8_t *data =
+        mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (data == MAP_FAILED)
+        return false;
+    if (waiting.data) {
+        memcpy(data, waiting.data, waiting.size);
+        munmap(waiting.data, waiting.capacity);
+    }
+    waiting = (struct backlog){data, waiting.size, capacity};
+    return true;
+}
+
+static bool add(struct label label, const void *data)
+{
     pthread_mutex_lock(&lock);
-    uint8_t *room = kp_bytes_reserve(&waiting, sizeof label + size);
-    if (room) {
-        memcpy(mempcpy(room, &label, sizeof label), data, size);
-        waiting.size += sizeof label + size;
-        unwritten += size;
+    bool fits = make_room(sizeof label + label.size);
+    if (fits) {
+        memcpy(mempcpy(waiting.data + waiting.size, &label, sizeof label), data, label.size);
+        waiting.size += sizeof label + label.size;
+        unwritten += label.size;
     }
     pthread_mutex_unlock(&lock);
     kp_worker_wake(&worker);
-    return room ? 0 : ENOMEM;
+    return fits;
+}
+
+int kp_spool_sink(void *context, const void *data, size_t size)
+{
+    const struct kp_writer *writer = context;
+    return add((struct label){size, writer->events + writer->dropped}, data) ? 0 : ENOMEM;
+}
+
+void kp_spool_take_back(void)
+{
+    add((struct label){0}, "");
 }
 
 bool kp_spool_is_full(void)
@@ -112,7 +149,8 @@ bool kp_spool_is_full(void)
 
 bool kp_spool_finish(int limit_seconds)
 {
-    return kp_worker_stop(&worker, limit_seconds);
+    finishing = true;
+    return kp_worker_await(&worker, limit_seconds);
 }
 
 const char *kp_spool_path(void)

@@ -13,6 +13,9 @@ bool kp_spool_start(void);
 kp_sink kp_spool_sink;
 bool kp_spool_is_full(void);
 
+/* Removes the latest chunk from the file. */
+void kp_spool_take_back(void);
+
 /* Says whether all was written within the time limit. */
 bool kp_spool_finish(int limit_seconds);
 

@@ -2,6 +2,7 @@
 
 #include "cupti/leak.h"
 #include "preload/calls.h"
+#include "preload/ending.h"
 #include "preload/journal.h"
 #include "preload/output.h"
 #include "preload/recorder.h"
@@ -15,8 +16,7 @@ enum {
 };
 
 /* Threads add themselves at the front; only the writing thread follows or changes the links. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct kp_thread *threads;
+static struct kp_thread *_Atomic threads;
 
 static pthread_key_t exit_key;
 static bool has_exit_key;
@@ -52,17 +52,16 @@ struct kp_thread *kp_thread_create(struct kp_thread **owner)
     if (has_exit_key)
         pthread_setspecific(exit_key, owner);
 
-    pthread_mutex_lock(&lock);
-    thread->next = threads;
-    threads = thread;
-    pthread_mutex_unlock(&lock);
+    while (!atomic_compare_exchange_weak(&threads, &thread->next, thread)) {
+    }
     return thread;
 }
 
 static bool find_room(struct kp_thread *thread)
 {
-    thread->limit = atomic_load_explicit(&thread->tail, memory_order_acquire) + KP_RING_SIZE;
-    return kp_thread_has_room(thread);
+    uint64_t limit = atomic_load_explicit(&thread->tail, memory_order_acquire) + KP_RING_SIZE;
+    thread->limit = limit;
+    return KP_PEEK(thread->head) < limit;
 }
 
 bool kp_thread_make_room_slow(struct kp_thread *thread)
@@ -130,42 +129,35 @@ static uint64_t drain_ring(struct kp_thread *thread, struct kp_writer *writer)
     return kernels + graphs;
 }
 
-static void release_retired(void)
+static void release(struct kp_thread *thread, struct kp_thread *before)
 {
-    struct kp_thread *released = NULL;
-    pthread_mutex_lock(&lock);
-    for (struct kp_thread **link = &threads; *link;) {
-        struct kp_thread *thread = *link;
-        if (thread->drain_last) {
-            *link = thread->next;
-            thread->next = released;
-            released = thread;
-        } else {
-            link = &thread->next;
-        }
+    struct kp_thread *first = thread;
+    if (before || !atomic_compare_exchange_strong(&threads, &first, thread->next)) {
+        for (before = before ? before : first; before->next != thread;)
+            before = before->next;
+        before->next = thread->next;
     }
-    pthread_mutex_unlock(&lock);
-    while (released) {
-        struct kp_thread *thread = released;
-        released = thread->next;
-        munmap(thread, sizeof *thread);
-    }
+    munmap(thread, sizeof *thread);
 }
 
 uint64_t kp_threads_drain(struct kp_writer *writer)
 {
-    pthread_mutex_lock(&lock);
     struct kp_thread *first = threads;
-    pthread_mutex_unlock(&lock);
-
     for (struct kp_thread *thread = first; thread; thread = thread->next) {
+        if (kp_is_ending)
+            kp_thread_divert(thread);
         thread->drain_last = atomic_load_explicit(&thread->retired, memory_order_acquire);
         thread->drain_to = atomic_load_explicit(&thread->head, memory_order_acquire);
     }
     kp_journal_drain(writer);
     uint64_t launches = 0;
-    for (struct kp_thread *thread = first; thread; thread = thread->next)
+    for (struct kp_thread *thread = first, *before = NULL, *next; thread; thread = next) {
         launches += drain_ring(thread, writer);
-    release_retired();
+        next = thread->next;
+        if (thread->drain_last)
+            release(thread, before);
+        else
+            before = thread;
+    }
     return launches;
 }

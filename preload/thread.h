@@ -34,7 +34,7 @@ _Static_assert(KP_SAMPLES > KP_RING_SIZE / KP_SAMPLE_INTERVAL,
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each side has its own cache lines
 struct kp_thread {
     _Atomic uint64_t head;
-    uint64_t limit;              /* the producer may fill up to here without a look at `tail` */
+    _Atomic uint64_t limit;      /* the producer may fill up to here without a look at `tail` */
     uint64_t chores_at;          /* commit.c has something to do when `head` gets here */
     uint64_t sample_at, note_at; /* two such things */
     uint64_t noted;              /* auto mode has seen the calls up to here */
@@ -65,7 +65,13 @@ KP_SLOW bool kp_thread_make_room_slow(struct kp_thread *thread);
 
 KP_INLINE bool kp_thread_has_room(const struct kp_thread *thread)
 {
-    return KP_PEEK(thread->head) != thread->limit;
+    return KP_PEEK(thread->head) < KP_PEEK(thread->limit);
+}
+
+/* Sends the thread's next call the long way, through kp_record_call. From any thread. */
+static inline void kp_thread_divert(struct kp_thread *thread)
+{
+    thread->limit = 0;
 }
 
 KP_INLINE struct kp_call_record *kp_thread_next(struct kp_thread *thread)

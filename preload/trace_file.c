@@ -72,26 +72,42 @@ static bool is_ours(const struct kp_trace_file *file)
            status.st_ino == file->inode && status.st_nlink > 0;
 }
 
+/* A program that closes every descriptor may have reused our number for a file of its own. */
+static int reopen_if_closed(struct kp_trace_file *file)
+{
+    if (is_ours(file))
+        return 0;
+    file->descriptor = open_high(file->path, 0);
+    if (file->descriptor < 0)
+        return errno;
+    if (is_ours(file))
+        return 0;
+    close(file->descriptor);
+    return ESTALE;
+}
+
 int kp_trace_file_append(struct kp_trace_file *file, const void *data, size_t size)
 {
-    /* A program that closes every descriptor may have reused our number for a file of its own. */
-    if (!is_ours(file)) {
-        file->descriptor = open_high(file->path, 0);
-        if (file->descriptor < 0)
-            return errno;
-        if (!is_ours(file)) {
-            close(file->descriptor);
-            return ESTALE;
-        }
+    int error = reopen_if_closed(file);
+    if (!error)
+        error = kp_descriptor_sink(&file->descriptor, data, size);
+    if (!error) {
+        file->earlier_size = file->size;
+        file->size += (off_t)size;
     }
-    int error = kp_descriptor_sink(&file->descriptor, data, size);
-    file->size += error ? 0 : (off_t)size;
     return error;
 }
 
-bool kp_trace_file_trim(struct kp_trace_file *file)
+int kp_trace_file_trim(struct kp_trace_file *file)
 {
-    return is_ours(file) && ftruncate(file->descriptor, file->size) == 0;
+    int error = reopen_if_closed(file);
+    return error || ftruncate(file->descriptor, file->size) == 0 ? error : errno;
+}
+
+int kp_trace_file_take_back(struct kp_trace_file *file)
+{
+    file->size = file->earlier_size;
+    return kp_trace_file_trim(file);
 }
 
 const char *kp_trace_file_short_path(const struct kp_trace_file *file)

@@ -10,17 +10,20 @@ struct kp_trace_file {
     int descriptor;
     dev_t device;
     ino_t inode;
-    off_t size; /* up to the end of the last append that succeeded */
+    off_t size, earlier_size; /* after and before the last append that succeeded */
 };
 
 /* Returns 0 or an errno value. Either way `path` is set. */
 int kp_trace_file_create(struct kp_trace_file *file);
 
-/* Returns 0 or an errno value. */
+/* These return 0 or an errno value. */
 int kp_trace_file_append(struct kp_trace_file *file, const void *data, size_t size);
 
-/* Takes back what a failed append wrote, which frees its room. Says whether that was done. */
-bool kp_trace_file_trim(struct kp_trace_file *file);
+/* Removes what a failed append wrote, which frees its room. */
+int kp_trace_file_trim(struct kp_trace_file *file);
+
+/* Removes the last append that succeeded. */
+int kp_trace_file_take_back(struct kp_trace_file *file);
 
 /* The path as seen from where the program was started. */
 const char *kp_trace_file_short_path(const struct kp_trace_file *file);

@@ -1,5 +1,6 @@
 #include "preload/worker.h"
 
+#include "preload/last_thread.h"
 #include "preload/recorder.h"
 
 #include <linux/futex.h>
@@ -9,7 +10,8 @@
 
 enum {
     WAKE = 1,
-    STOP = 2
+    STOP = 2,
+    NAP_NS = 100 * 1000,
 };
 
 static void *work(void *context)
@@ -17,14 +19,20 @@ static void *work(void *context)
     struct kp_worker *worker = context;
     kp_local.busy = true;
     pthread_setname_np(pthread_self(), worker->name);
+    kp_count_own_thread(1);
     for (;;) {
         bool last = atomic_fetch_and(&worker->signals, ~WAKE) & STOP;
+        worker->begun++;
         worker->round(last);
+        worker->finished++;
         if (last)
-            return NULL;
+            break;
         struct timespec period = {.tv_nsec = worker->period_ns};
-        syscall(SYS_futex, &worker->signals, FUTEX_WAIT_PRIVATE, 0, &period, NULL, 0);
+        if (syscall(SYS_futex, &worker->signals, FUTEX_WAIT_PRIVATE, 0, &period, NULL, 0) != 0)
+            kp_exit_if_deserted();
     }
+    kp_count_own_thread(-1);
+    return NULL;
 }
 
 bool kp_worker_start(struct kp_worker *worker)
@@ -46,6 +54,21 @@ static void post(struct kp_worker *worker, int signal)
 void kp_worker_wake(struct kp_worker *worker)
 {
     post(worker, WAKE);
+}
+
+void kp_worker_yield(void)
+{
+    syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
+}
+
+bool kp_worker_await(struct kp_worker *worker, int limit_seconds)
+{
+    uint64_t round = worker->begun + 1;
+    uint64_t deadline = kp_clock(CLOCK_MONOTONIC_COARSE) + (uint64_t)limit_seconds * 1000000000;
+    kp_worker_wake(worker);
+    while (worker->finished < round && kp_clock(CLOCK_MONOTONIC_COARSE) < deadline)
+        kp_worker_yield();
+    return worker->finished >= round;
 }
 
 bool kp_worker_stop(struct kp_worker *worker, int limit_seconds)

@@ -1,14 +1,18 @@
 #include "trace/writer.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
 enum {
     CHUNK_TARGET = 1 << 20,
     SECTION_ROWS = 4096, /* each column is a pass over these rows, so they should stay in cache */
     COMPRESSION_LEVEL = 1,
+    LARGEST_SECTION = CHUNK_TARGET + KP_MAX_STRING_SIZE + 1024, /* of strings; tables are smaller */
+    LARGEST_CHUNK = CHUNK_TARGET + LARGEST_SECTION,
 };
 
 static void begin_chunk(struct kp_writer *writer)
@@ -24,19 +28,24 @@ static void begin_chunk(struct kp_writer *writer)
 void kp_writer_init(struct kp_writer *writer, kp_sink *sink, void *context, uint64_t sequence)
 {
     *writer = (struct kp_writer){.sink = sink, .context = context, .sequence = sequence};
-    begin_chunk(writer);
-    writer->compressor = ZSTD_createCCtx();
-    if (!writer->compressor) {
+    size_t size = ZSTD_estimateCStreamSize(COMPRESSION_LEVEL);
+    writer->workspace = malloc(size);
+    writer->compressor = writer->workspace ? ZSTD_initStaticCCtx(writer->workspace, size) : NULL;
+    if (!writer->compressor || !kp_bytes_reserve(&writer->payload, LARGEST_CHUNK) ||
+        !kp_bytes_reserve(&writer->section, LARGEST_SECTION) ||
+        !kp_bytes_reserve(&writer->scratch, ZSTD_compressBound(LARGEST_CHUNK))) {
         writer->error = ENOMEM;
         return;
     }
+    begin_chunk(writer);
     ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_contentSizeFlag, 1);
     ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
 }
 
 void kp_writer_deinit(struct kp_writer *writer)
 {
-    ZSTD_freeCCtx(writer->compressor);
+    free(writer->workspace);
     kp_bytes_deinit(&writer->payload);
     kp_bytes_deinit(&writer->section);
     kp_bytes_deinit(&writer->scratch);

@@ -2,6 +2,7 @@
  *
  * Records reach the file in the order they are added. The first failure is latched in `error`
  * (an errno value), after which nothing more is written: the file stays readable up to there.
+ * All memory is allocated at the start, so writing never waits for the lock of malloc.
  */
 #pragma once
 
@@ -21,6 +22,7 @@ struct kp_writer {
     uint64_t events, first_time, last_time; /* of the current chunk's records that have a span */
     struct kp_bytes payload, section, scratch;
     struct ZSTD_CCtx_s *compressor;
+    void *workspace; /* holds the compressor */
 };
 
 /* To append to a file, give the number of chunks it has as `sequence`. */

@@ -42,13 +42,24 @@ def test_imports_only_glibc():
 
 def test_exports_only_its_hooks():
     hooks = {*table(), "cuGetProcAddress", "cuGetProcAddress_v2", "dlsym", "InitializeInjection"}
+    hooks |= {"_exit", "_Exit", "kill", "killpg", "fexecve"}
+    hooks |= {"exec" + form for form in ["l", "lp", "le", "v", "vp", "ve", "vpe", "veat"]}
+    hooks |= {
+        "sigaction",
+        "sigset",
+        "signal",
+        "ssignal",
+        "bsd_signal",
+        "sysv_signal",
+        "__sysv_signal",
+    }
     assert symbols("--defined-only") == hooks | {"InitializeInjectionNvtx2", *table("opencl")}
 
 
-def test_imports_nothing_that_exits_prints_or_handles_signals():
+def test_imports_nothing_that_prints_or_forks():
     imports = {name.split("@")[0] for name in symbols("--undefined-only")}
     assert "write" in imports
-    assert not imports & {"exit", "printf", "puts", "stdout", "sigaction", "signal", "fork"}
+    assert not imports & {"printf", "puts", "stdout", "fork"}
 
 
 def test_static_tls_is_a_few_words():

@@ -152,13 +152,9 @@ def test_child_forked_before_initialisation_records_its_own(tmp_path):
     ("ending", "status"),
     [
         ("os.kill(os.getpid(), 9)", -signal.SIGKILL),
-        ("os.kill(os.getpid(), 15)", -signal.SIGTERM),
-        ("raise KeyboardInterrupt", -signal.SIGINT),
         ("import resource; resource.setrlimit(4, (0, 0)); ctypes.string_at(8)", -signal.SIGSEGV),
-        ("os._exit(5)", 5),
-        ("os.execlp('true', 'true')", 0),
     ],
-    ids=["kill", "terminate", "interrupt", "segfault", "_exit", "exec"],
+    ids=["kill", "segfault"],
 )
 def test_abrupt_end_leaves_a_readable_incomplete_trace(tmp_path, ending, status):
     body = f"""

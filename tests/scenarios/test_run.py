@@ -103,7 +103,7 @@ def test_forwards_a_signal_and_still_reports(waiting, name):
         process.send_signal(signal.Signals[name])
         shown = process.communicate(timeout=300)[1]
     assert process.returncode == signal.Signals[name]
-    assert b"awaiting" in shown and b"incomplete" in shown
+    assert b"awaiting" in shown and b"incomplete" not in shown
 
 
 def test_ctrl_c_reaches_the_program_once(waiting):

@@ -1,0 +1,28 @@
+#include "preload/libc.h"
+
+#include "preload/driver.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+static void *_Atomic entries[KP_LIBC_COUNT];
+static atomic_bool found;
+
+__attribute__((constructor)) static void find_entries(void)
+{
+#define NAME(name) #name,
+    static const char *const names[] = {KP_LIBC_FUNCTIONS(NAME)};
+    int error = errno;
+    for (int i = 0; i < KP_LIBC_COUNT; i++)
+        entries[i] = kp_probe_symbol(RTLD_NEXT, names[i]);
+    found = true;
+    errno = error;
+}
+
+void *kp_libc_next(enum kp_libc_function function)
+{
+    /* Another library's constructor may run before ours. */
+    if (!found)
+        find_entries();
+    return entries[function];
+}
