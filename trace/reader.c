@@ -11,7 +11,7 @@ enum {
 struct column {
     struct kp_cursor deltas;
     uint64_t value;
-    struct kp_column field;
+    struct kp_record_column field;
 };
 
 static enum kp_read_status read_header(struct kp_reader *reader)

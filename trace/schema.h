@@ -20,13 +20,13 @@ enum {
     KP_MAX_COLUMNS = 16,
 };
 
-struct kp_column {
+struct kp_record_column {
     uint8_t offset, width;
 };
 
 struct kp_schema {
     size_t record_size;
-    struct kp_column columns[KP_MAX_COLUMNS]; /* ends at width 0 */
+    struct kp_record_column columns[KP_MAX_COLUMNS]; /* ends at width 0 */
 };
 
 /* Indexed by kind. Strings have no columns and a record size of one byte. */
