@@ -4,6 +4,7 @@ import re
 
 import pytest
 from explained import explain
+from support import ROOT
 
 FILES = {
     "none": "/site-packages/cuda/driver.py",
@@ -61,6 +62,9 @@ HAZARDS = [
 ]
 
 
+PIECE = r'"((?:[^"\\\n]|\\.)*)"|(KP_\w+_CAVEAT)'
+
+
 def check(advice):
     for change, condition in HAZARDS:
         assert not re.search(change, advice) or re.search(condition, advice), advice
@@ -88,3 +92,22 @@ def test_time_steps_are_never_sent_into_a_parallel_loop(tmp_path, framework):
     advice = advice_for(tmp_path, framework, "launch-bound", loop(dict(STEPS)["launch-bound"]))
     assert "loop inside" not in advice
     assert ("ti.static(range(n))" if framework == "taichi" else "time step") in advice
+
+
+def test_advice_that_no_script_here_draws_out_has_its_condition_too():
+    def text_of(literals):
+        return "".join(
+            caveats[name] if name else text for text, name in re.findall(PIECE, literals)
+        )
+
+    header = (ROOT / "analyzer/frameworks/caveats.h").read_text()
+    caveats = dict(re.findall(r'(KP_\w+_CAVEAT)[\s\\]+"(.*)"', header))
+    sources = [*ROOT.glob("analyzer/frameworks/*.c"), *ROOT.glob("analyzer/explain/rules/*.c")]
+    texts = [
+        text_of(match[0])
+        for source in sources
+        for match in re.finditer(rf"(?:(?:{PIECE})\s*)+", source.read_text())
+    ]
+    assert sum("clFinish" in text or "pauses between kernels" in text for text in texts) > 5
+    for text in texts:
+        check(text)
