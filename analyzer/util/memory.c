@@ -39,17 +39,28 @@ void *kp_checked(void *allocation)
     return allocation;
 }
 
+static void *enlarge(void *items, size_t *capacity, size_t item_size)
+{
+    *capacity += *capacity / 2 + 8;
+    return prefer_huge_pages(kp_checked(reallocarray(items, *capacity, item_size)),
+                             *capacity * item_size);
+}
+
+void *kp_pool_adopt(struct kp_pool *pool, void *allocation)
+{
+    __typeof__(pool->allocations) *all = &pool->allocations;
+    if (all->count == all->capacity)
+        all->items = enlarge(all->items, &all->capacity, sizeof *all->items);
+    return all->items[all->count++] = allocation;
+}
+
 void *kp_grow(struct kp_pool *pool, void *items, size_t *capacity, size_t item_size)
 {
-    void **owner = &items;
-    if (pool && !items)
-        owner = KP_PUSH(pool->allocations, NULL);
-    else if (pool)
-        for (owner = &pool->allocations.items[pool->allocations.count - 1]; *owner != items;)
-            owner--;
-    *capacity += *capacity / 2 + 8;
-    *owner = kp_checked(reallocarray(items, *capacity, item_size));
-    return prefer_huge_pages(*owner, *capacity * item_size);
+    for (size_t i = pool && items ? pool->allocations.count : 0; i--;)
+        if (pool->allocations.items[i] == items)
+            return pool->allocations.items[i] = enlarge(items, capacity, item_size);
+    items = enlarge(items, capacity, item_size);
+    return pool ? kp_pool_adopt(pool, items) : items;
 }
 
 /* Merges two neighbouring sorted runs. Only the items that are out of place move. */
@@ -80,11 +91,6 @@ void kp_merge_sort(void *items, size_t count, size_t size, kp_item_order *compar
                   compare, spare);
         }
     free(spare);
-}
-
-void *kp_pool_adopt(struct kp_pool *pool, void *allocation)
-{
-    return *KP_PUSH(pool->allocations, allocation);
 }
 
 void *kp_pool_zeroed(struct kp_pool *pool, size_t count, size_t size)

@@ -23,7 +23,7 @@ void kp_keep_freed_memory(void);
         type *items; /* NOLINT(bugprone-macro-parentheses) */ \
         size_t count, capacity;                               \
     }
-/* An array that grows in a pool is freed with it, and must always grow in that one. */
+/* An array that grows in a pool is freed with it, and must keep growing in that one. */
 #define KP_PUSH_IN(pool, array, ...)                                                    \
     ((array).items =                                                                    \
          (array).count < (array).capacity                                               \

@@ -37,7 +37,7 @@ void kp_reset_plan(struct kp_inquiry *inquiry)
 
 static bool in_each_step(const struct kp_window *window, size_t count, size_t steps)
 {
-    return window->loop_steps && (double)count / (double)steps >= KP_EACH_STEP;
+    return window->loop_steps && steps && (double)count / (double)steps >= KP_EACH_STEP;
 }
 
 /* The gain over the steps of ordinary length alone. */
