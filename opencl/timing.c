@@ -167,7 +167,7 @@ static void collect_if_free(const struct kp_cl_command *wait, bool sweeps, long 
         return;
     collect(wait, sweeps);
     pthread_mutex_unlock(&collector);
-    if (kp_local.thread)
+    if (kp_local.id)
         kp_record_own_time(start);
 }
 

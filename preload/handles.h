@@ -41,13 +41,13 @@ static inline uint32_t kp_shape_id(struct kp_id_cache *cache, uint64_t kernel,
     return id;
 }
 
-/* `context` counts only for the two default streams. */
+/* `context` counts only for the two default streams. Threads may share a cache. */
 static inline uint32_t kp_stream_id(struct kp_id_cache *cache, uint64_t context, uint64_t stream,
                                     uint32_t thread)
 {
     uint64_t generation = KP_PEEK(kp_stream_generation);
-    uint64_t key =
-        kp_hash(KP_KEY_STREAM + (generation << 32), stream) ^ kp_hash(KP_KEY_STREAM + 1, context);
+    uint64_t key = kp_hash(KP_KEY_STREAM + (generation << 32), stream) ^
+                   kp_hash(KP_KEY_STREAM + 1 + ((uint64_t)thread << 32), context);
     uint32_t id = kp_id_cache_get(cache, key);
     if (!id)
         kp_id_cache_put(cache, key, id = kp_stream_id_slow(context, stream, thread));

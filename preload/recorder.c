@@ -18,7 +18,7 @@ __thread struct kp_local kp_local;
 void kp_record_own_time(uint64_t start)
 {
     int error = errno;
-    uint32_t thread = kp_local.thread ? kp_local.thread->id : (uint32_t)gettid();
+    uint32_t thread = kp_local.id ? kp_local.id : (uint32_t)gettid();
     uint64_t end = kp_now();
     /* The two ends may come from the tick clock and the real clock. */
     struct kp_overhead_record record = {start, end > start ? end - start : 0, thread,
@@ -28,40 +28,32 @@ void kp_record_own_time(uint64_t start)
 }
 
 /* Only a call that succeeds shows that there is a GPU to profile. */
-static KP_SLOW struct kp_thread *join_session_slow(const struct kp_observed_call *call)
+static KP_SLOW bool join_session_slow(const struct kp_observed_call *call)
 {
     if (call->result == 0)
         kp_session_start(call->id < kp_call_count);
     if (kp_session_state == KP_IDLE || kp_session_state == KP_STOPPED)
-        return NULL;
-    if (!kp_local.thread && !kp_thread_create(&kp_local.thread)) {
-        kp_journal_count_drops(1);
-        return NULL;
-    }
+        return false;
     /* Another thread is starting the session. It may need a lock that this one holds. */
     for (uint64_t deadline = kp_clock(CLOCK_MONOTONIC_COARSE) + 100000000;
          kp_session_state == KP_STARTING && kp_clock(CLOCK_MONOTONIC_COARSE) < deadline;)
         sched_yield();
     if (kp_session_state != KP_RECORDING) {
         kp_journal_count_drops(1);
-        return NULL;
+        return false;
     }
+    kp_local.id = (uint32_t)gettid();
     kp_call_clock_init();
+    /* The first loan may make a state, which takes time. */
+    struct kp_thread *thread = kp_local.thread ? NULL : kp_thread_borrow();
+    if (thread && !kp_local.thread)
+        kp_thread_give_back(thread);
     kp_record_own_time(call->end);
-    return kp_local.thread;
+    return true;
 }
 
-KP_INLINE bool record(const struct kp_observed_call *call)
+KP_INLINE bool record(struct kp_thread *thread, const struct kp_observed_call *call)
 {
-    struct kp_thread *thread = kp_local.thread;
-    if (KP_UNLIKELY(!thread ||
-                    atomic_load_explicit(&kp_session_state, memory_order_acquire) != KP_RECORDING))
-        thread = join_session_slow(call);
-    if (!thread)
-        return false;
-    if (KP_UNLIKELY(!KP_PEEK(kp_session_has_cuda)) && call->id < kp_call_count && call->result == 0)
-        kp_session_add_cuda();
-
     /* A call that is not kept is still described: it may begin a capture or end a handle's life. */
     bool paused = KP_UNLIKELY(KP_PEEK(kp_level) == KP_LEVEL_PAUSED);
     if (paused && kp_is_submission(kp_calls[call->id].category)) {
@@ -91,7 +83,20 @@ KP_INLINE bool record(const struct kp_observed_call *call)
 
 KP_HOT bool kp_record_call(const struct kp_observed_call *call)
 {
-    bool kept = record(call);
+    if (KP_UNLIKELY(!kp_local.id || atomic_load_explicit(&kp_session_state, memory_order_acquire) !=
+                                        KP_RECORDING) &&
+        !join_session_slow(call))
+        return false;
+    if (KP_UNLIKELY(!KP_PEEK(kp_session_has_cuda)) && call->id < kp_call_count && call->result == 0)
+        kp_session_add_cuda();
+    struct kp_thread *thread = KP_LIKELY(kp_local.thread) ? kp_local.thread : kp_thread_borrow();
+    if (KP_UNLIKELY(!thread)) {
+        kp_journal_count_drops(1);
+        return false;
+    }
+    bool kept = record(thread, call);
+    if (KP_UNLIKELY(!kp_local.thread))
+        kp_thread_give_back(thread);
     if (KP_UNLIKELY(KP_PEEK(kp_is_ending)))
         kp_ending_hold();
     return kept;

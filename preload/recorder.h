@@ -9,9 +9,11 @@
 
 /* Small, since static TLS is scarce when the library is opened late. */
 struct kp_local {
-    struct kp_thread *thread;
-    uint32_t correlation; /* of the call in flight */
-    bool busy;            /* inside the driver or kprobe: further calls are not the program's */
+    struct kp_thread *thread; /* if it owns one */
+    uint32_t id;              /* 0 until it has joined the session */
+    uint32_t loans;           /* of a shared state */
+    uint32_t correlation;     /* of the call in flight */
+    bool busy;                /* inside the driver or kprobe: further calls are not the program's */
     bool in_journal;
 };
 

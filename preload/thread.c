@@ -7,13 +7,28 @@
 #include "preload/output.h"
 #include "preload/recorder.h"
 
-#include <pthread.h>
+#include <limits.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum {
-    BUSY_CALLS = 1024
+    BUSY_CALLS = 1024,
+    /* A state takes 3 MiB in a busy thread, and 7 MiB with its caches of stacks full. */
+    MOST_OWNED = 4,
+    FREELY_OWNED = 2, /* the rest are kept for threads that prove busy */
+    SHARED = 2,
+    NOTABLE_WAIT_NS = 2000,
 };
+
+static const uint64_t deadlock_ns = 3000000000;
+
+static struct shared {
+    _Alignas(KP_CACHE_LINE) pthread_mutex_t lock;
+    struct kp_thread *state;
+    _Atomic uint64_t loans;
+} shared[SHARED] = {[0 ... SHARED - 1] = {PTHREAD_MUTEX_INITIALIZER}};
+
+static _Atomic int owned; /* those of threads that have ended count until they are drained */
 
 /* Threads add themselves at the front; only the writing thread follows or changes the links. */
 static struct kp_thread *_Atomic threads;
@@ -33,28 +48,80 @@ static void create_exit_key(void)
     has_exit_key = pthread_key_create(&exit_key, retire) == 0;
 }
 
-struct kp_thread *kp_thread_create(struct kp_thread **owner)
+static struct kp_thread *create(pthread_mutex_t *lock)
 {
     struct kp_thread *thread =
         mmap(NULL, sizeof *thread, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (thread == MAP_FAILED)
         return NULL;
     madvise(thread, sizeof *thread, MADV_NOHUGEPAGE);
-    thread->id = (uint32_t)gettid();
+    thread->lock = lock;
     thread->sample_at = KP_SAMPLE_INTERVAL;
     /* Small at first, so that the ids of a loop lie on a few pages. */
     thread->ids = (struct kp_id_cache){thread->id_slots, KP_THREAD_CACHE_SLOTS / 16, 0,
                                        KP_THREAD_CACHE_SLOTS};
-    *owner = thread;
-
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_exit_key);
-    if (has_exit_key)
-        pthread_setspecific(exit_key, owner);
-
     while (!atomic_compare_exchange_weak(&threads, &thread->next, thread)) {
     }
     return thread;
+}
+
+static bool try_to_own(int most)
+{
+    if (KP_PEEK(owned) >= most)
+        return false;
+    struct kp_thread *thread = owned++ < most ? create(NULL) : NULL;
+    if (!thread) {
+        owned--;
+        return false;
+    }
+    thread->id = kp_local.id;
+    kp_local.thread = thread;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_exit_key);
+    if (has_exit_key)
+        pthread_setspecific(exit_key, &kp_local.thread);
+    return true;
+}
+
+/* Gives up if the holder does not move: it may need a lock of the driver's or the loader's, which
+ * this thread holds. */
+static KP_SLOW bool wait_for(struct shared *place)
+{
+    uint64_t start = kp_now(), loans;
+    int error;
+    do {
+        loans = place->loans;
+        struct timespec deadline = kp_lock_deadline(deadlock_ns);
+        error = pthread_mutex_timedlock(&place->lock, &deadline);
+    } while (error && place->loans != loans);
+    if (kp_now() - start >= NOTABLE_WAIT_NS)
+        kp_record_own_time(start);
+    return !error;
+}
+
+struct kp_thread *kp_thread_borrow(void)
+{
+    kp_local.loans += kp_local.loans < BUSY_CALLS;
+    if (try_to_own(kp_local.loans < BUSY_CALLS ? FREELY_OWNED : MOST_OWNED))
+        return kp_local.thread;
+    /* Always the same one, which has this thread's stacks in its caches. */
+    struct shared *place = &shared[kp_hash(0, kp_local.id) % SHARED];
+    if (pthread_mutex_trylock(&place->lock) != 0 && !wait_for(place))
+        return try_to_own(INT_MAX) ? kp_local.thread : NULL;
+    atomic_store_explicit(&place->loans, KP_PEEK(place->loans) + 1, memory_order_relaxed);
+    if (!place->state && !(place->state = create(&place->lock))) {
+        pthread_mutex_unlock(&place->lock);
+        return NULL;
+    }
+    place->state->id = kp_local.id;
+    /* No batch of calls is left for auto mode to see later: this thread may make no more. */
+    place->state->note_at = place->state->chores_at = 0;
+    return place->state;
+}
+
+void kp_thread_give_back(struct kp_thread *thread)
+{
+    pthread_mutex_unlock(thread->lock);
 }
 
 static bool find_room(struct kp_thread *thread)
@@ -97,8 +164,8 @@ static void write_samples(struct kp_thread *thread, uint64_t tail, uint64_t end,
          head += KP_SAMPLE_INTERVAL) {
         const struct kp_call_record *call = &thread->ring[(head - 1) % KP_RING_SIZE];
         records[count++] = (struct kp_overhead_record){call->start + call->duration,
-                                                       *kp_thread_sample(thread, head), thread->id,
-                                                       KP_OVERHEAD_SAMPLE};
+                                                       *kp_thread_sample(thread, head),
+                                                       call->thread, KP_OVERHEAD_SAMPLE};
     }
     if (count)
         kp_writer_add(writer, KP_RECORD_OVERHEAD, records, count);
@@ -138,6 +205,7 @@ static void release(struct kp_thread *thread, struct kp_thread *before)
         before->next = thread->next;
     }
     munmap(thread, sizeof *thread);
+    owned--;
 }
 
 uint64_t kp_threads_drain(struct kp_writer *writer)

@@ -4,6 +4,9 @@
  * a record and then releases `head`; the consumer encodes records and then releases `tail`. With
  * the ring full, the thread lets the consumer catch up. If that is held up by the disk, for which
  * the program never waits, the call is dropped and counted.
+ *
+ * Such a state grows to megabytes, so only a few threads own one. The others borrow a shared one
+ * for each call, under a lock, and take none of the short ways.
  */
 #pragma once
 
@@ -15,6 +18,7 @@
 #include "preload/tick_clock.h"
 #include "trace/writer.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 enum {
@@ -38,7 +42,8 @@ struct kp_thread {
     uint64_t chores_at;          /* commit.c has something to do when `head` gets here */
     uint64_t sample_at, note_at; /* two such things */
     uint64_t noted;              /* auto mode has seen the calls up to here */
-    uint32_t id;
+    uint32_t id;                 /* of the thread that has it */
+    pthread_mutex_t *lock;       /* if it is shared */
     struct kp_tick_clock clock;
     struct kp_id_cache ids;
     _Atomic uint64_t dropped;
@@ -57,8 +62,10 @@ struct kp_thread {
     struct kp_call_record ring[KP_RING_SIZE];
 };
 
-/* Makes the calling thread's state and stores it in `*owner`, which is cleared when it exits. */
-struct kp_thread *kp_thread_create(struct kp_thread **owner);
+/* For a thread that owns no state. Returns one that it now owns, in `kp_local.thread`, or one that
+ * it must give back after this call, or NULL if memory has run out. */
+struct kp_thread *kp_thread_borrow(void);
+void kp_thread_give_back(struct kp_thread *thread);
 
 /* Moves `limit` on, or counts a drop and returns false. */
 KP_SLOW bool kp_thread_make_room_slow(struct kp_thread *thread);
