@@ -1,9 +1,15 @@
 #include "analyzer/frameworks/framework.h"
 
+#include "analyzer/util/text.h"
+
 /* sync, allocations, index upload, look-up, the accessor kernel, frees; a read also has a download
  * and a second sync. The first access also loads the kernel, which stays a load. */
-static void match_field(struct kp_matcher *matcher, ptrdiff_t launch, enum kp_role role)
+static void match_field(struct kp_matcher *matcher, ptrdiff_t launch)
 {
+    enum kp_role role = kp_has_prefix(kp_launched_name(matcher->timeline, kp_peek(matcher, launch)),
+                                      "snode_reader_")
+                            ? KP_ROLE_READ
+                            : KP_ROLE_WRITE;
     ptrdiff_t first = launch, last = launch;
     for (const struct kp_call *call;
          call = kp_peek(matcher, first - 1),
@@ -19,16 +25,6 @@ static void match_field(struct kp_matcher *matcher, ptrdiff_t launch, enum kp_ro
     if (role == KP_ROLE_READ && kp_peek(matcher, last + 1)->category == KP_SYNC_STREAM)
         last++;
     kp_mark_access(matcher, first, launch, last, role);
-}
-
-static void match_reader(struct kp_matcher *matcher, ptrdiff_t launch)
-{
-    match_field(matcher, launch, KP_ROLE_READ);
-}
-
-static void match_writer(struct kp_matcher *matcher, ptrdiff_t launch)
-{
-    match_field(matcher, launch, KP_ROLE_WRITE);
 }
 
 /* A staging buffer is allocated, cleared, copied down and up, and freed. The copy between it and
@@ -83,8 +79,8 @@ const struct kp_framework kp_taichi_framework = {
     .core = "_lib/core/taichi_python",
     .pools_each_launch = true,
     .overheads = {15000, 50000, 250000, 250000},
-    .accessors = (const struct kp_accessor[]){{"^snode_reader_", match_reader},
-                                              {"^snode_writer_", match_writer},
+    .accessors = (const struct kp_accessor[]){{"^snode_reader_", match_field},
+                                              {"^snode_writer_", match_field},
                                               {0}},
     .match_allocation = match_ndarray,
     .advice = advice,

@@ -25,10 +25,9 @@ kp_paths kp_traces_in(const char *directory, struct kp_pool *pool)
     DIR *listing = opendir(directory);
     for (const struct dirent *entry; listing && (entry = readdir(listing));)
         if (kp_has_suffix(entry->d_name, ".kpt"))
-            KP_PUSH(paths, kp_format(pool, "%s/%s", directory, entry->d_name));
+            KP_PUSH_IN(pool, paths, kp_format(pool, "%s/%s", directory, entry->d_name));
     if (listing)
         closedir(listing);
-    kp_pool_adopt(pool, paths.items);
     return paths;
 }
 

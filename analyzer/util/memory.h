@@ -87,5 +87,10 @@ char *kp_vformat(struct kp_pool *pool, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0), returns_nonnull));
 void kp_pool_deinit(struct kp_pool *pool);
 
+static inline const char *kp_keep(struct kp_pool *pool, const char *text)
+{
+    return text ? kp_format(pool, "%s", text) : NULL;
+}
+
 #define KP_NEW(pool, type, count) ((type *)kp_pool_zeroed(pool, count, sizeof(type)))
 #define KP_SCRATCH(name) KP_CLEANUP(kp_pool_deinit) struct kp_pool name = {0}

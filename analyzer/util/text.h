@@ -32,3 +32,9 @@ const char *kp_duration(struct kp_pool *pool, int64_t nanoseconds);
 const char *kp_number(struct kp_pool *pool, uint64_t number);
 /* "1 read", "2,000 reads", "3 launches", "2 copies" */
 const char *kp_quantity(struct kp_pool *pool, uint64_t number, const char *noun);
+
+/* "3", "0.25", "12,000" */
+const char *kp_rate(struct kp_pool *pool, double count);
+
+/* "16 B", "2.05 kB", "268 MB" */
+const char *kp_bytes(struct kp_pool *pool, double bytes);

@@ -1,6 +1,6 @@
 #include "analyzer/explain/compare/fairness.h"
 
-#include "analyzer/explain/compare/amounts.h"
+#include "analyzer/util/text.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,4 @@
 analyzer_sources += files(
-  'amounts.c',
   'comparison.c',
   'difference.c',
   'fairness.c',

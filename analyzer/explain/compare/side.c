@@ -20,11 +20,6 @@ struct addition {
     double *ns_by_shape;
 };
 
-static const char *keep(struct kp_side *side, const char *text)
-{
-    return text ? kp_format(&side->pool, "%s", text) : NULL;
-}
-
 const struct kp_tally *kp_find_tally(const kp_tallies *tallies, const char *name)
 {
     KP_EACH (tally, *tallies)
@@ -45,7 +40,7 @@ static struct kp_tally *count(struct addition *addition, kp_tallies *tallies, co
         const struct kp_tally *known = kp_find_tally(tallies, shown);
         if (!known)
             known = KP_PUSH_IN(&addition->side->pool, *tallies,
-                               (struct kp_tally){.name = keep(addition->side, shown)});
+                               (struct kp_tally){.name = kp_keep(&addition->side->pool, shown)});
         row = (uint32_t)(known - tallies->items) + 1;
         kp_map_put(&addition->rows, key, row);
     }
@@ -194,12 +189,12 @@ static void note_origin(struct kp_side *side, const struct kp_analysis *analysis
     const struct kp_timeline *timeline = analysis->timeline;
     const char *device = timeline->devices.count ? timeline->devices.items[0].name : NULL;
     if (!side->runs.count) {
-        side->command =
-            keep(side, analysis->command ? analysis->brief_command : basename(timeline->path));
-        side->device = keep(side, device);
-        side->tool = keep(side, timeline->tool);
-        side->driver = keep(side, kp_property(timeline, "driver"));
-        side->python = keep(side, kp_property(timeline, "python"));
+        side->command = kp_keep(&side->pool, analysis->command ? analysis->brief_command
+                                                               : basename(timeline->path));
+        side->device = kp_keep(&side->pool, device);
+        side->tool = kp_keep(&side->pool, timeline->tool);
+        side->driver = kp_keep(&side->pool, kp_property(timeline, "driver"));
+        side->python = kp_keep(&side->pool, kp_property(timeline, "python"));
         side->first_rank = analysis->rank;
     }
     side->mixes_commands |= differ(side->command, analysis->brief_command);
@@ -211,9 +206,9 @@ static void note_origin(struct kp_side *side, const struct kp_analysis *analysis
         KP_EACH (doubt, side->doubts)
             wanted &= differ(doubt->kind, warning->kind);
         if (wanted)
-            KP_PUSH_IN(
-                &side->pool, side->doubts,
-                (struct kp_warning){keep(side, warning->kind), keep(side, warning->message)});
+            KP_PUSH_IN(&side->pool, side->doubts,
+                       (struct kp_warning){kp_keep(&side->pool, warning->kind),
+                                           kp_keep(&side->pool, warning->message)});
     }
 }
 

@@ -19,11 +19,6 @@ const char *kp_measure_name(int measure)
                                       : names[measure - KP_ACCOUNT_COUNT];
 }
 
-static const char *keep(struct kp_job *job, const char *text)
-{
-    return text ? kp_format(&job->pool, "%s", text) : NULL;
-}
-
 static void note_identity(struct kp_job *job, const struct kp_analysis *analysis)
 {
     const struct kp_timeline *timeline = analysis->timeline;
@@ -32,7 +27,7 @@ static void note_identity(struct kp_job *job, const struct kp_analysis *analysis
                                      timeline->calls.items[timeline->calls.count - 1].end};
     int64_t world_size = KP_MAX(analysis->world_size, 0);
     if (!job->members.count) {
-        job->command = keep(job, analysis->brief_command);
+        job->command = kp_keep(&job->pool, analysis->brief_command);
         job->world_size = world_size;
         job->together = running;
         job->ranked = job->looping = true;
@@ -51,8 +46,8 @@ static void add_member(struct kp_job *job, const struct kp_analysis *analysis)
     const struct kp_explanation *explanation = &analysis->explanation;
     const struct kp_ledger *ledger = &explanation->ledger;
     struct kp_member member = {job->processes,
-                               keep(job, analysis->timeline->path),
-                               keep(job, kp_property(analysis->timeline, "host")),
+                               kp_keep(&job->pool, analysis->timeline->path),
+                               kp_keep(&job->pool, kp_property(analysis->timeline, "host")),
                                analysis->rank,
                                analysis->pid,
                                explanation->verdict};
@@ -74,7 +69,7 @@ static void add_place(struct kp_job *job, const char *words, int account, int64_
     struct kp_job_place *place = KP_AT_IN(
         &job->pool, job->places, kp_map_number(&job->place_numbers, kp_mix_text(0, words)) - 1);
     if (!place->words)
-        *place = (struct kp_job_place){keep(job, words), account};
+        *place = (struct kp_job_place){kp_keep(&job->pool, words), account};
     size_t member = job->members.count - 1;
     int64_t *own = KP_AT(place->ns, member);
     if ((*own += ns) > place->most) {
@@ -116,16 +111,16 @@ static void add_finding(struct kp_job *job, const struct kp_finding *finding,
     struct kp_job_finding *merged =
         KP_AT_IN(&job->pool, job->findings, kp_map_number(&job->finding_numbers, key) - 1);
     if (!merged->rule)
-        merged->site =
-            (struct kp_site){.position = {keep(job, site->position.file),
-                                          keep(job, site->position.function), site->position.line},
-                             .module = keep(job, site->module),
-                             .activity = keep(job, site->activity)};
+        merged->site = (struct kp_site){.position = {kp_keep(&job->pool, site->position.file),
+                                                     kp_keep(&job->pool, site->position.function),
+                                                     site->position.line},
+                                        .module = kp_keep(&job->pool, site->module),
+                                        .activity = kp_keep(&job->pool, site->activity)};
     if (!merged->rule || finding->speedup > merged->best_speedup ||
         (isnan(merged->best_speedup) && !isnan(finding->speedup))) {
         merged->rule = rule;
-        merged->summary = keep(job, finding->summary);
-        merged->advice = keep(job, finding->advice);
+        merged->summary = kp_keep(&job->pool, finding->summary);
+        merged->advice = kp_keep(&job->pool, finding->advice);
         merged->leader = job->members.count - 1;
         merged->best_speedup = finding->speedup;
     }
@@ -141,7 +136,8 @@ static void add_warning(struct kp_job *job, const struct kp_warning *warning)
         KP_AT_IN(&job->pool, job->warnings,
                  kp_map_number(&job->warning_numbers, kp_mix_text(0, warning->kind)) - 1);
     if (!merged->processes)
-        merged->first = (struct kp_warning){keep(job, warning->kind), keep(job, warning->message)};
+        merged->first = (struct kp_warning){kp_keep(&job->pool, warning->kind),
+                                            kp_keep(&job->pool, warning->message)};
     merged->processes += merged->last_seen != job->processes + 1;
     merged->last_seen = job->processes + 1;
 }

@@ -1,8 +1,8 @@
 /* What the descriptions of a comparison, a league and a sweep share. */
 #pragma once
 
-#include "analyzer/explain/compare/amounts.h"
 #include "analyzer/render/results/results.h"
+#include "analyzer/util/text.h"
 
 /* The one table that each of these has for CSV. */
 #define KP_RESULT_SHEET "result"

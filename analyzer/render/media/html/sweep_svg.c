@@ -1,6 +1,5 @@
 #include "analyzer/render/media/html/sweep_svg.h"
 
-#include "analyzer/explain/compare/amounts.h"
 #include "analyzer/render/media/html/markup.h"
 #include "analyzer/util/text.h"
 
