@@ -1,5 +1,6 @@
 #include "preload/signals.h"
 
+#include "preload/driver.h"
 #include "preload/ending.h"
 #include "preload/libc.h"
 
@@ -17,7 +18,8 @@ static const bool is_fatal[NSIG] = {
 static _Atomic pid_t owner;
 static struct sigaction beneath[NSIG]; /* valid while the kernel has one of our handlers */
 
-static int real_sigaction(int number, const struct sigaction *action, struct sigaction *old)
+KP_UNSANITIZED static int real_sigaction(int number, const struct sigaction *action,
+                                         struct sigaction *old)
 {
     return ((__typeof__(sigaction) *)kp_libc_next(KP_LIBC_sigaction))(number, action, old);
 }
@@ -103,12 +105,15 @@ void kp_signals_cover(void)
         cover(number);
 }
 
-KP_HOOK(int, sigaction, int number, const struct sigaction *action, struct sigaction *old)
+KP_UNSANITIZED KP_HOOK(int, sigaction, int number, const struct sigaction *action,
+                       struct sigaction *old)
 {
     int result = real_sigaction(number, action, old);
-    if (result == 0 && old && is_ours(old->sa_handler))
+    if (result != 0 || !owner)
+        return result;
+    if (old && is_ours(old->sa_handler))
         *old = beneath[number];
-    if (result == 0 && action)
+    if (action)
         cover(number);
     return result;
 }
