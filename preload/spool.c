@@ -32,6 +32,8 @@ static atomic_bool finishing;
 static _Atomic size_t unwritten;
 static _Atomic int error;
 static struct kp_trace_file file;
+/* Under the lock, since a ThreadSanitizer in the program does not see our atomics. */
+static const char *short_path;
 static uint64_t chunks_written, records_lost;
 
 static bool is_out_of_room(void)
@@ -42,8 +44,12 @@ static bool is_out_of_room(void)
 static void write_chunk(const uint8_t *chunk, size_t size)
 {
     /* Made with its first chunk, so that no reader finds it empty for long. */
-    if (!*file.path)
+    if (!*file.path) {
         error = kp_trace_file_create(&file);
+        pthread_mutex_lock(&lock);
+        short_path = kp_trace_file_short_path(&file);
+        pthread_mutex_unlock(&lock);
+    }
     if (!error)
         error = size ? kp_trace_file_append(&file, chunk, size) : kp_trace_file_take_back(&file);
     if (!error)
@@ -155,5 +161,8 @@ bool kp_spool_finish(int limit_seconds)
 
 const char *kp_spool_path(void)
 {
-    return error ? NULL : kp_trace_file_short_path(&file);
+    pthread_mutex_lock(&lock);
+    const char *path = short_path ? short_path : "";
+    pthread_mutex_unlock(&lock);
+    return error ? NULL : path;
 }

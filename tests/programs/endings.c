@@ -24,15 +24,15 @@ static bool is(const char *name)
     return strcmp(how, name) == 0;
 }
 
-static void launch(void)
+static void launch(unsigned blocks)
 {
-    CHECK(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL));
+    CHECK(cuLaunchKernel(kernel, blocks, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL));
 }
 
 static void work(void)
 {
     for (int i = 0; i < 100; i++)
-        launch();
+        launch(1);
     CHECK(cuCtxSynchronize());
 }
 
@@ -89,11 +89,12 @@ static void *work_after(void *main_thread)
     return NULL;
 }
 
-/* Counts its launches in a file that outlasts the process. */
+/* Counts its launches in a file that outlasts the process. Each has a new shape, so a signal often
+ * finds kprobe holding a lock. */
 static void *launch_for_ever(void *count)
 {
-    for (;; ++*(_Atomic uint64_t *)count)
-        launch();
+    for (unsigned blocks = 1;; ++*(_Atomic uint64_t *)count)
+        launch(blocks++);
     return NULL;
 }
 

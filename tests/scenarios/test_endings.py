@@ -13,6 +13,7 @@ import pytest
 from standin import (
     ENVIRONMENT,
     PROGRAMS,
+    STANDIN,
     WAIT_FOR_TRACE,
     record,
     record_script,
@@ -69,6 +70,7 @@ def test_fatal_signal(tmp_path, name):
     assert whole_counts(recording.report()) == (100, 100)
 
 
+@pytest.mark.skipif(b"libasan" in LIBRARY.read_bytes(), reason="needs glibc's own heap")
 def test_signal_while_the_only_heap_is_locked(tmp_path):
     recording = record([ENDINGS, "in-malloc"], tmp_path, status=TERMINATED, MALLOC_ARENA_MAX=1)
     assert whole_counts(recording.report())[0] == 100
@@ -225,3 +227,21 @@ def test_program_sees_the_dispositions_that_it_would_see_bare(tmp_path):
     bare = run([sys.executable, write_script(tmp_path, body)], ENVIRONMENT).stdout
     recording = record_script(tmp_path, body)
     assert recording.traces and recording.stdout == bare
+
+
+@pytest.mark.skipif(b"libasan" in LIBRARY.read_bytes(), reason="two sanitizers do not mix")
+def test_thread_sanitizer_in_the_program_has_nothing_to_say(tmp_path):
+    source = "int cuInit(int); int main(void) { return cuInit(0); }"
+    build = [
+        "cc",
+        "-fsanitize=thread",
+        "-o",
+        "program",
+        "-xc",
+        "-",
+        "-xnone",
+        STANDIN / "libcuda.so.1",
+    ]
+    run(build, input=source, cwd=tmp_path)
+    recording = record(["setarch", "-R", "./program"], tmp_path, "host", virtual=False)
+    assert recording.stderr.count("\n") == 1 and recording.report()["complete"]
