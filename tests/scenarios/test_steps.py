@@ -176,3 +176,29 @@ def test_uploading_weights_in_a_run_that_is_mostly_start_up_is_no_loop(tmp_path)
         run(a)
     """
     assert loop_of(tmp_path, body) is None
+
+
+def test_a_load_seconds_into_a_long_loop_is_no_warm_up(tmp_path):
+    body = """
+        a = kernel("a")
+        for step in range(3000):
+            work(10_000_000)
+            if step == 200: create("cuModuleLoadData", b"")
+            run(a)
+    """
+    assert explain(tmp_path, body)["window_steps"] > 2990
+
+
+def test_start_up_does_not_stand_for_a_long_run_with_no_loop(tmp_path):
+    body = """
+        import random
+        random.seed(1)
+        kernels = [kernel(f"k{number}", 20_000) for number in range(500)]
+        lines = [eval("\\n" * number + "lambda k: run(k)") for number in range(300)]
+        work(3_000_000_000)
+        for _ in range(300_000):
+            random.choice(lines)(random.choice(kernels))
+        sync()
+    """
+    process = explain(tmp_path, body)
+    assert (process["abridged"], process["loop"], process["verdict"]) == (True, None, "gpu-bound")

@@ -93,8 +93,7 @@ static bool is_start_up(const struct kp_sequence *sequence, const struct kp_anch
            sequence->first_uses_before[last] > sequence->first_uses_before[anchor->at[1]];
 }
 
-/* Scores the anchor by the time that its steady steps cover, or 0 if it is not regular. A loop that
- * runs in two neighbouring excerpts is taken to run between them. */
+/* Scores the anchor by the time that its steady steps cover, or 0 if it is not regular. */
 static void assess(const struct kp_sequence *sequence, struct kp_anchor *anchor)
 {
     measure(sequence, anchor);
@@ -102,21 +101,15 @@ static void assess(const struct kp_sequence *sequence, struct kp_anchor *anchor)
         return;
     keep_longest_phase(anchor);
     size_t regular = 0, seen = 0;
-    int64_t left_out = 0;
-    for (size_t i = 1; i < anchor->count; i++) {
-        int64_t distance = anchor->at[i] - anchor->at[i - 1];
+    for (size_t i = 1; i < anchor->count; i++)
         if (!follows_break(sequence, anchor, i)) {
             seen++;
-            regular += llabs(distance - anchor->length) <=
+            regular += llabs(anchor->at[i] - anchor->at[i - 1] - anchor->length) <=
                        anchor->length / LEEWAY_DIVISOR + KP_MIN(anchor->length - 1, LEEWAY_TOKENS);
-        } else if (sequence->timeline->survey && distance <= PHASE_BREAK_FACTOR * anchor->length) {
-            left_out += time_at(sequence, anchor->at[i]) - time_at(sequence, anchor->at[i - 1]);
         }
-    }
     if (seen < KP_FEWEST_STEPS - 1 || regular * 100 < seen * REGULAR_PERCENT)
         return;
-    anchor->score =
-        (double)KP_MAX(anchor->period, 1) * (double)(anchor->count - 1) + (double)left_out;
+    anchor->score = (double)KP_MAX(anchor->period, 1) * (double)(anchor->count - 1);
     if (is_start_up(sequence, anchor))
         anchor->score /= START_UP_PENALTY;
     /* A loop that only moves data is more likely loading a model than running it. */

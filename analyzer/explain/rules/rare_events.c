@@ -7,12 +7,6 @@
 
 #include <math.h>
 
-/* A line is fairly judged by the replay if the window has this many of its events, and they fill at
- * least half as much of the window as they do of the loop. */
-enum {
-    FAIR_SAMPLE = 5
-};
-
 struct place {
     kp_samples gaps, backlogs;
     int64_t gap, backlog;
@@ -25,8 +19,8 @@ struct places {
 };
 
 struct line {
-    size_t count, in_window;
-    int64_t length, length_in_window, lost;
+    size_t count;
+    int64_t length, lost;
 };
 
 static void measure_places(struct places *places, const struct kp_inquiry *inquiry)
@@ -60,7 +54,7 @@ static void measure_places(struct places *places, const struct kp_inquiry *inqui
 
 /* Each of these cursors moves on through things in order of time. */
 struct cursors {
-    size_t stretch, step, overhead;
+    size_t stretch, overhead;
 };
 
 static bool is_in_loop(const struct kp_window *window, struct cursors *at, int64_t time)
@@ -68,16 +62,6 @@ static bool is_in_loop(const struct kp_window *window, struct cursors *at, int64
     while (at->stretch < window->extent.count && window->extent.items[at->stretch].end < time)
         at->stretch++;
     return at->stretch < window->extent.count && window->extent.items[at->stretch].start < time;
-}
-
-static bool is_in_window(const struct kp_inquiry *inquiry, struct cursors *at, int64_t time)
-{
-    const kp_steps *steps = &inquiry->window->steps;
-    while (at->step < steps->count &&
-           kp_call_at(inquiry, steps->items[at->step].end - 1)->end < time)
-        at->step++;
-    return at->step < steps->count &&
-           kp_call_at(inquiry, steps->items[at->step].first)->start <= time;
 }
 
 static int64_t probe_inside(const struct kp_timeline *timeline, struct cursors *at,
@@ -110,21 +94,10 @@ static void add_up_lines(struct line *lines, const struct kp_inquiry *inquiry, b
             continue;
         struct line *line = &lines[event->site];
         line->count++;
-        if (is_in_window(inquiry, &at, event->time.end)) {
-            line->in_window++;
-            line->length_in_window += length;
-        }
         line->length += length;
         line->lost += KP_MAX(length - KP_MAX(loads ? 0 : place->gap, place->backlog), 0);
     }
     kp_map_deinit(&places.numbers);
-}
-
-static bool is_fairly_sampled(const struct line *line, const struct kp_window *window)
-{
-    return line->in_window >= FAIR_SAMPLE &&
-           2 * (double)line->length_in_window * (double)window->extent_ns >=
-               (double)line->length * (double)window->duration;
 }
 
 /* What happens in each step is no rare event, and its finding stands. Returns whether one does. */
@@ -154,7 +127,7 @@ void kp_judge_rare_events(struct kp_inquiry *inquiry, bool loads, const struct k
 
     for (uint32_t site = 0; site < inquiry->sites->all.count; site++) {
         const struct line *line = &lines[site];
-        if (!line->count || is_fairly_sampled(line, window))
+        if (!line->count)
             continue;
         /* Regular stalls are not among the line's events, but regular loads are. */
         if (withdraw_finding(inquiry, site) && loads)
