@@ -1,42 +1,78 @@
 #include "cupti/activity.h"
 
-#include "cupti/graphs.h"
+#include "cupti/callbacks.h"
 #include "preload/id_cache.h"
 #include "preload/journal.h"
 #include "preload/message.h"
 #include "preload/session.h"
 
 #include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* The record types named here are the oldest with the fields we read. Later releases rename them
  * and append to them, so nothing may depend on their size. */
 
 enum {
-    BUFFER_SIZE = 1 << 20,
+    /* CUPTI keeps a buffer for each thread, and fills it with zeros. So only so many are large. */
+    LARGE_BUFFER = 512 << 10,
+    MOST_LARGE_BUFFERS = 16,
+    SMALL_BUFFER = 16 << 10,
     BATCH_SIZE = 128,
     RECENT_SHAPES = 256
 };
 
+static uint8_t *_Atomic large_buffers[MOST_LARGE_BUFFERS]; /* those that CUPTI holds */
+
 /* Lent when memory has run out, since refusing can crash CUPTI. */
-static _Alignas(8) uint8_t reserve[16 << 10];
+static _Alignas(8) uint8_t reserve[SMALL_BUFFER];
 static atomic_flag reserve_lent = ATOMIC_FLAG_INIT;
+
+static _Atomic uint64_t graph_nodes;
+
+static bool replace_large_buffer(uint8_t *old, uint8_t *new)
+{
+    for (int i = 0; i < MOST_LARGE_BUFFERS; i++)
+        if (large_buffers[i] == old &&
+            atomic_compare_exchange_strong(&large_buffers[i], &(uint8_t *){old}, new))
+            return true;
+    return false;
+}
 
 void kp_activity_provide(uint8_t **buffer, size_t *size, size_t *max_records)
 {
     int error = errno;
-    *buffer = malloc(BUFFER_SIZE);
-    *size = *buffer ? BUFFER_SIZE : 0;
     *max_records = 0;
-    if (!*buffer && !atomic_flag_test_and_set(&reserve_lent)) {
-        *buffer = reserve;
-        *size = sizeof reserve;
+    *buffer = malloc(*size = LARGE_BUFFER);
+    if (!*buffer || !replace_large_buffer(NULL, *buffer)) {
+        free(*buffer);
+        *buffer = malloc(*size = SMALL_BUFFER);
     }
+    if (!*buffer && !atomic_flag_test_and_set(&reserve_lent))
+        *buffer = reserve;
+    *size = *buffer ? *size : 0;
     errno = error;
+}
+
+/* Nothing says that CUPTI has let go of their addresses, so only their pages are given up. */
+void kp_activity_forget_buffers(void)
+{
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    for (int i = 0; i < MOST_LARGE_BUFFERS; i++) {
+        uintptr_t buffer = (uintptr_t)atomic_exchange(&large_buffers[i], NULL);
+        if (buffer)
+            madvise((void *)((buffer + page - 1) & -page), LARGE_BUFFER - page, MADV_DONTNEED);
+    }
+}
+
+uint64_t kp_activity_take_node_count(void)
+{
+    return atomic_exchange(&graph_nodes, 0);
 }
 
 struct batch {
     struct kp_operation_record operations[BATCH_SIZE];
-    size_t count;
+    size_t count, nodes;
     /* Names keep their addresses while a buffer is read, which spares hashing their text. */
     struct kp_id_slot shape_slots[RECENT_SHAPES];
     struct kp_id_cache shapes;
@@ -75,9 +111,7 @@ static void flush_batch(struct batch *batch)
 
 static void add_operation(struct batch *batch, struct kp_operation_record operation, uint64_t end)
 {
-    bool of_graph = operation.kind == KP_OPERATION_GRAPH || operation.flags & KP_IN_GRAPH;
-    if (of_graph && !kp_graphs_is_wanted(operation.correlation))
-        return;
+    batch->nodes += (operation.flags & KP_IN_GRAPH) != 0;
     if (operation.start && end >= operation.start)
         operation.duration = end - operation.start;
     else
@@ -88,16 +122,16 @@ static void add_operation(struct batch *batch, struct kp_operation_record operat
 }
 
 #define IN_GRAPH(record) ((record)->graphNodeId ? KP_IN_GRAPH : 0)
-#define ADD(record, operation_kind, ...)                      \
-    add_operation(batch,                                      \
-                  (struct kp_operation_record){               \
-                      .kind = (operation_kind),               \
-                      .start = (record)->start,               \
-                      .correlation = (record)->correlationId, \
-                      .device = (record)->deviceId,           \
-                      .queue = (record)->streamId,            \
-                      __VA_ARGS__,                            \
-                  },                                          \
+#define ADD(record, operation_kind, ...)                                      \
+    add_operation(batch,                                                      \
+                  (struct kp_operation_record){                               \
+                      .kind = (operation_kind),                               \
+                      .start = (record)->start,                               \
+                      .correlation = kp_correlation((record)->correlationId), \
+                      .device = (record)->deviceId,                           \
+                      .queue = (record)->streamId,                            \
+                      __VA_ARGS__,                                            \
+                  },                                                          \
                   (record)->end)
 
 static void add_overhead(const CUpti_ActivityOverhead *record)
@@ -133,12 +167,8 @@ static void convert(struct batch *batch, const CUpti_Activity *record)
     const CUpti_ActivityMemcpy5 *copy = (const void *)record;
     const CUpti_ActivityMemcpyPtoP4 *peer_copy = (const void *)record;
     const CUpti_ActivityMemset4 *fill = (const void *)record;
-    const CUpti_ActivityGraphTrace *graph = (const void *)record;
     switch (record->kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-        /* CUPTI 12.1 reports the kernel that it adds to a graph in order to time it. */
-        if (kernel->graphNodeId && kernel->name && strcmp(kernel->name, "graphTraceKernel") == 0)
-            break;
         ADD(kernel, KP_OPERATION_KERNEL, .flags = IN_GRAPH(kernel),
             .shape = shape_of(batch, kernel));
         break;
@@ -153,9 +183,6 @@ static void convert(struct batch *batch, const CUpti_Activity *record)
         break;
     case CUPTI_ACTIVITY_KIND_MEMSET:
         ADD(fill, KP_OPERATION_MEMSET, .flags = IN_GRAPH(fill), .bytes = fill->bytes);
-        break;
-    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
-        ADD(graph, KP_OPERATION_GRAPH, .flags = 0);
         break;
     case CUPTI_ACTIVITY_KIND_OVERHEAD:
         add_overhead((const void *)record);
@@ -191,6 +218,7 @@ static void read_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, siz
            (result = kp_cupti.cuptiActivityGetNextRecord(buffer, used, &record)) == CUPTI_SUCCESS)
         convert(&batch, record);
     flush_batch(&batch);
+    graph_nodes += batch.nodes;
     /* An incomplete record ends a buffer too, and its call then shows that it is missing. */
     if (result != CUPTI_ERROR_MAX_LIMIT_REACHED && result != CUPTI_ERROR_INVALID_KIND)
         warn_of_loss(result);
@@ -206,6 +234,7 @@ void kp_activity_take(CUcontext context, uint32_t stream, uint8_t *buffer, size_
     int error = errno;
     if (kp_session_state != KP_STOPPED)
         read_buffer(context, stream, buffer, used);
+    replace_large_buffer(buffer, NULL);
     if (buffer == reserve)
         atomic_flag_clear(&reserve_lent);
     else

@@ -9,3 +9,9 @@ void kp_activity_take(CUcontext context, uint32_t stream, uint8_t *buffer, size_
 
 /* Asks CUPTI for its buffers; `flags` are its own. */
 void kp_activity_flush(uint32_t flags);
+
+/* CUPTI 12.9 is detached without returning its empty buffers. */
+void kp_activity_forget_buffers(void);
+
+/* How many nodes of graphs were timed since the last time. */
+uint64_t kp_activity_take_node_count(void);

@@ -1,7 +1,9 @@
 #include "cupti/callbacks.h"
 
 #include "cupti/activity.h"
-#include "cupti/graphs.h"
+#include "cupti/attachment.h"
+#include "cupti/leak.h"
+#include "preload/driver.h"
 #include "preload/gate.h"
 #include "preload/level.h"
 #include "preload/native_stack.h"
@@ -18,10 +20,26 @@ enum {
 static uint16_t rows_by_callback[CALLBACK_ID_LIMIT];
 
 static atomic_bool calls_escape;
+static bool watches_all; /* and not only the calls that are always watched */
+
+/* CUPTI counts from 1 in each attachment. */
+static _Atomic uint32_t earlier_correlations;
+
+static __thread enum {
+    STAYING,
+    FINALIZING,
+    FINALIZED
+} departure __attribute__((tls_model("initial-exec")));
+
+uint32_t kp_correlation(uint32_t id)
+{
+    return id ? id + KP_PEEK(earlier_correlations) : 0;
+}
 
 CUptiResult kp_callbacks_enable(CUpti_SubscriberHandle subscriber)
 {
     CUptiResult result = CUPTI_ERROR_NOT_SUPPORTED;
+    bool any = false;
     for (uint32_t id = 1; id < CALLBACK_ID_LIMIT; id++) {
         const char *name;
         if (kp_cupti.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS)
@@ -30,14 +48,17 @@ CUptiResult kp_callbacks_enable(CUpti_SubscriberHandle subscriber)
         int row = kp_find_call(name);
         if (row < 0 || kp_calls[row].category == KP_QUERY || kp_calls[row].category == KP_LOOKUP)
             continue;
-        rows_by_callback[id] = (uint16_t)(row + 1);
+        /* CUPTI 13.5 names some calls for which it then refuses a callback. */
         result = kp_cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
-        if (result != CUPTI_SUCCESS)
-            break;
+        if (result == CUPTI_SUCCESS)
+            rows_by_callback[id] = (uint16_t)(row + 1);
+        else if (result != CUPTI_ERROR_INVALID_PARAMETER)
+            return result;
+        any |= result == CUPTI_SUCCESS;
     }
-    if (result != CUPTI_SUCCESS)
+    if (!any)
         return result;
-    /* For instantiation by a call that is not in the table. */
+    watches_all = true;
     kp_cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
                                  CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED);
     return kp_cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
@@ -53,15 +74,35 @@ static bool is_always_watched(enum kp_category category)
 
 CUptiResult kp_callbacks_switch(CUpti_SubscriberHandle subscriber, bool timing)
 {
-    static bool enabled = true;
     bool wanted = timing || calls_escape;
     CUptiResult result = CUPTI_SUCCESS;
-    for (uint32_t id = 1; wanted != enabled && id < CALLBACK_ID_LIMIT && !result; id++)
+    for (uint32_t id = 1; wanted != watches_all && id < CALLBACK_ID_LIMIT && !result; id++)
         if (rows_by_callback[id] && !is_always_watched(kp_calls[rows_by_callback[id] - 1].category))
             result =
                 kp_cupti.cuptiEnableCallback(wanted, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
-    enabled = wanted;
+    watches_all = wanted;
     return result;
+}
+
+/* Any call would do, but this one needs no context and changes nothing. */
+bool kp_callbacks_finalize(void)
+{
+    CUresult (*initialize)(unsigned) = kp_driver_symbol("cuInit");
+    departure = FINALIZING;
+    initialize(0);
+    bool done = departure == FINALIZED;
+    departure = STAYING;
+    return done;
+}
+
+static void finalize(uint32_t correlation)
+{
+    departure = STAYING;
+    if (kp_cupti.cuptiFinalize() != CUPTI_SUCCESS)
+        return;
+    departure = FINALIZED;
+    earlier_correlations += correlation;
+    kp_leak_end();
 }
 
 /* CUPTI passes the arguments as a structure with each at its natural alignment. */
@@ -97,30 +138,28 @@ static void record_escaped_call(unsigned row, const CUpti_CallbackData *data, co
 /* The slot that CUPTI keeps from entry to exit holds an escaped call's start, and 0 for others. */
 static void on_driver_call(unsigned row, const CUpti_CallbackData *data, const void *caller)
 {
-    if (data->callbackSite == CUPTI_API_ENTER && kp_calls[row].traits & KP_MAKES_GRAPH)
-        kp_graphs_note_instantiation();
-    if (data->callbackSite == CUPTI_API_ENTER && kp_calls[row].category == KP_GRAPH_LAUNCH)
-        kp_graphs_note_launch(data->correlationId);
     if (data->callbackSite == CUPTI_API_EXIT) {
         if (*data->correlationData) {
             if (kp_passes_gate(&kp_calls[row]))
                 kp_gate_leave();
             record_escaped_call(row, data, caller);
             kp_local.busy = false;
+        } else if (departure == FINALIZING) {
+            finalize(data->correlationId);
         }
     } else if (kp_local.busy) {
         *data->correlationData = 0;
         if (!kp_local.correlation)
-            kp_local.correlation = data->correlationId;
+            kp_local.correlation = kp_correlation(data->correlationId);
     } else {
         kp_local.busy = true;
-        if (!calls_escape && !atomic_exchange(&calls_escape, true))
+        if (!calls_escape && !atomic_exchange(&calls_escape, true)) {
+            kp_attachment_pin();
             kp_level_refresh();
-        /* Its first graph would give too little notice. */
-        kp_graphs_expect();
+        }
         if (kp_passes_gate(&kp_calls[row]))
             kp_gate_enter();
-        kp_local.correlation = data->correlationId;
+        kp_local.correlation = kp_correlation(data->correlationId);
         *data->correlationData = kp_now();
     }
 }
@@ -131,7 +170,7 @@ void kp_callback(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id < CALLBACK_ID_LIMIT && rows_by_callback[id])
         on_driver_call(rows_by_callback[id] - 1U, data, KP_RETURN_SLOT());
     else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED)
-        kp_graphs_note_instantiation();
+        kp_leak_begin();
     else if (domain == CUPTI_CB_DOMAIN_RESOURCE && kp_session_state == KP_RECORDING)
         kp_activity_flush(0);
 }

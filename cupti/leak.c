@@ -16,9 +16,14 @@ enum {
 static atomic_bool leaking;
 static _Atomic uint64_t counted;
 
-void kp_leak_note_instantiation(void)
+void kp_leak_begin(void)
 {
     leaking = kp_cupti.version >= FIRST_LEAKING_VERSION && kp_cupti.version < FIRST_MENDED_VERSION;
+}
+
+void kp_leak_end(void)
+{
+    leaking = false;
 }
 
 void kp_leak_count(uint64_t launches)

@@ -18,7 +18,8 @@
     F(cuptiActivityDisable)                   \
     F(cuptiActivityGetNextRecord)             \
     F(cuptiActivityGetNumDroppedRecords)      \
-    F(cuptiActivityFlushAll)
+    F(cuptiActivityFlushAll)                  \
+    F(cuptiFinalize)
 
 struct kp_cupti {
 #define KP_DECLARE(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)

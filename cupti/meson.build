@@ -1,2 +1,9 @@
-# Part of libkprobe.so.
-cupti_sources = files('activity.c', 'callbacks.c', 'graphs.c', 'leak.c', 'library.c', 'subscriber.c')
+cupti_sources = files(
+  'activity.c',
+  'attachment.c',
+  'callbacks.c',
+  'leak.c',
+  'library.c',
+  'rivals.c',
+  'subscriber.c',
+)

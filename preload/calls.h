@@ -62,15 +62,17 @@ static inline bool kp_enqueues(const struct kp_driver_call *row)
            row->traits & KP_ASYNC;
 }
 
-static inline bool kp_makes_graph(const struct kp_driver_call *row)
+/* Whether the call only waits for the device, or asks after it. */
+static inline bool kp_is_wait(enum kp_category category)
 {
-    return row->category == KP_CAPTURE_BEGIN || row->traits & KP_MAKES_GRAPH;
+    return category == KP_SYNC_DEVICE || category == KP_SYNC_STREAM || category == KP_SYNC_EVENT ||
+           category == KP_POLL_STREAM || category == KP_POLL_EVENT;
 }
 
 /* Whether the call must not overlap a switch of CUPTI: see gate.h. */
 static inline bool kp_passes_gate(const struct kp_driver_call *row)
 {
-    return kp_is_submission(row->category) || kp_makes_graph(row);
+    return !kp_is_wait(row->category) && row->category != KP_QUERY && row->category != KP_LOOKUP;
 }
 
 static inline bool kp_is_narrow_argument(char role)

@@ -1,5 +1,6 @@
 #include "preload/deepbind.h"
 
+#include "cupti/rivals.h"
 #include "opencl/loader.h"
 #include "opencl/wrappers.h"
 #include "preload/lookup.h"
@@ -23,11 +24,8 @@ struct imports {
     const struct dl_phdr_info *module;
     const ElfW(Sym) * symbols;
     const char *names;
-    bool settled;                      /* the loader is known to be done with this module */
-    const struct kp_redirection *only; /* if set, nothing else is touched */
+    bool settled; /* the loader is known to be done with this module */
 };
-
-static const struct kp_redirection *_Atomic standing;
 
 static void write_slot(const struct dl_phdr_info *module, void **slot, void *value)
 {
@@ -47,12 +45,6 @@ static void write_slot(const struct dl_phdr_info *module, void **slot, void *val
 
 static void *replacement(const struct imports *imports, const char *name, void *bound)
 {
-    const struct kp_redirection *redirection = imports->only ? imports->only : standing;
-    if (redirection && (bound == redirection->from || redirection->within) &&
-        strcmp(name, redirection->name) == 0)
-        return redirection->to;
-    if (imports->only)
-        return bound;
     bool is_dlsym = strcmp(name, "dlsym") == 0;
     int opencl_id = kp_cl_find_call(name);
     if (!is_dlsym && opencl_id < 0 && !kp_starts_with(name, "cu"))
@@ -64,6 +56,8 @@ static void *replacement(const struct imports *imports, const char *name, void *
                                                    : bound;
     if (is_dlsym)
         return lazy || bound == (void *)kp_real_dlsym() ? (void *)dlsym : bound;
+    if (kp_rival_export(name))
+        return kp_module_holds(imports->module, bound) ? bound : kp_wrap_for_rival(name, bound);
     int id = kp_find_call(name);
     if (id >= 0 && kp_driver_entry(id) && (lazy || bound == (void *)kp_driver_entry(id)))
         return (void *)kp_private_wrappers[id];
@@ -86,8 +80,7 @@ static void rebind_table(const struct imports *imports, const ElfW(Rela) * table
     }
 }
 
-static void rebind(const struct dl_phdr_info *module, bool settled,
-                   const struct kp_redirection *only)
+static void rebind(const struct dl_phdr_info *module, bool settled)
 {
     const ElfW(Phdr) *dynamic = kp_module_segment(module, PT_DYNAMIC);
     /* The loader makes the addresses in this segment absolute only if it can write to it. */
@@ -102,7 +95,7 @@ static void rebind(const struct dl_phdr_info *module, bool settled,
         return;
 
     struct imports imports = {module, (const void *)tags[DT_SYMTAB], (const char *)tags[DT_STRTAB],
-                              settled, only};
+                              settled};
     rebind_table(&imports, (const void *)tags[DT_JMPREL], tags[DT_PLTRELSZ]);
     rebind_table(&imports, (const void *)tags[DT_RELA], tags[DT_RELASZ]);
 }
@@ -121,7 +114,7 @@ static int visit_module(struct dl_phdr_info *module, size_t size, void *context)
     bool is_target = !search->found && kp_module_holds(module, search->address);
     search->found |= is_target;
     if (search->found)
-        rebind(module, is_target, NULL);
+        rebind(module, is_target);
     return 0;
 }
 
@@ -131,18 +124,36 @@ void kp_rebind_module(const void *address)
     dl_iterate_phdr(visit_module, &(struct search){.address = address});
 }
 
-static int redirect_module(struct dl_phdr_info *module, size_t size, void *context)
+/* The modules that were loaded since the last look are at the end of the loader's list. */
+struct news {
+    unsigned long long known_loads, loads;
+    size_t modules, visited;
+};
+
+static int count_module(struct dl_phdr_info *module, size_t size, void *context)
 {
     (void)size;
-    const struct kp_redirection *redirection = context;
-    if (!redirection->within || kp_module_holds(module, redirection->within))
-        rebind(module, false, redirection);
+    struct news *news = context;
+    news->loads = module->dlpi_adds;
+    news->modules++;
+    return news->loads == news->known_loads;
+}
+
+static int visit_if_new(struct dl_phdr_info *module, size_t size, void *context)
+{
+    (void)size;
+    struct news *news = context;
+    if (++news->visited + (news->loads - news->known_loads) > news->modules)
+        rebind(module, false);
     return 0;
 }
 
-void kp_redirect(const struct kp_redirection *redirection)
+void kp_rebind_new_modules(void)
 {
-    if (!redirection->within)
-        standing = redirection;
-    dl_iterate_phdr(redirect_module, (void *)redirection);
+    static _Atomic unsigned long long known_loads;
+    struct news news = {.known_loads = known_loads};
+    if (dl_iterate_phdr(count_module, &news))
+        return;
+    dl_iterate_phdr(visit_if_new, &news);
+    known_loads = news.loads;
 }

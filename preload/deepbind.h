@@ -5,14 +5,5 @@
 /* Rebinds the module that holds `address`, and the libraries that were loaded along with it. */
 void kp_rebind_module(const void *address);
 
-/* A function that is too common to export, and so is replaced in some modules' imports only. */
-struct kp_redirection {
-    const char *name;
-    void *from, *to;
-    /* An address in the one module meant. With none, it is every module that is bound to `from`,
-     * and that goes for those rebound later too. */
-    const void *within;
-};
-
-/* `redirection` must last. */
-void kp_redirect(const struct kp_redirection *redirection);
+/* Rebinds what is already bound past us in the modules that were loaded since the last time. */
+void kp_rebind_new_modules(void);

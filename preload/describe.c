@@ -1,6 +1,5 @@
 #include "preload/describe.h"
 
-#include "cupti/graphs.h"
 #include "preload/driver_queries.h"
 #include "preload/handles.h"
 #include "preload/hot.h"
@@ -217,8 +216,6 @@ static void describe_by_signature(struct kp_thread *thread, const struct kp_obse
     }
     if (row->traits & KP_ENDS_STREAMS)
         kp_stream_generation++;
-    if (row->traits & KP_MAKES_GRAPH)
-        kp_graphs_forget(record->object);
     if (row->traits & (KP_PAUSES | KP_RESUMES))
         kp_level_pause(row->traits & KP_PAUSES);
     record->flags |= (uint16_t)details.traits;

@@ -2,8 +2,6 @@
 
 #include "cupti/subscriber.h"
 #include "opencl/timing.h"
-#include "preload/level.h"
-#include "preload/message.h"
 #include "preload/output.h"
 #include "preload/recorder.h"
 #include "preload/session.h"
@@ -35,7 +33,7 @@ KP_HOT_DATA atomic_bool kp_is_ending;
 static _Atomic pid_t owner;
 static _Atomic pid_t ender; /* the thread that is ending the trace, or 0 */
 static _Atomic int fatal_signal;
-static atomic_bool wants_device_records;
+static atomic_bool wants_device_records, may_go_on;
 
 static void help(bool last)
 {
@@ -47,7 +45,7 @@ static void help(bool last)
     }
     if (atomic_exchange(&wants_device_records, false)) {
         kp_cl_collect_all();
-        kp_subscriber_finish();
+        (may_go_on ? kp_subscriber_flush : kp_subscriber_finish)();
     }
 }
 
@@ -99,6 +97,7 @@ static bool end(enum ending ending)
         kp_is_ending = true;
         if (ending != AT_EXIT) {
             kp_output_wake();
+            may_go_on = ending == FOR_EXEC;
             wants_device_records = true;
             kp_worker_await(&helper, DEVICE_LIMIT_SECONDS);
         }
@@ -150,15 +149,9 @@ bool kp_end_for_exec(void)
 void kp_resume_after_exec(void)
 {
     int error = errno;
-    bool was_recording = kp_session_state == KP_RECORDING;
-    if (was_recording)
+    if (kp_session_state == KP_RECORDING)
         kp_output_resume();
     release();
-    if (was_recording && !kp_subscriber_problem() && kp_mode != KP_MODE_HOST) {
-        kp_level_end_timing();
-        kp_warn("no-device-times", "recording host calls only from here on: CUPTI was shut down "
-                                   "for an exec, which failed");
-    }
     if (fatal_signal)
         end(ABRUPT);
     errno = error;

@@ -1,5 +1,8 @@
 #include "preload/intercept.h"
 
+#include "cupti/attachment.h"
+#include "preload/contexts.h"
+
 #include <errno.h>
 
 static bool record(const struct kp_observed_call *call)
@@ -8,6 +11,17 @@ static bool record(const struct kp_observed_call *call)
     bool kept = kp_record_call(call);
     errno = error;
     return kept;
+}
+
+/* What a call that succeeded means for attaching and detaching CUPTI. */
+static void note_effects(const struct kp_driver_call *row, const uint64_t *arguments, uint64_t end)
+{
+    if (row->category == KP_GRAPH_LAUNCH || row->traits & KP_MAKES_GRAPH)
+        kp_attachment_note_graph();
+    else if (row->category == KP_INIT || row->category == KP_UNLOAD)
+        kp_contexts_note(row, arguments);
+    else if (kp_is_wait(row->category) || (row->category == KP_COPY && row->traits & KP_TO_HOST))
+        kp_level_after_wait(end);
 }
 
 KP_HOT int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments, const void *caller)
@@ -22,18 +36,14 @@ KP_HOT int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments,
 
     kp_local.busy = true;
     const struct kp_driver_call *row = &kp_calls[id];
-    bool gated = KP_UNLIKELY(kp_passes_gate(row)) && kp_mode != KP_MODE_HOST;
-    if (gated && kp_makes_graph(row))
-        kp_level_before_making_graph();
-    bool special =
-        gated && row->category == KP_GRAPH_LAUNCH && kp_level_before_replay(arguments[0]);
+    bool gated = kp_passes_gate(row) && kp_mode != KP_MODE_HOST;
     struct kp_observed_call call = {.id = id, .arguments = arguments, .caller = caller};
     call.start = kp_begin_call(gated);
     call.result = kp_forward(entry, arguments);
     call.end = kp_call_time();
     record(&call);
-    if (special)
-        kp_level_after_replay(arguments[0]);
+    if (!call.result)
+        note_effects(row, arguments, call.end);
     kp_end_call(gated, call.end);
     return call.result;
 }

@@ -1,6 +1,7 @@
 #include "preload/level.h"
 
-#include "cupti/graphs.h"
+#include "cupti/activity.h"
+#include "cupti/attachment.h"
 #include "cupti/subscriber.h"
 #include "preload/describe.h"
 #include "preload/gate.h"
@@ -14,23 +15,34 @@
 #include <sched.h>
 #include <unistd.h>
 
+/* A switch needs the other threads out of the driver and, to attach or detach CUPTI, an idle
+ * device. Waiting for that costs little while the device is at work, but the device may be waiting
+ * for us. So a wait has a limit, which doubles after each failure while the tries grow rarer. */
 enum {
-    FIRST_PATIENCE_NS = 2 * 1000 * 1000,
-    LAST_PATIENCE_NS = 128 * 1000 * 1000,
-    BACK_OFF = 32, /* times the wait that was in vain */
+    FIRST_PATIENCE_NS = 16 * 1000 * 1000,
+    MOST_DOUBLINGS = 3,
+    LAST_PATIENCE_NS = FIRST_PATIENCE_NS << MOST_DOUBLINGS,
+    BACK_OFF = 32,                             /* times the wait, for each failure so far */
+    RESUMING_PATIENCE_NS = 1000 * 1000 * 1000, /* the program has asked for what follows */
+    PASSING_PATIENCE_NS = 100 * 1000,          /* after a wait of the program's own */
+    PASSING_BACK_OFF = 200,
+    NODE_COST_NS = 1000, /* what timing adds for each node of a graph */
 };
 
 KP_HOT_DATA _Atomic enum kp_level kp_level;
 KP_HOT_DATA _Atomic uint64_t kp_level_due = UINT64_MAX;
+KP_HOT_DATA _Atomic uint64_t kp_level_hope = UINT64_MAX;
 KP_HOT_DATA _Atomic enum kp_mode kp_mode;
 
 static atomic_bool paused_by_program, has_subscriber, stale;
-static _Atomic enum kp_level replay_level; /* 0 but during a replay that needs one */
 
 /* Guards what follows it. */
 static atomic_flag switching = ATOMIC_FLAG_INIT;
 static uint64_t deadline = UINT64_MAX; /* set when recording first begins */
-static uint64_t patience = FIRST_PATIENCE_NS, retry_at;
+static bool lost_subscriber;           /* which begins a rest that has no end */
+static uint64_t retry_at;
+static enum kp_level last_wanted;
+static unsigned failures; /* in a row */
 
 static enum kp_level wanted_level(uint64_t now, uint64_t *until)
 {
@@ -49,36 +61,53 @@ static enum kp_level wanted_level(uint64_t now, uint64_t *until)
     if (paused_by_program)
         return KP_LEVEL_PAUSED;
     if (kp_mode == KP_MODE_HOST)
-        return KP_LEVEL_CALLS;
+        return lost_subscriber ? KP_LEVEL_RESTING : KP_LEVEL_CALLS;
     if (kp_mode == KP_MODE_FULL)
         return KP_LEVEL_NODES;
-    if (replay_level)
-        return replay_level;
-    if (!kp_windows_timing(now, has_subscriber && kp_subscriber_rests_lightly(), until))
-        return KP_LEVEL_GRAPHS;
-    return kp_graph_timing == KP_GRAPHS_NEVER_WHOLE ? KP_LEVEL_NODES : KP_LEVEL_TIMED;
+    return kp_windows_timing(now, kp_device_timing_on()) ? KP_LEVEL_TIMED : KP_LEVEL_RESTING;
 }
 
 /* A start of 0 dates the switch from before the first call, which it took nothing from. */
-static void switch_to(enum kp_level level, uint64_t start)
+static void record_switch(enum kp_level level, uint64_t start)
+{
+    kp_level = level;
+    struct kp_switch_record record = {
+        .start = start ? start : kp_settings()->load_time,
+        .duration = start ? kp_now() - start : 0,
+        .thread = (uint32_t)gettid(),
+        .level = level,
+        .detached = lost_subscriber || (has_subscriber && kp_attachment == KP_DETACHED),
+        .scheduled = level == KP_LEVEL_TIMED && kp_windows_scheduled(),
+    };
+    kp_journal_add(KP_RECORD_SWITCH, &record, 1);
+}
+
+static void lose_subscriber(const char *kind, const char *cause)
+{
+    has_subscriber = false;
+    lost_subscriber = true;
+    kp_mode = KP_MODE_HOST;
+    kp_warn(kind, "no device times from %.2f s after the program's start to its end: %s",
+            (double)(kp_now() - kp_settings()->load_time) / 1e9, cause);
+}
+
+/* Returns the level that CUPTI now allows. */
+static enum kp_level switch_subscriber(enum kp_level wanted, uint64_t patience)
 {
     stale = false;
-    if (has_subscriber && !kp_subscriber_switch(level)) {
-        has_subscriber = false;
-        kp_mode = KP_MODE_HOST;
-        level = level == KP_LEVEL_PAUSED ? level : KP_LEVEL_CALLS;
-        kp_warn("no-device-times", "recording host calls only from here on: %s",
-                kp_subscriber_problem());
+    if (!has_subscriber || kp_subscriber_has_finished())
+        return wanted;
+    if (wanted >= KP_LEVEL_TIMED)
+        kp_attachment_time(patience);
+    else
+        kp_attachment_rest(patience, wanted != KP_LEVEL_RESTING || failures > MOST_DOUBLINGS);
+    if (kp_attachment == KP_FAILED) {
+        lose_subscriber("no-device-times", kp_attachment_problem);
+        return wanted == KP_LEVEL_PAUSED ? wanted : KP_LEVEL_RESTING;
     }
-    kp_level = level;
-    if (kp_graphs_discarding())
-        level = KP_LEVEL_CALLS;
-    struct kp_switch_record record = {kp_settings()->load_time, 0, (uint32_t)gettid(), level};
-    if (start) {
-        record.start = start;
-        record.duration = kp_now() - start;
-    }
-    kp_journal_add(KP_RECORD_SWITCH, &record, 1);
+    if (kp_attachment == KP_TIMING)
+        return wanted >= KP_LEVEL_TIMED ? wanted : KP_LEVEL_TIMED;
+    return wanted >= KP_LEVEL_TIMED ? KP_LEVEL_RESTING : wanted;
 }
 
 void kp_level_refresh(void)
@@ -103,23 +132,48 @@ void kp_level_start(void)
 {
     paused_by_program = kp_settings()->wait_for_program;
     uint64_t until = UINT64_MAX;
-    switch_to(wanted_level(kp_now(), &until), 0);
+    record_switch(switch_subscriber(wanted_level(kp_now(), &until), 0), 0);
     kp_level_due = until;
 }
 
-static bool try_switch(enum kp_level level, uint64_t now)
+static bool is_reached(enum kp_level wanted)
 {
-    bool alone =
-        !has_subscriber || kp_gate_close(kp_subscriber_is_flushing() ? LAST_PATIENCE_NS : patience);
-    /* Under capture CUPTI might make a call that spoils it. */
-    bool safe = alone && !(has_subscriber && kp_is_capture_open());
-    if (safe)
-        switch_to(level, now);
+    return !stale && kp_level == wanted &&
+           (wanted >= KP_LEVEL_TIMED || !has_subscriber || kp_subscriber_has_finished() ||
+            !kp_attachment_lingers());
+}
+
+/* Under capture, CUPTI's calls and our own would spoil it. */
+static bool close_gate(uint64_t patience)
+{
+    return kp_gate_close(kp_subscriber_is_flushing() ? LAST_PATIENCE_NS : patience) &&
+           !kp_is_capture_open();
+}
+
+static void try_switch(enum kp_level wanted, uint64_t now, bool in_passing)
+{
+    uint64_t patience = in_passing ? PASSING_PATIENCE_NS
+                        : kp_level == KP_LEVEL_PAUSED && wanted >= KP_LEVEL_TIMED
+                            ? RESUMING_PATIENCE_NS
+                        : failures < MOST_DOUBLINGS ? FIRST_PATIENCE_NS << failures
+                                                    : LAST_PATIENCE_NS;
+    enum kp_attachment before = kp_attachment;
+    enum kp_level level =
+        !has_subscriber || close_gate(patience) ? switch_subscriber(wanted, patience) : kp_level;
+    /* A wait in vain is recorded as a switch too, which keeps it out of the steps. */
+    if (!in_passing || level != kp_level || kp_attachment != before)
+        record_switch(level, now);
     kp_gate_open();
     kp_record_own_time(now);
-    retry_at = alone ? 0 : kp_now() + BACK_OFF * patience;
-    patience = alone ? FIRST_PATIENCE_NS : patience < LAST_PATIENCE_NS ? 2 * patience : patience;
-    return safe;
+
+    uint64_t end = kp_now();
+    if (is_reached(wanted)) {
+        kp_windows_charge(end - now + NODE_COST_NS * kp_activity_take_node_count());
+        return;
+    }
+    kp_level_hope = end + PASSING_BACK_OFF * (in_passing ? end - now : 0);
+    if (!in_passing)
+        retry_at = end + (uint64_t)BACK_OFF * ++failures * (end - now);
 }
 
 void kp_level_update_slow(void)
@@ -131,8 +185,15 @@ void kp_level_update_slow(void)
     /* Another thread may ask for an update meanwhile, by storing 0. That must not be lost. */
     uint64_t now = kp_now(), until = UINT64_MAX, unchanged = UINT64_MAX;
     kp_level_due = unchanged;
-    enum kp_level level = wanted_level(now, &until);
-    if ((stale || level != kp_level) && !(now >= retry_at && try_switch(level, now)))
+    enum kp_level wanted = wanted_level(now, &until);
+    if (wanted != last_wanted)
+        retry_at = failures = 0;
+    last_wanted = wanted;
+    if (!is_reached(wanted) && (now >= retry_at || !kp_level_hope))
+        try_switch(wanted, now, now < retry_at);
+    if (is_reached(wanted))
+        kp_level_hope = UINT64_MAX;
+    else if (retry_at < until)
         until = retry_at;
     atomic_compare_exchange_strong(&kp_level_due, &unchanged, until);
     atomic_flag_clear(&switching);
@@ -145,34 +206,21 @@ void kp_level_pause(bool paused)
     kp_level_due = 0;
 }
 
-void kp_level_before_making_graph(void)
+void kp_level_hand_over(void)
 {
-    if (kp_session_state != KP_RECORDING || !has_subscriber)
+    if (kp_subscriber_problem() || kp_subscriber_has_finished())
         return;
-    kp_graphs_expect();
-    /* Another thread may be making the switch, and a capture begun here would hold it up. */
-    for (uint64_t end = kp_clock(CLOCK_MONOTONIC_RAW) + LAST_PATIENCE_NS;
-         kp_graph_timing == KP_GRAPHS_EXPECTED && !kp_is_capture_open() &&
-         kp_clock(CLOCK_MONOTONIC_RAW) < end;
-         sched_yield())
-        kp_level_update_slow();
-}
-
-bool kp_level_before_replay(uint64_t graph)
-{
-    enum kp_level none = 0;
-    if (kp_session_state != KP_RECORDING || kp_mode != KP_MODE_AUTO)
-        return false;
-    enum kp_level wanted = kp_graphs_plan_replay(graph);
-    if (!wanted || !atomic_compare_exchange_strong(&replay_level, &none, wanted))
-        return false;
-    kp_level_update_slow();
-    return true;
-}
-
-void kp_level_after_replay(uint64_t graph)
-{
-    kp_graphs_note_replay(graph, kp_level);
-    replay_level = 0;
-    kp_level_due = 0;
+    while (atomic_flag_test_and_set(&switching))
+        sched_yield();
+    uint64_t start = kp_now();
+    if (!kp_subscriber_problem()) {
+        kp_attachment_give_up(close_gate(RESUMING_PATIENCE_NS));
+        if (has_subscriber && kp_session_state == KP_RECORDING) {
+            lose_subscriber("second-profiler", kp_attachment_problem);
+            record_switch(kp_level == KP_LEVEL_PAUSED ? KP_LEVEL_PAUSED : KP_LEVEL_RESTING, start);
+            kp_record_own_time(start);
+        }
+        kp_gate_open();
+    }
+    atomic_flag_clear(&switching);
 }

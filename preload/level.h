@@ -47,10 +47,17 @@ void kp_level_pause(bool paused);
 /* Has the subscriber look at the level again, since what the program needs has changed. */
 void kp_level_refresh(void);
 
-/* Before a capture or an instantiation. */
-KP_SLOW void kp_level_before_making_graph(void);
+extern _Atomic uint64_t
+    kp_level_hope; /* from when a switch that was put off may be tried in passing */
 
-/* Before a graph's launch. If it returns true, the launch has a level of its own, and
- * kp_level_after_replay must follow it. */
-bool kp_level_before_replay(uint64_t graph);
-KP_SLOW void kp_level_after_replay(uint64_t graph);
+/* The device may well be idle now, which is what such a switch needs. */
+static inline void kp_level_after_wait(uint64_t now)
+{
+    if (KP_UNLIKELY(now >= KP_PEEK(kp_level_hope))) {
+        kp_level_hope = 0;
+        kp_level_due = 0;
+    }
+}
+
+/* Another profiler is about to use CUPTI. Returns once it is free. */
+void kp_level_hand_over(void);

@@ -1,5 +1,8 @@
 #include "preload/lookup.h"
 
+#include "cupti/attachment.h"
+#include "cupti/rivals.h"
+#include "cupti/subscriber.h"
 #include "opencl/loader.h"
 #include "opencl/wrappers.h"
 #include "preload/deepbind.h"
@@ -87,7 +90,7 @@ static void *our_export(const char *name)
         if (kp_same_name(name, resolver_names[form]))
             return form ? (void *)cuGetProcAddress_v2 : (void *)cuGetProcAddress;
     int id = kp_find_call(name);
-    return id < 0 ? NULL : (void *)kp_exported_wrappers[id];
+    return id < 0 ? kp_rival_export(name) : (void *)kp_exported_wrappers[id];
 }
 
 /* The look-up that decides the result comes last, so that dlerror tells the caller's story. */
@@ -99,6 +102,8 @@ static void *find_driver_function(void *handle, const char *name)
     bool only_ours = address == our_export(name);
     if (only_ours)
         only_ours = opencl_id < 0 ? !kp_next_symbol(name) : !kp_cl_next_entry(opencl_id);
+    else if (kp_rival_export(name))
+        wrapper = kp_wrap_for_rival(name, address);
     else if (opencl_id < 0)
         wrapper = kp_wrap(address);
     else if (address && kp_cl_stands_for(opencl_id, address))
@@ -124,15 +129,29 @@ static void *find_module_initializer(void *handle, const char *name)
     return address;
 }
 
+/* While CUPTI is away, nothing else would show the calls of a plugin that is bound past us. */
+static void *find_in_plugin(void *handle, const char *name)
+{
+    int error = errno;
+    kp_rebind_new_modules();
+    errno = error;
+    return kp_real_dlsym()(handle, name);
+}
+
 KP_UNSANITIZED kp_dlsym_function *kp_route_dlsym(void *handle, const char *name)
 {
-    /* cuInit, clFinish, PyInit_: nothing that a sanitizer asks for gets past this. */
-    bool likely = name && (name[0] == 'P' || (name[0] == 'c' && name[1] && name[2] <= 'Z'));
+    /* cuInit, cuptiSubscribe, clFinish, PyInit_: nothing that a sanitizer asks for gets past this.
+     */
+    bool likely = name && (name[0] == 'P' ||
+                           (name[0] == 'c' && name[1] && (name[1] == 'u' || name[2] <= 'Z')));
     if (likely && handle != RTLD_NEXT && !kp_local.busy) {
         if (our_export(name))
             return find_driver_function;
         if (handle != RTLD_DEFAULT && kp_starts_with(name, "PyInit_"))
             return find_module_initializer;
     }
+    if (name && handle != RTLD_NEXT && handle != RTLD_DEFAULT && !kp_local.busy &&
+        KP_PEEK(kp_attachment) == KP_DETACHED && !kp_subscriber_problem())
+        return find_in_plugin;
     return kp_real_dlsym();
 }

@@ -14,6 +14,7 @@ libkprobe = shared_library(
   machine_sources[host_machine.cpu_family()],
   opencl_sources,
   'commit.c',
+  'contexts.c',
   'deepbind.c',
   'describe.c',
   'driver.c',

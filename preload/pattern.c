@@ -8,6 +8,8 @@ enum {
     SHORTEST_ABSENCE = 128,
     LONGEST_PERIOD = 1 << 17,
     SHORTEST_WAIT_NS = 20000,
+    LONGEST_GAP_NS = 1000 * 1000,
+    GRAPH_WEIGHT = 32, /* its nodes are not known, but each is timed */
     LEARNED_WORDS = 1 << 12,
 };
 
@@ -33,7 +35,7 @@ static uint32_t note_visit(struct kp_recurrences *sites, uint64_t key, uint32_t 
 }
 
 /* Returns whether there are now too many strangers. One that recurs is enough. */
-static bool note_if_new(uint64_t key, uint64_t position, uint64_t time, bool recurs)
+static bool note_if_new(uint64_t key, uint64_t position, bool submitted, bool recurs)
 {
     enum kp_new_sites treatment = KP_PEEK(kp_pattern.new_sites);
     _Atomic uint64_t *word = &learned[key / 64 % LEARNED_WORDS];
@@ -41,12 +43,11 @@ static bool note_if_new(uint64_t key, uint64_t position, uint64_t time, bool rec
     if (treatment == KP_IGNORE_SITES || KP_PEEK(*word) & bit)
         return false;
     if (treatment == KP_COUNT_STRANGERS) {
-        kp_pattern.strangers += recurs ? KP_MOST_STRANGERS : 1;
+        kp_pattern.strangers += recurs ? KP_MOST_STRANGERS : submitted;
         return kp_pattern.strangers >= KP_MOST_STRANGERS;
     }
     *word |= bit;
     kp_pattern.last_learned = position;
-    kp_pattern.last_learned_at = time;
     return false;
 }
 
@@ -69,19 +70,29 @@ static bool note_call(struct kp_recurrences *sites, const struct kp_call_record 
     bool longer = period > KP_PEEK(kp_pattern.longest_period);
     if (longer)
         kp_pattern.longest_period = period;
-    return note_if_new(key, position, call->start + call->duration, period) || longer;
+    return note_if_new(key, position, submitted, period) || longer;
 }
 
 KP_HOT bool kp_pattern_note(struct kp_recurrences *sites, const struct kp_call_record *calls,
                             size_t count)
 {
-    uint64_t first = KP_PEEK(kp_pattern.operations), operations = 0;
+    uint64_t first = KP_PEEK(kp_pattern.operations), operations = 0, busy = 0;
     bool due = false;
     for (const struct kp_call_record *call = calls; call < calls + count; call++) {
         bool submitted = submits(call);
-        operations += submitted;
+        if (submitted)
+            operations +=
+                kp_calls[call->function - 1].category == KP_GRAPH_LAUNCH ? GRAPH_WEIGHT : 1;
+        uint64_t gap = call->start - sites->last_end;
+        busy += (gap < LONGEST_GAP_NS ? gap : LONGEST_GAP_NS * (call->start > sites->last_end)) +
+                call->duration;
+        sites->last_end = call->start + call->duration;
         due |= note_call(sites, call, submitted, first + operations);
     }
+    busy += atomic_fetch_add(&kp_pattern.busy_ns, busy);
+    /* A program that only tidies up needs no window. */
+    if (!operations)
+        return due;
     uint64_t position = atomic_fetch_add(&kp_pattern.operations, operations) + operations;
-    return due || position >= KP_PEEK(kp_pattern.alarm);
+    return due || position >= KP_PEEK(kp_pattern.alarm) || busy >= KP_PEEK(kp_pattern.busy_alarm);
 }

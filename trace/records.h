@@ -106,11 +106,11 @@ enum kp_overhead_kind {
 
 /* How much is being recorded. Each level includes those before it. */
 enum kp_level {
-    KP_LEVEL_PAUSED, /* nothing */
-    KP_LEVEL_CALLS,  /* host calls only */
-    KP_LEVEL_GRAPHS, /* graphs are timed whole; for all else CUPTI rests */
-    KP_LEVEL_TIMED,  /* kernels, copies and memsets outside graphs are timed too */
-    KP_LEVEL_NODES,  /* graphs are timed node by node instead of whole */
+    KP_LEVEL_PAUSED,  /* nothing */
+    KP_LEVEL_CALLS,   /* host calls only */
+    KP_LEVEL_RESTING, /* between two timed windows */
+    KP_LEVEL_TIMED,   /* in a timed window */
+    KP_LEVEL_NODES,   /* all device work is timed, each node of a graph too */
     KP_LEVELS
 };
 
@@ -207,6 +207,8 @@ struct kp_switch_record {
     uint64_t start, duration;
     uint32_t thread; /* spent the duration on switching */
     uint32_t level;
+    uint32_t detached;  /* 1 if kprobe has let go of CUPTI, which then costs nothing */
+    uint32_t scheduled; /* 1 for a window that came in its turn, and not because of a change */
 };
 
 /* The call that `thread` began at `start`, or the work that it submits, also awaits an event. */

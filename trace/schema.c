@@ -47,7 +47,7 @@ const struct kp_schema kp_schemas[KP_RECORD_KINDS] = {
         COLUMN(end, time)}},
     [KP_RECORD_SWITCH] = {sizeof(struct kp_switch_record), {
         COLUMN(switch, start), COLUMN(switch, duration), COLUMN(switch, thread),
-        COLUMN(switch, level)}},
+        COLUMN(switch, level), COLUMN(switch, detached), COLUMN(switch, scheduled)}},
     [KP_RECORD_DEPENDENCY] = {sizeof(struct kp_dependency_record), {
         COLUMN(dependency, start), COLUMN(dependency, thread), COLUMN(dependency, event)}},
 };

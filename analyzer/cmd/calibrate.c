@@ -69,7 +69,7 @@ static void print_calibration(const struct kp_calibration *calibration, const ch
                                                {NULL, "meaning", KP_CELL_WORDS, KP_PROSE},
                                                {0}};
     struct kp_sheet sheet = {NULL, columns, pool, .obvious = true};
-    for (int cost = 0; cost < KP_COST_COUNT; cost++)
+    for (int cost = 0; cost < KP_CALIBRATED_COSTS; cost++)
         KP_SHEET_ROW(&sheet, kp_integer_cell(calibration->ns[cost]),
                      kp_text_cell(kp_cost_descriptions[cost].name),
                      kp_text_cell(kp_cost_descriptions[cost].meaning));

@@ -8,6 +8,7 @@
 #include "analyzer/render/results/report.h"
 #include "analyzer/util/files.h"
 #include "analyzer/util/text.h"
+#include "trace/secrets.h"
 #include "trace/time_setting.h"
 
 #include <errno.h>
@@ -122,7 +123,9 @@ static int record(char **program, const char *output)
     fclose(manifest);
     if (!error)
         return kp_end_like_child(wait_status);
-    kp_note("cannot run %s: %s%s", program[0], strerror(error),
+    kp_note("cannot run %s: %s%s",
+            (char *)kp_pool_adopt(&scratch, kp_checked(kp_mask_secrets("", program[0]))),
+            strerror(error),
             kp_has_suffix(program[0], ".py") ? "; for a script, put python before it" : "");
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }

@@ -37,7 +37,7 @@ static int64_t number_property(const struct kp_timeline *timeline, const char *k
 static const char *cause_of_no_work(const struct kp_timeline *timeline)
 {
     KP_EACH (change, timeline->switches)
-        if (change->kind == KP_LEVEL_PAUSED)
+        if (change->level == KP_LEVEL_PAUSED)
             return "That is, while it was being recorded: the delay may have outlasted it, or "
                    "cudaProfilerStart may never have been called.";
     return timeline->tool ? "" : kp_empty_capture_causes;

@@ -77,11 +77,11 @@ static struct kp_stretch window_before(const struct kp_timeline *timeline, int64
     struct kp_stretch window = {0, INT64_MAX};
     uint32_t level = KP_LEVEL_TIMED;
     KP_EACH (change, timeline->switches) {
-        if (change->start <= time && change->kind >= KP_LEVEL_TIMED && level == KP_LEVEL_GRAPHS)
+        if (change->start <= time && change->level >= KP_LEVEL_TIMED && level == KP_LEVEL_RESTING)
             window = (struct kp_stretch){change->start, INT64_MAX};
-        else if (change->kind == KP_LEVEL_GRAPHS)
+        else if (change->level == KP_LEVEL_RESTING)
             window.end = KP_MIN(window.end, change->start);
-        level = change->kind;
+        level = change->level;
     }
     return (struct kp_stretch){milestone_before(timeline->survey, window.start),
                                milestone_before(timeline->survey, window.end)};

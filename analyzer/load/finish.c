@@ -32,6 +32,12 @@ static int compare_spans(const void *left, const void *right)
     return a->start != b->start ? KP_ORDER(a->start, b->start) : KP_ORDER(b->end, a->end);
 }
 
+static int compare_switches(const void *left, const void *right)
+{
+    const struct kp_switch *a = left, *b = right;
+    return a->start != b->start ? KP_ORDER(a->start, b->start) : KP_ORDER(b->end, a->end);
+}
+
 static int compare_dependencies(const void *left, const void *right)
 {
     const struct kp_dependency *a = left, *b = right;
@@ -41,17 +47,18 @@ static int compare_dependencies(const void *left, const void *right)
 /* A call that overlaps another thread's switch gets the lower of the two levels. */
 static void assign_levels(struct kp_timeline *timeline)
 {
-    const struct kp_span *switches = timeline->switches.items;
+    const struct kp_switch *switches = timeline->switches.items;
     uint32_t level = kp_has_device_times(timeline) ? KP_LEVEL_NODES : KP_LEVEL_CALLS;
     size_t next = 0;
     KP_EACH (call, timeline->calls) {
         for (; next < timeline->switches.count && switches[next].end <= call->start; next++) {
             call->resumes |= level == KP_LEVEL_PAUSED && call != timeline->calls.items;
-            level = switches[next].kind;
+            level = switches[next].level;
         }
+        call->in_scheduled_window = next && switches[next - 1].scheduled;
         bool overlaps = next < timeline->switches.count && switches[next].start < call->end &&
                         switches[next].thread != call->thread;
-        call->level = (uint8_t)(overlaps ? KP_MIN(level, switches[next].kind) : level);
+        call->level = (uint8_t)(overlaps ? KP_MIN(level, switches[next].level) : level);
     }
 }
 
@@ -172,15 +179,9 @@ void kp_timeline_finish(struct kp_timeline *timeline)
     mask_arguments(timeline);
     KP_SORT(timeline->overheads, compare_spans);
     KP_SORT(timeline->ranges, compare_spans);
-    KP_SORT(timeline->switches, compare_spans);
+    KP_SORT(timeline->switches, compare_switches);
     KP_SORT(timeline->dependencies, compare_dependencies);
-    bool rested = false;
-    timeline->second_window = INT64_MAX;
-    KP_EACH (change, timeline->switches) {
-        timeline->windowed |= change->kind == KP_LEVEL_GRAPHS || change->kind == KP_LEVEL_TIMED;
-        if (rested && change->kind >= KP_LEVEL_TIMED)
-            timeline->second_window = KP_MIN(timeline->second_window, change->start);
-        rested |= change->kind == KP_LEVEL_GRAPHS;
-    }
+    KP_EACH (change, timeline->switches)
+        timeline->windowed |= change->level == KP_LEVEL_RESTING || change->level == KP_LEVEL_TIMED;
     kp_join_operations(timeline);
 }

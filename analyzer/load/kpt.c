@@ -83,11 +83,11 @@ static void warn_if_incomplete(struct kp_timeline *timeline, const struct kp_rea
                        "; this covers what comes before",
                        timeline->complete ? "" : "incomplete: it is ", result->offset);
     else if (!timeline->complete)
-        kp_add_warning(timeline, "incomplete",
-                       "the trace is incomplete: %s; this covers what it holds",
-                       result->status == KP_READ_CUT ? "the file is cut short"
-                                                     : "the process was killed, ended without exit "
-                                                       "handlers, ran out of disk or still runs");
+        kp_add_warning(
+            timeline, "incomplete", "the trace is incomplete: %s; this covers what it holds",
+            result->status == KP_READ_CUT ? "the file is cut short"
+                                          : "the process was killed or crashed, ran out of "
+                                            "disk, or still runs");
 }
 
 const char *kp_load_kpt(struct kp_timeline *timeline, struct kp_kpt_tail *tail)

@@ -195,6 +195,14 @@ static struct kp_span span_of(struct kp_loader *loader, uint64_t start, uint64_t
                             .thread = kp_thread_index(loader->timeline, thread)};
 }
 
+static void add_switch(struct kp_loader *loader, const struct kp_switch_record *record)
+{
+    struct kp_span span = span_of(loader, record->start, record->duration, record->thread);
+    KP_PUSH(loader->timeline->switches, (struct kp_switch){span.start, span.end, span.thread,
+                                                           KP_MIN(record->level, KP_LEVEL_NODES),
+                                                           record->detached, record->scheduled});
+}
+
 static void add_record(struct kp_loader *loader, enum kp_record_kind kind, const void *record)
 {
     struct kp_timeline *timeline = loader->timeline;
@@ -202,7 +210,6 @@ static void add_record(struct kp_loader *loader, enum kp_record_kind kind, const
     const struct kp_symbol_record *symbol = record;
     const struct kp_overhead_record *overhead = record;
     const struct kp_range_record *range = record;
-    const struct kp_switch_record *change = record;
     const struct kp_dependency_record *dependency = record;
 
     switch (kind) {
@@ -246,9 +253,7 @@ static void add_record(struct kp_loader *loader, enum kp_record_kind kind, const
             ->name = string_or_empty(loader, range->name);
         break;
     case KP_RECORD_SWITCH:
-        KP_PUSH(timeline->switches,
-                span_of(loader, change->start, change->duration, change->thread))
-            ->kind = KP_MIN(change->level, KP_LEVEL_NODES);
+        add_switch(loader, record);
         break;
     case KP_RECORD_DEPENDENCY:
         KP_PUSH(timeline->dependencies,

@@ -128,3 +128,21 @@ uint32_t kp_last_call_before(struct kp_call_finder *finder, uint32_t thread, int
         finder->last[calls[finder->next].thread] = finder->next + 1;
     return finder->last[thread] - 1;
 }
+
+int64_t kp_switching_time(const struct kp_timeline *timeline, struct kp_stretch time)
+{
+    const struct kp_switch *switches = timeline->switches.items;
+    size_t first = 0;
+    for (size_t end = timeline->switches.count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (switches[middle].end <= time.start)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    int64_t total = 0;
+    for (size_t i = first; i < timeline->switches.count && switches[i].start < time.end; i++)
+        total +=
+            KP_MAX(KP_MIN(switches[i].end, time.end) - KP_MAX(switches[i].start, time.start), 0);
+    return KP_MIN(total, KP_MAX(time.end - time.start, 0));
+}

@@ -28,8 +28,9 @@ struct kp_call {
     uint8_t category;
     bool failed; /* for a poll: the work was not done yet */
     /* The rest is set by kp_timeline_finish. */
-    uint8_t level; /* enum kp_level: how much of its work was to be timed */
-    bool resumes;  /* calls before it are missing: recording was paused, or they were left out */
+    uint8_t level;                /* enum kp_level: how much of its work was to be timed */
+    bool in_scheduled_window : 1; /* see kp_switch */
+    bool resumes : 1; /* calls before it are missing: recording was paused, or they were left out */
 };
 
 struct kp_operation {
@@ -42,13 +43,21 @@ struct kp_operation {
     uint16_t kind, flags;
 };
 
-/* A stretch of one thread's time: an overhead of some kind, a range that the program named, or a
- * switch to the level in `kind`. */
+/* A stretch of one thread's time: an overhead of some kind, or a range that the program named. */
 struct kp_span {
     int64_t start, end;
     uint32_t thread;
     uint32_t kind;
     const char *name;
+};
+
+/* A change in what is recorded, which held the program up for its length. */
+struct kp_switch {
+    int64_t start, end;
+    uint32_t thread;
+    enum kp_level level;
+    bool detached;  /* CUPTI is out of the process from here on */
+    bool scheduled; /* it opens a window that came in its turn, and not because of a change */
 };
 
 struct kp_stretch {
@@ -114,16 +123,16 @@ struct kp_timeline {
     uint64_t dropped;
     uint64_t untimed_operations; /* left out, because their times were missing or impossible */
     int64_t skew;                /* the most that an operation seemed to start before its call */
-    int64_t second_window;       /* when it opens; INT64_MAX if none does */
     int64_t epoch;               /* what to add to a time to compare it with another trace's */
-    bool windowed;               /* the device was timed in windows, and graphs whole */
+    bool windowed;               /* the device was timed in windows */
 
     size_t record_limit;            /* calls and operations, or 0; set before loading */
     const struct kp_survey *survey; /* of a trace that is abridged, else NULL */
 
     KP_ARRAY(struct kp_call) calls;
     KP_ARRAY(struct kp_operation) operations;
-    KP_ARRAY(struct kp_span) overheads, ranges, switches;
+    KP_ARRAY(struct kp_span) overheads, ranges;
+    KP_ARRAY(struct kp_switch) switches;
     KP_ARRAY(struct kp_dependency) dependencies;
     KP_ARRAY(uint32_t) threads; /* the system's ids */
     KP_ARRAY(struct kp_device) devices;
@@ -241,11 +250,13 @@ static inline bool kp_is_untimed_work(const struct kp_call *call)
             call->category == KP_GRAPH_LAUNCH);
 }
 
-/* Whether CUPTI rested during the call, between two windows. */
 static inline bool kp_is_between_windows(const struct kp_call *call)
 {
-    return call->level == KP_LEVEL_GRAPHS;
+    return call->level == KP_LEVEL_RESTING;
 }
+
+/* How much of this time went on switches. */
+int64_t kp_switching_time(const struct kp_timeline *timeline, struct kp_stretch time);
 
 /* Whether the call waits for all work in its context, not only for its stream's. */
 static inline bool kp_waits_for_context(const struct kp_call *call)

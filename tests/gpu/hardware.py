@@ -25,6 +25,14 @@ def command_for(source, directory):
     return [directory / source.stem]
 
 
+def cupti_variables(release):
+    """The settings for another CUPTI than the machine's: "12", "LATER", or "" for none."""
+    name = f"KPROBE_TEST_CUPTI_{release}"
+    if release and name not in os.environ:
+        pytest.skip(f"needs another libcupti, named in {name}")
+    return {"KPROBE_CUPTI": os.environ[name]} if release else {}
+
+
 def record(command, directory, mode):
     return run(command, {"LD_PRELOAD": LIBRARY, "KPROBE_OUTPUT": directory, "KPROBE_MODE": mode})
 

@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from hardware import command_for, nsight_kernels
+from hardware import command_for, cupti_variables, nsight_kernels
 from scenarios import kpt
 from support import LIBRARY, kprobe, report, run, warning_kinds
 
@@ -61,47 +61,64 @@ def check_launches(trace):
 def test_exactly_the_launches_in_windows_are_timed(tmp_path, phases, phase):
     record([phases, phase], tmp_path, KPROBE_TIMED_PERCENT=5)
     trace = read(tmp_path)
-    assert 14_000 <= check_launches(trace) < len(trace.calls) / 3
+    assert sum(switch.detached for switch in trace.switches) >= 2
+    assert 12_000 <= check_launches(trace) < len(trace.calls) / 3
 
 
 @pytest.mark.alone
-def test_timing_resumes_only_when_the_kernels_slow_down(tmp_path, phases):
+def test_kernel_that_slows_down_is_timed_again(tmp_path, phases):
     record([phases, "slowing"], tmp_path)
-    trace = read(tmp_path)
-    launches = [call for call in trace.calls if call.name == "cuLaunchKernel"]
-    reopened = trace.switches[2].start
-    assert 0 < reopened - launches[40_000].start < 3e9
-    later = [operation.duration for operation in trace.operations if operation.start > reopened]
-    assert statistics.median(later) == pytest.approx(45_000, rel=0.1)
+    (kernel,) = report(tmp_path)["kernels"]
+    assert kernel["median_ns"] == pytest.approx(45_000, rel=0.1)
 
 
-@pytest.mark.parametrize("cupti", ["", "KPROBE_TEST_CUPTI_12"])
-def test_graphs_are_timed_whole_but_for_a_few_replays(tmp_path, phases, cupti):
-    if cupti and cupti not in os.environ:
-        pytest.skip(f"needs a libcupti.so.12, named in {cupti}")
-    record([phases, "graphs"], tmp_path, KPROBE_CUPTI=os.environ.get(cupti, ""))
+@pytest.mark.parametrize("cupti", ["", "12", "LATER"])
+@pytest.mark.parametrize("phase", ["graphs", "two-contexts"])
+def test_each_replay_in_a_window_has_its_own_nodes(tmp_path, phases, phase, cupti):
+    record([phases, phase], tmp_path, KPROBE_TIMED_PERCENT=30, **cupti_variables(cupti))
     trace = read(tmp_path)
     check_launches(trace)
-    replays = [operations for _, operations in operations_by_call(trace, "cuGraphLaunch")]
-    assert [len(operations) for operations in replays[:4]] == [20, 20, 0, 0]
-    assert max(node.duration for node in replays[0] + replays[1]) < 500 * WORK_NS
-    for (operation,) in replays[4:]:
-        assert operation.kind == kpt.GRAPH
-        assert 16 * WORK_NS < operation.duration < 100_000_000
-    assert len(replays) == 300
-
-
-def test_opened_graph_spoils_no_later_times(tmp_path, phases):
-    """There are enough kernels for CUPTI to reuse its buffers on the device."""
-    record([phases, "reused"], tmp_path, KPROBE_TIMED_PERCENT=100)
-    trace = read(tmp_path)
+    detachments = sum(switch.detached for switch in trace.switches)
+    assert detachments >= 5 if phase == "graphs" else detachments == 1
+    for level, nodes in operations_by_call(trace, "cuGraphLaunch"):
+        assert len(nodes) == 20 * (level >= kpt.TIMED)
     waits = [call.start + call.duration for call in trace.calls if "Synchronize" in call.name]
     starts = {call.correlation: call.start for call in trace.calls}
-    assert len(trace.operations) > 350_000
     for operation in trace.operations:
         start = starts[operation.correlation]
         end = waits[bisect.bisect(waits, start)]
         assert start - WORK_NS < operation.start < end - operation.duration + WORK_NS
+
+
+@pytest.mark.parametrize("cupti", ["", "12", "LATER"])
+@pytest.mark.parametrize("phase", ["conditional", "spinning", "spinning-beside-graph"])
+def test_program_ends_as_it_does_bare(tmp_path, phases, phase, cupti):
+    run([phases, phase])
+    for number, settings in enumerate(
+        [
+            *({"KPROBE_MODE": mode} for mode in ("auto", "full", "host")),
+            {"KPROBE_TIMED_PERCENT": 50},
+        ]
+    ):
+        record([phases, phase], tmp_path / str(number), **settings, **cupti_variables(cupti))
+        process = report(tmp_path / str(number))
+        assert process["complete"] and "no-device-times" not in warning_kinds(process)
+
+
+@pytest.mark.parametrize("mode", ["auto", "full"])
+def test_memory_with_hundreds_of_threads(tmp_path, phases, mode):
+    """CUPTI takes about 50 MiB of its own."""
+    bare = int(run([phases, "many-threads"]).stdout)
+    recorded = int(record([phases, "many-threads"], tmp_path, KPROBE_MODE=mode).stdout)
+    print(f"{mode}: {bare} MiB bare, {recorded} MiB recorded")
+    assert recorded - bare < 64 + 50
+    assert report(tmp_path)["counts"]["launches"] == 300_000
+
+
+def test_termination_loses_nothing(tmp_path, phases):
+    record([phases, "terminated"], tmp_path, -signal.SIGTERM)
+    process = report(tmp_path)
+    assert process["complete"] and process["counts"]["kernels"] == 100
 
 
 def test_profiler_api(tmp_path, phases):
@@ -147,20 +164,23 @@ def test_under_nsight_systems_both_record(tmp_path, phases):
 
 
 @pytest.mark.parametrize(
-    ("order", "mode"), [("first", "auto"), ("later", "auto"), ("later", "host")]
+    ("script", "when"),
+    [
+        *(("torch", when) for when in ("first", "in-a-window", "between-windows", "pinned")),
+        *(("jax", when) for when in ("in-a-window", "between-windows")),
+    ],
 )
-def test_beside_torch_profiler(tmp_path, order, mode):
-    """Whichever of the two goes without device times, the user is told."""
-    command = [*command_for(SOURCES / "torch_beside_profiler.py", tmp_path), order]
-    done = record(command, tmp_path, KPROBE_MODE=mode)
+def test_the_programs_own_profiler_sees_all_its_kernels(tmp_path, script, when):
+    command = [*command_for(SOURCES / f"{script}_beside_profiler.py", tmp_path), when]
+    done = record(command, tmp_path, XLA_PYTHON_CLIENT_PREALLOCATE="false")
+    assert done.stdout.split() == ["50", "50"]
     process = report(tmp_path)
-    assert process["counts"]["launches"] >= 12_050
-    if process["mode"] == "host":
-        assert int(done.stdout) >= 50
-        assert mode == "host" or "another profiler" in done.stderr
+    assert process["complete"] and process["counts"]["launches"] >= 12_100
+    if when == "first":
+        assert process["mode"] == "host" and "another profiler" in done.stderr
     else:
-        assert "second-profiler" in warning_kinds(process)
-        assert "KPROBE_MODE=host" in done.stderr
+        assert "second-profiler" in warning_kinds(process) and process["counts"]["kernels"]
+        assert read(tmp_path).switches[-2].detached == (when == "between-windows")
 
 
 @pytest.mark.parametrize("launcher", ["openmpi", "torchrun"])

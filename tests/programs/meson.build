@@ -18,6 +18,13 @@ executable(
   link_args: '-Wl,-z,now',
   kwargs: program_defaults,
 )
+shared_module(
+  'second-profiler', 'second_profiler.c',
+  link_with: [standin_driver, standin_cupti],
+  link_args: '-Wl,-z,now',
+  kwargs: program_defaults,
+)
+shared_module('marks', 'marks.c', kwargs: program_defaults)
 executable('threads', 'threads.c', kwargs: linked_defaults)
 executable('turns', 'turns.c', kwargs: linked_defaults)
 

@@ -14,7 +14,7 @@ CUDA, OPENCL = 1, 2
 NATIVE, PYTHON = 1, 2
 PROBE, QUEUE_FULL, LAZY_LOAD, JIT, SAMPLE = range(1, 6)
 KERNEL, GRAPH = 1, 4
-PAUSED, CALLS, GRAPHS, TIMED, NODES = range(5)
+PAUSED, CALLS, RESTING, TIMED, NODES = range(5)
 LEGACY, BLOCKING, INDEPENDENT, UNORDERED = range(4)
 
 TABLES = {
@@ -31,7 +31,7 @@ TABLES = {
     11: ("operations", "start duration kind flags correlation device queue shape bytes"),
     12: ("overheads", "start duration thread kind"),
     13: ("ranges", "start duration thread name"),
-    15: ("switches", "start duration thread level"),
+    15: ("switches", "start duration thread level detached scheduled"),
     16: ("dependencies", "start thread event"),
 }
 

@@ -13,6 +13,7 @@ LINKED = PROGRAMS / "linked"  # launches 25 kernels, waits, and prints "done"
 
 # Nanoseconds on the virtual clock, from tests/standin/standin.h.
 LAUNCH_COST, CALL_COST, LOAD_COST, LATENCY = 4000, 1000, 50_000, 2000
+ATTACH_COST, DETACH_COST = 12_000_000, 3_000_000
 
 ENVIRONMENT = {
     "LD_LIBRARY_PATH": STANDIN,

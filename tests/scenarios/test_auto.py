@@ -1,20 +1,16 @@
 """Reports on traces whose device was timed in windows, or whose recording paused."""
 
+import csv
+
 import pytest
 from explained import explain, findings, per_step
 from generated import finding_at, generate, text_of
-from standin import CALL_COST, LATENCY, LAUNCH_COST
-from support import report, warning_kinds
-
-FREE_AT_REST = {
-    **{f"resting_{name}": 0 for name in ("launch", "copy", "read", "round_trip")},
-    "whole_graph_launch": 0,
-    "whole_graph_gap": 0,
-}
+from standin import CALL_COST, DETACH_COST, LATENCY, LAUNCH_COST, PROGRAMS
+from support import kprobe, report, warning_kinds
 
 
 def explain_auto(directory, body, *arguments):
-    return explain(directory, body, *arguments, mode="auto", costs=FREE_AT_REST)
+    return explain(directory, body, *arguments, mode="auto")
 
 
 @pytest.mark.parametrize("drift", [0, 30])
@@ -98,7 +94,7 @@ def test_auto_explains_a_recording_as_full_does(tmp_path):
     assert auto["window_steps"] < full["window_steps"] * 0.6
     assert auto["loop"] == full["loop"]
     assert auto["gpu"]["kernel_ns"] == full["gpu"]["kernel_ns"]
-    assert auto["gpu"]["span_ns"] == pytest.approx(full["gpu"]["span_ns"], rel=0.001)
+    assert auto["gpu"]["span_ns"] == pytest.approx(full["gpu"]["span_ns"] + DETACH_COST, rel=0.001)
     expected = [
         (*found[:2], pytest.approx(found[2], rel=0.03))
         for found in findings(full, tmp_path / "full")
@@ -132,30 +128,81 @@ def test_a_graph_made_anew_in_each_step_is_still_explained(tmp_path):
             for _ in range(50): run(k, stream)
             sync(stream)
     """
-    process = explain_auto(tmp_path, body)
+    process = explain(tmp_path, body, mode="auto", KPROBE_TIMED_PERCENT=5)
     assert process["window_sampled"] and process["verdict"] == "gpu-bound"
     assert per_step(process)["kernel"] == 51 * 30_000
 
 
-def test_graphs_timed_whole(tmp_path):
+def test_graphs_are_estimated_from_the_replays_in_windows(tmp_path):
     body = """
         stream = new_stream()
         call("cuStreamBeginCapture_v2", stream, 0)
         for name in "aab": run(kernel(name, 30_000), stream)
         graph = end_capture(stream)
-        for step in range(300):
+        for step in range(1000):
             call("cuGraphLaunch", graph, stream); sync(stream)
     """
     process = explain_auto(tmp_path, body)
     assert process["verdict"] == "gpu-bound" and process["window_steps"] >= 290
     assert per_step(process)["kernel"] == 90_000
-    assert process["gpu"]["estimated"] and process["gpu"]["kernel_ns"] == 300 * 90_000
+    assert process["gpu"]["estimated"] and process["gpu"]["kernel_ns"] == 1000 * 90_000
     assert [(k["name"], k["count"], k["total_ns"]) for k in process["kernels"]] == [
-        ("a", 600, 600 * 30_000),
-        ("b", 300, 300 * 30_000),
+        ("a", 2000, 2000 * 30_000),
+        ("b", 1000, 1000 * 30_000),
     ]
-    assert (process["graphs"][0]["count"], process["graphs"][0]["total_ns"]) == (300, 300 * 90_000)
-    assert "~600" in text_of(tmp_path)
+    assert (process["graphs"][0]["count"], process["graphs"][0]["total_ns"]) == (
+        1000,
+        1000 * 90_000,
+    )
+    assert "~2,000" in text_of(tmp_path)
+
+
+@pytest.mark.parametrize("in_graph", [False, True], ids=["launched", "in-a-graph"])
+def test_kernel_that_slows_down_unnoticed_is_seen_in_later_windows(tmp_path, in_graph):
+    body = f"""
+        stream, k = new_stream(), kernel("k", 2000)
+        def make_graph():
+            call("cuStreamBeginCapture_v2", stream, 0); run(k, stream)
+            return end_capture(stream)
+        graph = make_graph()
+        for step in range(20_000):
+            if step == 4000:
+                status("standin_set_duration", k, 40_000)
+                ctypes.memmove(graph, make_graph(), 16)  # as an update would
+            if {in_graph}: call("cuGraphLaunch", graph, stream)
+            else: run(k, stream); work(100_000); run(k, stream); work(100_000); run(k, stream)
+            work(500_000); sync(stream)
+    """
+    process = explain_auto(tmp_path, body)
+    (kernel,) = process["kernels"]
+    assert kernel["median_ns"] == pytest.approx(40_000, rel=0.003)
+    # The windows are a quarter of this run apart, and the change is put half way between two.
+    slow = (kernel["total_ns"] / kernel["count"] - 2000) / (40_000 - 2000)
+    assert slow == pytest.approx(0.8, abs=0.125)
+    in_step = process["window_busy_ns"] / process["window_steps"] / (1 if in_graph else 3)
+    assert (in_step - 2000) / (40_000 - 2000) == pytest.approx(slow, abs=0.05)
+    assert [graph["median_ns"] for graph in process["graphs"]] == [kernel["median_ns"]] * in_graph
+
+
+@pytest.mark.parametrize("arguments", [(), ("--range", "step")], ids=["loop", "ranges"])
+def test_attaching_is_in_no_step_no_gap_and_no_stall(tmp_path, arguments):
+    body = """
+        import os
+        nvtx, k = ctypes.CDLL(os.environ["RANGES"]), kernel("k")
+        for step in range(4000):
+            nvtx.push(b"step")
+            for _ in range(7): work(9000); run(k)
+            sync(0); nvtx.pop()
+    """
+    options = {"KPROBE_TIMED_PERCENT": 50, "RANGES": PROGRAMS / "libmarks.so"}
+    process = explain(tmp_path, body, *arguments, mode="auto", **options)
+    assert process["window_ns"] == process["window_steps"] * process["loop"]["step_ns"]
+    assert process["between_calls"]["total_ns"] == 28_000 * 9000
+    assert not {"host-stall", "recompile"} & {finding["rule"] for finding in process["findings"]}
+    assert process["costs"]["resting_launch"]["ns"] == 0
+    steps = kprobe("report", tmp_path, *arguments, "--format", "csv", "--table", "steps").stdout
+    lengths = [int(row["step_ns"]) for row in csv.DictReader(steps.splitlines())]
+    assert len(lengths) > 3950 and max(lengths) == process["loop"]["step_ns"]
 
 
 @pytest.mark.parametrize("arguments", [(), ("--whole",)], ids=["steps", "whole"])

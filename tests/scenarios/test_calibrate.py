@@ -20,7 +20,8 @@ def test_run_calibrates_once_and_traces_carry_the_result(tmp_path, env):
     first, process = run_and_report(tmp_path / "first", env)
     second, _ = run_and_report(tmp_path / "second", env)
     assert ("calibrated this machine" in first, "calibrated" in second) == (True, False)
-    assert {cost["source"] for cost in process["costs"].values()} == {"calibration"}
+    for name, cost in process["costs"].items():
+        assert cost["source"] == "calibration" or name.startswith(("resting_", "whole_graph_"))
     assert "uncalibrated" not in warning_kinds(process)
     assert not list((tmp_path / "tmp").iterdir())
 

@@ -19,7 +19,7 @@ from standin import (
     record_script,
     write_script,
 )
-from support import BUILD, LIBRARY, report, reports, run
+from support import BUILD, LIBRARY, report, reports, run, warning_kinds
 
 ENDINGS = PROGRAMS / "endings"
 TERMINATED = -signal.SIGTERM
@@ -119,6 +119,7 @@ def garbage(tmp_path):
 
 def test_exec_that_the_kernel_refuses_leaves_the_recording_going(tmp_path, garbage):
     recording = record([ENDINGS, "execv", garbage], tmp_path)
+    assert "no-device-times" not in warning_kinds(recording.report())
     assert int(recording.stdout) == errno.ENOEXEC
     assert whole_counts(recording.report())[0] == 200
 

@@ -34,24 +34,26 @@ def test_each_cupti_call_failing(tmp_path, function, warning):
 
 
 @pytest.mark.parametrize("mode", ["auto", "full"])
-@pytest.mark.parametrize("release", ["cupti-12.9", "cupti-13.0"])
+@pytest.mark.parametrize("release", ["cupti-12.9", "cupti-13.0", "cupti-13.5"])
 def test_records_that_kill_programs_stay_off(tmp_path, mode, release):
-    """The stand-in crashes if such a release is asked for records of copies between devices."""
+    """The stand-in crashes if it is asked for records that would kill the program."""
     assert record([LINKED], tmp_path, mode, release).report()["counts"]["kernels"] == 25
 
 
 def test_failed_switch_leaves_host_calls(tmp_path):
     body = "init(); k = kernel('k')\nfor _ in range(19_000): launch(k)\nsync()"
-    recording = record_script(tmp_path, body, mode="auto", faults="cuptiActivityDisable")
+    faults = "cuptiFinalize cuptiActivityDisable"
+    recording = record_script(tmp_path, body, mode="auto", faults=faults)
     process = recording.report()
     assert process["counts"]["launches"] == 19_000
     assert FALLS_BACK in warning_kinds(process)
-    assert [switch.level for switch in recording.records().switches] == [kpt.TIMED, kpt.CALLS]
+    assert [switch.level for switch in recording.records().switches] == [kpt.TIMED, kpt.RESTING]
 
 
 def test_no_other_cupti_function_is_used():
-    """Least of all cuptiFinalize."""
-    tried = " ".join(function for function, _ in FAILURES) + " cuptiActivityDisable"
+    """Each has a test of its failure, but for the last, which is only passed on."""
+    tried = " ".join(function for function, _ in FAILURES)
+    tried += " cuptiActivityDisable cuptiFinalize cuptiSubscribe_v2"
     named = re.findall(r"\bcupti[A-Z]\w+", run(["strings", "--data", LIBRARY]).stdout)
     assert set(named) == set(tried.split())
 
@@ -60,8 +62,11 @@ def test_first_profilers_set_up_is_left_alone(tmp_path):
     """The stand-in CUPTI crashes if it is given a second clock."""
     body = """
         import os
-        cupti = ctypes.CDLL(os.environ["KPROBE_CUPTI"])
-        assert cupti.cuptiActivityRegisterTimestampCallback(ctypes.CDLL(None).clock) == 0
+        find = ctypes.CDLL("libc.so.6").dlsym  # libc's own, which kprobe does not see
+        find.restype = ctypes.c_void_p
+        cupti = c_uint64(ctypes.CDLL(os.environ["KPROBE_CUPTI"])._handle)
+        register = find(cupti, b"cuptiActivityRegisterTimestampCallback")
+        assert ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(register)(register) == 0
         init()
         launch(kernel("k"))
     """
@@ -79,14 +84,6 @@ def test_records_are_fetched_before_their_context_ends(tmp_path):
         os.environ["STANDIN_FAULTS"] = "cuptiActivityFlushAll"
     """
     assert record_script(tmp_path, body).report()["counts"]["kernels"] == 1
-
-
-@pytest.mark.parametrize(("mode", "answers"), [("auto", "39\n39\n"), ("host", "0\n39\n")])
-def test_second_profiler_is_pointed_to_host_mode(tmp_path, mode, answers):
-    recording = record([PROGRAMS / "second-profiler"], tmp_path, mode)
-    assert recording.stdout == answers
-    assert recording.stderr.count("KPROBE_MODE=host") == (mode == "auto")
-    assert ("second-profiler" in warning_kinds(recording.report())) == (mode == "auto")
 
 
 def test_cupti_gets_a_buffer_when_memory_is_short(tmp_path):

@@ -53,6 +53,8 @@ def test_exports_only_its_hooks():
         "sysv_signal",
         "__sysv_signal",
     }
+    hooks |= {"cuptiSubscribe", "cuptiSubscribe_v2", "cuptiActivityRegisterCallbacks"}
+    hooks |= {"cuptiActivityRegisterTimestampCallback"}
     assert symbols("--defined-only") == hooks | {"InitializeInjectionNvtx2", *table("opencl")}
 
 

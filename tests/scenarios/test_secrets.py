@@ -6,7 +6,7 @@ import sys
 import kpt
 import pytest
 from foreign import PID, save_as_nsight, training
-from standin import LINKED, record, write_script
+from standin import ENVIRONMENT, LINKED, record, write_script
 from support import kprobe, report
 
 RANDOM = "Zq7Xw9Lm2Kd4Tb6Vn8Rc1Yh3"
@@ -111,3 +111,16 @@ def test_an_imported_command_line_is_masked(tmp_path):
         database.executemany("INSERT INTO META_DATA_CAPTURE VALUES (?, ?)", rows)
     assert report(export)["command"] == "python --api-key '***'"
     assert "hunter2" not in everything_written(export)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["run", "--", "HF_TOKEN=hunter2", "python"],
+        ["sweep", "--sizes", "1", "--", "HF_TOKEN=hunter2", "{}"],
+        ["sweep", "--sizes", "1", "--whole", "--", LINKED, "--token", "hunter2", "{}"],
+    ],
+)
+def test_commands_that_start_a_program_do_not_repeat_its_secrets(tmp_path, words):
+    done = kprobe(*words, env=ENVIRONMENT, status=None, cwd=tmp_path)
+    assert "***" in done.stdout + done.stderr and "hunter2" not in done.stdout + done.stderr

@@ -1,42 +1,19 @@
-"""Auto mode: every call, and device times in windows."""
-
-from itertools import groupby
+"""When auto mode times the device."""
 
 import kpt
 import pytest
-from standin import PROGRAMS, record, record_script
-
-FIRST_WINDOW = 10_000
-GRAPH = """
-    init()
-    k, stream = kernel("node"), new_stream()
-    def make_graph(nodes):
-        call("cuStreamBeginCapture_v2", stream, 0)
-        for _ in range(nodes):
-            launch(k, stream)
-        return end_capture(stream)
-"""
-
-
-def record_auto(directory, body, **options):
-    directory.mkdir(exist_ok=True)
-    return record_script(directory, body, mode="auto", **options).records()
-
-
-def stretches(trace):
-    """(timed, launches) for each run of launches that all have, or all lack, a device time."""
-    timed = {operation.correlation for operation in trace.operations}
-    calls = sorted(trace.calls, key=lambda call: call.start)
-    runs = groupby(c.correlation in timed for c in calls if c.name == "cuLaunchKernel")
-    return [(is_timed, len(list(run))) for is_timed, run in runs]
-
-
-def windows(trace):
-    return [length for timed, length in stretches(trace) if timed]
-
-
-def repeat(launches, step="launch(k)"):
-    return f"init(); k = kernel('k')\nfor i in range({launches}): {step}\nsync()"
+from standin import ATTACH_COST, DETACH_COST
+from windowed import (
+    FIRST_WINDOW,
+    GRAPH,
+    nodes_of_replays,
+    openings,
+    record_auto,
+    repeat,
+    repeat_in_c,
+    stretches,
+    windows,
+)
 
 
 def test_regular_windows_are_the_first_operations_then_a_share(tmp_path):
@@ -49,7 +26,7 @@ def test_regular_windows_are_the_first_operations_then_a_share(tmp_path):
     for call in trace.calls:
         if call.name == "cuLaunchKernel":
             assert kpt.level_at(trace, call.start) == (
-                kpt.TIMED if call.correlation in timed else kpt.GRAPHS
+                kpt.TIMED if call.correlation in timed else kpt.RESTING
             )
 
 
@@ -73,9 +50,9 @@ def test_window_holds_whole_steps_behind_a_full_queue(tmp_path, step):
 
 @pytest.mark.parametrize("percent", ["", "5"])
 def test_program_that_slows_down_is_timed_again_soon(tmp_path, percent):
-    body = repeat(21_000) + "\nfor _ in range(100): work(10_000_000); launch(k)\nsync()"
+    body = repeat(21_000) + "\nfor _ in range(1000): work(10_000_000); launch(k)\nsync()"
     timed, length = stretches(record_auto(tmp_path, body, KPROBE_TIMED_PERCENT=percent))[-1]
-    assert timed and length >= 60
+    assert timed and length >= 300
 
 
 def loop(steps, step):
@@ -97,7 +74,7 @@ def loop(steps, step):
     ],
     ids=["steady", "one-stall", "host-drifts", "one-stranger"],
 )
-def test_program_that_stays_the_same_has_one_window(tmp_path, step):
+def test_program_that_stays_the_same_gets_no_early_window(tmp_path, step):
     assert windows(record_auto(tmp_path, loop(30_000, step))) == [FIRST_WINDOW]
 
 
@@ -110,10 +87,10 @@ def test_program_that_stays_the_same_has_one_window(tmp_path, step):
     ],
     ids=["new-kernel", "new-rare-call", "long-period"],
 )
-def test_new_pattern_opens_regular_windows(tmp_path, step, noticed):
+def test_new_pattern_gets_a_window_at_once(tmp_path, step, noticed):
     """Each is noticed at the end of the batch of 128 calls that shows it."""
     lengths = [length for _, length in stretches(record_auto(tmp_path, loop(60_000, step)))]
-    assert (lengths[:2], lengths[3]) == ([FIRST_WINDOW, noticed - FIRST_WINDOW], 8000)
+    assert lengths[:2] == [FIRST_WINDOW, noticed - FIRST_WINDOW] and lengths[2] >= 2048
 
 
 def test_threads_too_short_for_a_batch_are_watched(tmp_path):
@@ -131,11 +108,39 @@ def test_threads_too_short_for_a_batch_are_watched(tmp_path):
     assert stretches(record_auto(tmp_path, body))[:2] == [(True, FIRST_WINDOW), (False, 5032)]
 
 
-@pytest.mark.parametrize(("duration", "retimed"), [(105_000, False), (130_000, True)])
-def test_kernel_that_slows_down_is_timed_again(tmp_path, duration, retimed):
+@pytest.mark.parametrize(("duration", "noticed"), [(105_000, False), (130_000, True)])
+def test_longer_waits_are_a_change(tmp_path, duration, noticed):
     change = f"status('standin_set_duration', k, 100_000 if i < 21_000 else {duration})"
-    step = f"{change}; launch(k); sync()"
-    assert (len(windows(record_auto(tmp_path, loop(62_000, step)))) > 1) == retimed
+    trace = record_auto(tmp_path, loop(62_000, f"{change}; launch(k); sync()"))
+    assert openings(trace)[0].scheduled != noticed
+
+
+def test_windows_recur_at_a_hundredth_of_the_run_and_then_ever_more_rarely(tmp_path):
+    trace = record_auto(tmp_path, f"init(); k = kernel('k', 400_000); {repeat_in_c(300_000)}")
+    starts = [switch.start for switch in openings(trace)]
+    rests = [later - earlier for earlier, later in zip(starts, starts[1:])]
+    assert all(switch.scheduled for switch in openings(trace)) and len(rests) >= 3
+    assert min(rests) > 100 * (ATTACH_COST + DETACH_COST) and rests[-1] > 1.2 * rests[0]
+    pauses = sum(switch.duration for switch in trace.switches if switch.detached)
+    assert pauses + len(starts) * ATTACH_COST < 0.015 * 300_000 * 400_000
+
+
+def test_program_that_keeps_changing_gets_three_windows_and_then_must_pay(tmp_path):
+    trace = record_auto(tmp_path, loop(200_000, "launch(k, grid=(i // 12_000 + 1, 1, 1))"))
+    assert [switch.scheduled for switch in openings(trace)] == [0, 0]
+
+
+def test_idle_time_earns_no_window(tmp_path):
+    body = repeat(12_000, "launch(k); i % 10 or work(10**9)")
+    assert windows(record_auto(tmp_path, body)) == [FIRST_WINDOW]
+
+
+def test_tidying_up_is_no_new_phase(tmp_path):
+    body = (
+        repeat(20_000)
+        + "\nfor block in [device(8) for _ in range(500)]: call('cuMemFree_v2', block)"
+    )
+    assert openings(record_auto(tmp_path, body)) == []
 
 
 def test_first_window_outlasts_start_up(tmp_path):
@@ -143,113 +148,17 @@ def test_first_window_outlasts_start_up(tmp_path):
     assert windows(record_auto(tmp_path, body)) == [3 * 9001]
 
 
-def test_program_that_never_settles_gets_regular_windows(tmp_path):
-    body = loop(101_000, "launch(k, grid=(i // 100 + 1, 1, 1))")
-    (_, first), *later = stretches(record_auto(tmp_path, body))
-    assert first > 50_000 and later[:2] == [(False, 8000), (True, 2048)]
+def test_window_ends_though_the_program_never_settles(tmp_path):
+    body = loop(160_000, "launch(k, grid=(i // 100 + 1, 1, 1))")
+    first, second, _ = windows(record_auto(tmp_path, body))
+    assert 50_000 < first <= 150_000 and 10_000 < second <= 30_000
 
 
-def replay_kinds(trace):
-    found = {call.correlation: [] for call in trace.calls if call.name == "cuGraphLaunch"}
-    for operation in trace.operations:
-        found[operation.correlation].append((operation.kind, operation.duration))
-    return list(found.values())
-
-
-def test_graphs_are_opened_then_restored_then_timed_whole_between_windows_too(tmp_path):
+def test_a_graph_counts_as_many_operations(tmp_path):
     body = """
     graph = make_graph(5)
-    for _ in range(12_000):
+    for _ in range(1000):
         call("cuGraphLaunch", graph, stream)
     sync()
     """
-    trace = record_auto(tmp_path, GRAPH + body)
-    assert (
-        replay_kinds(trace)
-        == [[(kpt.KERNEL, 1000)] * 5] * 2 + [[]] * 2 + [[(kpt.GRAPH, 5000)]] * 11_996
-    )
-    replays = [call for call in trace.calls if call.name == "cuGraphLaunch"]
-    levels = [kpt.level_at(trace, call.start) for call in replays[:5] + replays[-1:]]
-    assert levels == [kpt.NODES, kpt.NODES, kpt.CALLS, kpt.CALLS, kpt.TIMED, kpt.GRAPHS]
-
-
-@pytest.mark.parametrize(
-    ("prelude", "faults", "warned"),
-    [
-        ("make_graph(1)", "", True),
-        ("make_graph(1); call('cuProfilerStop')", "", True),
-        ("make_graph(1)", "cupti-13.5", False),
-        ("make_graph(1)", "cupti-12.9", False),
-        ("pass", "", False),
-    ],
-    ids=["recording", "paused", "later", "earlier", "no-graph"],
-)
-def test_the_user_is_told_what_cupti_keeps_once_there_is_a_graph(tmp_path, prelude, faults, warned):
-    body = f"""
-    {prelude}
-    ctypes.CDLL("{PROGRAMS}/librepeat.so").repeat(c_uint64(k), c_uint64(2_200_000))
-    """
-    options = {"mode": "auto", "faults": faults, "KPROBE_TIMED_PERCENT": 0}
-    assert record_script(tmp_path, GRAPH + body, **options).stderr.count("64 MiB so far") == warned
-
-
-def test_graph_made_in_a_pause_is_timed_after_it(tmp_path):
-    body = """
-    graph = make_graph(5)
-    call("cuGraphLaunch", graph, stream)
-    call("cuProfilerStart")
-    for _ in range(5):
-        call("cuGraphLaunch", graph, stream)
-    sync()
-    """
-    trace = record_auto(tmp_path, GRAPH + body, KPROBE_PROFILER_API=1)
-    assert [len(found) for found in replay_kinds(trace)] == [5, 5, 0, 0, 1]
-
-
-def test_graph_made_without_notice_is_timed_by_its_nodes(tmp_path):
-    body = """
-    find = ctypes.CDLL("libc.so.6").dlsym  # libc's own, which bypasses the shim
-    find.restype = ctypes.c_void_p
-    instantiate = find(c_uint64(driver._handle), b"cuGraphInstantiateWithFlags")
-    ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * 3)(instantiate)(byref(c_uint64()), 0, 0)
-    call("cuGraphLaunch", make_graph(2), stream)
-    sync()
-    """
-    trace = record_auto(tmp_path, GRAPH + body)
-    assert replay_kinds(trace) == [[(kpt.KERNEL, 1000)] * 2]
-    assert trace.switches[-1].level == kpt.NODES
-
-
-def test_no_switch_under_capture(tmp_path):
-    body = f"""
-    for _ in range({FIRST_WINDOW - 1}):
-        launch(k)
-    call("cuStreamBeginCapture_v2", stream, 0)
-    other = new_stream()
-    for _ in range(10):
-        launch(k, other)
-    end_capture(stream)
-    launch(k)
-    sync()
-    """
-    assert stretches(record_auto(tmp_path, GRAPH + body)) == [(True, FIRST_WINDOW + 9), (False, 1)]
-
-
-def test_no_switch_while_another_thread_launches(tmp_path):
-    """The stand-in CUPTI crashes if there is one."""
-    command = [PROGRAMS / "threads", 1, 8, 10_000]
-
-    def switches(directory):
-        directory.mkdir()
-        recording = record(command, directory, "auto", virtual=False, KPROBE_TIMED_PERCENT=50)
-        return recording.records().switches
-
-    # On a busy machine the threads may never all be out of the driver in so short a run.
-    assert any(len(switches(tmp_path / str(attempt))) > 2 for attempt in range(20))
-
-
-def test_code_that_starts_to_bypass_the_shim_between_windows_is_seen(tmp_path):
-    plugin = f"ctypes.CDLL('{PROGRAMS}/libplugin.so', os.RTLD_DEEPBIND).main()"
-    trace = record_auto(tmp_path, f"import os\n{repeat(FIRST_WINDOW + 10)}\n{plugin}")
-    escaped = [call.name for call in trace.calls if call.flags & kpt.ESCAPED]
-    assert escaped.count("cuLaunchKernel") == 25
+    assert nodes_of_replays(record_auto(tmp_path, GRAPH + body)) == [5] * 313 + [0] * 687

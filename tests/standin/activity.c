@@ -22,7 +22,6 @@ struct record {
             uint32_t correlation, reserved;
             void *details; /* the client frees them */
         };
-        CUpti_ActivityGraphTrace graph;
     };
     uint64_t ready; /* also makes the record longer than its type, as later releases do */
 };
@@ -61,24 +60,19 @@ static uint64_t stamp(uint64_t time)
     .kind = (activity_kind), .start = start, .end = end, .streamId = operation->queue, \
     .correlationId = operation->correlation
 
-static _Atomic bool has_unprepared_graph;
-
-void on_instantiation(void)
-{
-    if (!enabled[CUPTI_ACTIVITY_KIND_GRAPH_TRACE])
-        has_unprepared_graph = true;
-}
+/* As in CUPTI 13, a graph that was timed and then launched with timing off goes on writing to
+ * CUPTI's memory, which detaching frees. */
+static _Atomic bool timed_graph, stale_graph;
 
 void on_operation(const struct standin_operation *operation)
 {
     static const uint8_t memory_kinds[] = {
         CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE, CUPTI_ACTIVITY_MEMORY_KIND_PINNED,
         CUPTI_ACTIVITY_MEMORY_KIND_DEVICE, CUPTI_ACTIVITY_MEMORY_KIND_MANAGED};
-    if (operation->in_graph && enabled[CUPTI_ACTIVITY_KIND_GRAPH_TRACE]) {
-        if (has_unprepared_graph)
-            abort(); /* as CUPTI 13.0 does */
-        return;
-    }
+    if (operation->in_graph && enabled[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL])
+        timed_graph = true;
+    else if (operation->in_graph && timed_graph)
+        stale_graph = true;
     static unsigned count;
     bool tenth = ++count % 10 == 0;
     if (tenth && standin_fault("drops")) {
@@ -114,8 +108,6 @@ void on_operation(const struct standin_operation *operation)
             .srcKind = memory_kinds[operation->source],
             .dstKind = memory_kinds[operation->destination],
         };
-    else if (operation->kind == KP_OPERATION_GRAPH)
-        record.graph = (CUpti_ActivityGraphTrace){COMMON(CUPTI_ACTIVITY_KIND_GRAPH_TRACE)};
     else
         record.fill =
             (CUpti_ActivityMemset4){COMMON(CUPTI_ACTIVITY_KIND_MEMSET),
@@ -148,8 +140,6 @@ static void erase_times(struct record *record)
         record->kernel.start = record->kernel.end = 0;
     else if (record->any.kind == CUPTI_ACTIVITY_KIND_MEMCPY)
         record->copy.start = record->copy.end = 0;
-    else if (record->any.kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE)
-        record->graph.start = record->graph.end = 0;
     else
         record->fill.start = record->fill.end = 0;
 }
@@ -183,9 +173,11 @@ static bool hand_over_buffer(bool forced)
 CUptiResult cuptiActivityFlushAll(uint32_t flags)
 {
     FAIL_IF_ASKED;
+    if (!request)
+        abort(); /* it would attach CUPTI again, behind its client's back */
     while (flags && standin_fault("cupti-hangs"))
         pause();
-    while (request && hand_over_buffer(flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED))
+    while (hand_over_buffer(flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED))
         continue;
     return CUPTI_SUCCESS;
 }
@@ -213,6 +205,7 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc on_r
                                            CUpti_BuffersCallbackCompleteFunc on_complete)
 {
     FAIL_IF_ASKED;
+    observe_driver();
     request = on_request;
     complete = on_complete;
     /* A kind from a later release. */
@@ -243,8 +236,22 @@ static CUptiResult set_enabled(CUpti_ActivityKind kind, bool wanted)
         abort(); /* as CUPTI may */
     if (wanted && kind == CUPTI_ACTIVITY_KIND_MEMCPY2 && !standin_fault("cupti-13.5"))
         abort(); /* CUPTI 13.0 would kill the program later, at a flush beside a graph */
+    if (wanted && kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE)
+        abort(); /* a graph from another attachment would crash CUPTI */
     enabled[kind] = wanted;
     return CUPTI_SUCCESS;
+}
+
+void forget_activity(void)
+{
+    if (stale_graph)
+        abort();
+    for (int kind = 0; kind < KIND_LIMIT; kind++)
+        enabled[kind] = false;
+    pending_count = 0;
+    dropped++; /* as CUPTI does with a record of its own */
+    request = NULL;
+    timed_graph = has_clock = has_system_ids = false;
 }
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)

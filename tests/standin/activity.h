@@ -17,4 +17,5 @@
 
 void on_operation(const struct standin_operation *operation);
 void on_overhead(enum kp_overhead_kind kind, uint64_t start, uint64_t end);
-void on_instantiation(void);
+void observe_driver(void);
+void forget_activity(void);

@@ -112,19 +112,12 @@ static CUresult launch_graph(const struct request *request, const struct graph *
     if (!graph)
         return CUDA_ERROR_INVALID_HANDLE;
     spend(STANDIN_LAUNCH_COST);
-    struct standin_operation whole = {.kind = KP_OPERATION_GRAPH,
-                                      .correlation = request->operation.correlation,
-                                      .queue = request->stream->number};
     for (size_t i = 0; i < graph->count; i++) {
         struct standin_operation node = graph->nodes[i];
         node.correlation = request->operation.correlation;
         node.in_graph = true;
         submit(request->stream, node);
-        whole.start = i ? whole.start : request->stream->ready - node.duration;
     }
-    whole.duration = request->stream->ready - whole.start;
-    if (standin_observer && graph->count && !is_capturing(request->stream))
-        standin_observer->operation(&whole);
     return CUDA_SUCCESS;
 }
 
@@ -166,13 +159,24 @@ static uint64_t awaited_time(const struct request *request)
 static void order(const struct request *request, struct event *event)
 {
     struct stream *stream = request->stream;
-    uint64_t now = standin_now(), ready = stream_ready(stream);
+    uint64_t now = standin_now(),
+             ready = request->row->traits & KP_ALL_STREAMS ? device_ready() : stream_ready(stream);
     if (request->row->category == KP_EVENT_RECORD)
         *event = (struct event){ready > now ? ready : now, stream->graph};
     else if (event->graph && event->graph->capturing)
         stream->graph = event->graph;
     else if (event->time > stream->ready)
         stream->ready = event->time;
+}
+
+static _Atomic int captures;
+
+bool standin_is_idle(void)
+{
+    pthread_mutex_lock(&standin_lock);
+    bool idle = !captures && device_ready() <= standin_now();
+    pthread_mutex_unlock(&standin_lock);
+    return idle;
 }
 
 static struct stream *destroyed_stream; /* the next stream gets its handle */
@@ -236,8 +240,10 @@ static void change_state(const struct request *request)
     } else if (category == KP_CAPTURE_BEGIN) {
         stream->graph = create(sizeof *stream->graph);
         stream->graph->capturing = true;
+        captures++;
     } else if (category == KP_CAPTURE_END && stream->graph) {
         stream->graph->capturing = false;
+        captures--;
         if (request->row->signature[1])
             *(struct graph **)arguments[1] = stream->graph;
     } else if (category == KP_HOST_FUNCTION && is_named(request, "cuLaunchHostFunc")) {
@@ -261,6 +267,8 @@ static CUresult perform(struct request *request)
     enum kp_category category = request->row->category;
     if (failure)
         return failure;
+    if (captures && request->row->traits & KP_ALL_STREAMS)
+        abort(); /* the driver would spoil the capture */
     if (category == KP_LAUNCH)
         return launch(request);
     if (category == KP_GRAPH_LAUNCH)
@@ -287,6 +295,11 @@ static _Atomic int submitting;
 int standin_submitting(void)
 {
     return submitting;
+}
+
+void standin_restart_correlations(void)
+{
+    last_correlation = 0;
 }
 
 static void initialize(void)

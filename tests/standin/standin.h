@@ -14,6 +14,8 @@ enum {
     STANDIN_CALL_COST = 1000,   /* of any other call but a query, after what it waits for */
     STANDIN_LOAD_COST = 50000,  /* of compiling a module or loading a kernel lazily */
     STANDIN_LATENCY = 2000,     /* from a call's return to the start of its work, at the least */
+    STANDIN_ATTACH_COST = 12000000, /* of attaching CUPTI again */
+    STANDIN_DETACH_COST = 3000000,
     STANDIN_DEFAULT_DURATION = 1000,
     STANDIN_BYTES_PER_NANOSECOND = 16, /* copies and memsets, on top of the default duration */
     STANDIN_QUEUE_DEPTH = 1024,        /* operations that can be pending before a call blocks */
@@ -64,6 +66,8 @@ struct standin_observer {
 
 KP_EXPORT void standin_observe(const struct standin_observer *observer);
 KP_EXPORT int standin_submitting(void); /* how many threads are in calls that submit work */
+KP_EXPORT bool standin_is_idle(void);   /* no work is queued, and no stream is under capture */
+KP_EXPORT void standin_restart_correlations(void);
 KP_EXPORT uint64_t standin_now(void);
 KP_EXPORT const char *standin_call_name(unsigned id); /* NULL past the last */
 KP_EXPORT const char *standin_call_signature(unsigned id);

@@ -181,7 +181,7 @@ static void switch_if_due(struct process *process)
         process->next_switch =
             KP_MAX(process->next_switch, settings.settled * (settings.launches + settings.reads));
     ADD(process, KP_RECORD_SWITCH, kp_switch_record, (uint64_t)process->now, 0, 1,
-        process->timed ? KP_LEVEL_TIMED : KP_LEVEL_GRAPHS);
+        process->timed ? KP_LEVEL_TIMED : KP_LEVEL_RESTING);
 }
 
 static void make_call(struct process *process, struct kp_call_record call, int64_t end)

@@ -147,8 +147,10 @@ static void generate(struct kp_timeline *timeline, uint64_t seed, bool wild)
     }
     for (int64_t time = 1000000000; wild && seed % 4 == 1 && time < machine.thread_time[0];
          time += 1 + 8 * some_time(&machine))
-        KP_PUSH(timeline->switches, (struct kp_span){time, time, (uint32_t)up_to(&machine, THREADS),
-                                                     (uint32_t)up_to(&machine, KP_LEVELS), NULL});
+        KP_PUSH(timeline->switches,
+                (struct kp_switch){time, time, (uint32_t)up_to(&machine, THREADS),
+                                   (uint32_t)up_to(&machine, KP_LEVELS), seed % 8 == 1,
+                                   seed % 3 == 1});
     timeline->complete = true;
     kp_timeline_finish(timeline);
 }

@@ -8,7 +8,7 @@
 
 enum {
     REPETITIONS = 100,
-    WARM_UP = 10000,    /* launches; they use up auto mode's first window */
+    WARM_UP = 1000,     /* launches */
     SWITCH_TRIPS = 10,  /* the GPU has been serving another worker, and must switch to this one */
     GRAPH_LAUNCHES = 4, /* too few to fill the queue */
     COPY_MIB = 16,

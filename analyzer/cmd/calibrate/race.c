@@ -17,7 +17,6 @@ enum {
 enum role {
     BARE,
     TIMED,
-    RESTING, /* auto mode between its windows */
     WORKERS
 };
 
@@ -27,17 +26,15 @@ struct race {
     struct kp_pool *pool;
 };
 
-/* Medians for each experiment: the bare worker's time, and what each role added to it. */
+/* Medians for each experiment: the bare worker's time, and what recording added to it. */
 struct results {
-    int64_t bare[KP_EXPERIMENTS], added[WORKERS][KP_EXPERIMENTS];
+    int64_t bare[KP_EXPERIMENTS], added[KP_EXPERIMENTS];
 };
 
 static void start(struct race *race, enum role role, const char *directory)
 {
     const char *const argv[] = {"/proc/self/exe", "calibrate", "--" KP_WORKER_OPTION, NULL};
-    const char *mode = role == TIMED ? "KPROBE_MODE=full" : "KPROBE_MODE=auto";
-    const char *const settings[] = {KP_OWN_RECORDING, "LD_PRELOAD", "KPROBE_TIMED_PERCENT=0", mode,
-                                    NULL};
+    const char *const settings[] = {KP_OWN_RECORDING, "LD_PRELOAD", "KPROBE_MODE=full", NULL};
     kp_start_process(&race->workers[role], argv,
                      (struct kp_process_options){role == BARE ? NULL : directory, settings,
                                                  ANSWER_LIMIT_SECONDS});
@@ -72,20 +69,18 @@ static void run_rounds(struct race *race, struct results *results)
     for (enum role role = BARE; role < WORKERS; role++)
         kp_pin_process(&race->workers[role], core);
 
-    kp_samples bare[KP_EXPERIMENTS] = {0}, added[WORKERS][KP_EXPERIMENTS] = {0};
+    kp_samples bare[KP_EXPERIMENTS] = {0}, added[KP_EXPERIMENTS] = {0};
     for (int round = 0; round < ROUNDS; round++)
         for (int experiment = 0; experiment < KP_EXPERIMENTS; experiment++) {
             int64_t times[WORKERS] = {0};
             for (int turn = round; turn < round + WORKERS && !race->problem; turn++)
                 times[turn % WORKERS] = take_turn(race, turn % WORKERS, experiment);
             KP_PUSH(bare[experiment], times[BARE]);
-            for (int role = TIMED; role < WORKERS; role++)
-                KP_PUSH(added[role][experiment], times[role] - times[BARE]);
+            KP_PUSH(added[experiment], times[TIMED] - times[BARE]);
         }
     for (int experiment = 0; experiment < KP_EXPERIMENTS; experiment++) {
         results->bare[experiment] = kp_median_of(&bare[experiment]);
-        for (int role = TIMED; role < WORKERS; role++)
-            results->added[role][experiment] = kp_median_of(&added[role][experiment]);
+        results->added[experiment] = kp_median_of(&added[experiment]);
     }
 }
 
@@ -110,8 +105,7 @@ static int64_t take_brief_duration(const char *directory, struct kp_pool *pool)
 
 static void derive_costs(int64_t *ns, const struct results *results, int64_t brief)
 {
-    const int64_t *bare = results->bare, *added = results->added[TIMED];
-    const int64_t *resting = results->added[RESTING];
+    const int64_t *bare = results->bare, *added = results->added;
     int64_t record = added[KP_TIME_QUERY];
     ns[KP_COST_LAUNCH] = bare[KP_TIME_LAUNCH];
     ns[KP_COST_SYNC] = bare[KP_TIME_SYNC];
@@ -133,12 +127,6 @@ static void derive_costs(int64_t *ns, const struct results *results, int64_t bri
         ns[KP_COST_PROBE_KERNEL_GAP] = added[KP_TIME_QUEUED_KERNEL];
         ns[KP_COST_PROBE_GRAPH_NODE] = added[KP_TIME_GRAPH_LAUNCH] / KP_GRAPH_NODES;
         ns[KP_COST_PROBE_GRAPH_GAP] = added[KP_TIME_GRAPH_KERNEL];
-        ns[KP_COST_RESTING_LAUNCH] = resting[KP_TIME_LAUNCH] - record;
-        ns[KP_COST_RESTING_COPY] = resting[KP_TIME_WRITE] - record;
-        ns[KP_COST_RESTING_READ] = resting[KP_TIME_READ] - record;
-        ns[KP_COST_RESTING_ROUND_TRIP] = resting[KP_TIME_ROUND_TRIP] - record;
-        ns[KP_COST_WHOLE_GRAPH_LAUNCH] = resting[KP_TIME_GRAPH_LAUNCH] - record;
-        ns[KP_COST_WHOLE_GRAPH_GAP] = resting[KP_TIME_GRAPH_KERNEL] * KP_GRAPH_NODES;
     }
     for (int cost = 0; cost < KP_COST_COUNT; cost++)
         if (ns[cost] != KP_UNKNOWN)

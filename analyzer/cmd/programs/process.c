@@ -4,6 +4,7 @@
 #include "analyzer/util/files.h"
 #include "analyzer/util/text.h"
 #include "trace/directories.h"
+#include "trace/secrets.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -73,8 +74,9 @@ static void become(const char *const *argv, struct kp_process_options options, i
         setenv("KPROBE_MODE", "full", 0);
         setenv("KPROBE_QUIET", "1", 1);
     }
+    const char *name = kp_checked(kp_mask_secrets("", argv[0]));
     execvp(argv[0], (char *const *)argv);
-    dprintf(STDERR_FILENO, "cannot run %s: %s\n", argv[0], strerror(errno));
+    dprintf(STDERR_FILENO, "cannot run %s: %s\n", name, strerror(errno));
     _exit(CANNOT_RUN);
 }
 

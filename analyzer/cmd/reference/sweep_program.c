@@ -4,6 +4,7 @@
 #include "analyzer/cmd/programs/process.h"
 #include "analyzer/cmd/reference/traces.h"
 #include "analyzer/util/text.h"
+#include "trace/secrets.h"
 
 #include <math.h>
 #include <string.h>
@@ -95,10 +96,15 @@ bool kp_sweep_program(struct kp_sweep *sweep, char **argv, const char *cpu,
 {
     struct kp_pool *pool = &sweep->pool;
     sweep->subject = "";
-    for (char **word = argv; *word; word++)
+    bool varies = false;
+    for (char **word = argv; *word; word++) {
+        const char *shown =
+            kp_pool_adopt(pool, kp_checked(kp_mask_secrets(word == argv ? "" : word[-1], *word)));
+        varies |= strstr(*word, "{}") != NULL;
         sweep->subject = kp_format(pool, "%s%s%s", sweep->subject, word == argv ? "" : " ",
-                                   strcmp(*word, "{}") ? kp_shell_word(pool, *word) : *word);
-    if (!strstr(sweep->subject, "{}")) {
+                                   strcmp(shown, "{}") ? kp_shell_word(pool, shown) : shown);
+    }
+    if (!varies) {
         kp_note("the command needs a {} where each value goes");
         return false;
     }

@@ -268,8 +268,13 @@ static void link_call(struct linker *linker, uint32_t index, const struct kp_cal
     if (call->operation == KP_NONE)
         merge(linker, &stream->frontier, &linker->wait_list);
     if (call->category == KP_EVENT_RECORD) {
-        struct frontier ahead = ahead_of(linker, stream);
+        struct frontier ahead =
+            call->flags & KP_ALL_STREAMS ? stream->context->all : ahead_of(linker, stream);
         *event_of(linker, call->object) = ahead;
+    } else if (call->category == KP_STREAM_WAIT && call->flags & KP_ALL_STREAMS) {
+        for (size_t i = 0; i < linker->graph->timeline->streams.count; i++)
+            if (linker->streams[i].context == stream->context)
+                merge(linker, &linker->streams[i].frontier, event_of(linker, call->object));
     } else if (call->category == KP_STREAM_WAIT) {
         merge(linker, &stream->frontier, event_of(linker, call->object));
     } else if (call->category == KP_HOST_FUNCTION && linker->submitted) {

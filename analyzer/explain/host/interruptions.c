@@ -1,11 +1,13 @@
 #include "analyzer/explain/host/interruptions.h"
 
-static void note_call(struct kp_interruptions *interruptions, const struct kp_call *call,
-                      uint32_t site)
+static void note_call(struct kp_interruptions *interruptions, const struct kp_timeline *timeline,
+                      const struct kp_call *call, uint32_t site)
 {
     int64_t since = interruptions->busy_until && !call->resumes
                         ? KP_MIN(interruptions->busy_until, call->start)
                         : call->start;
+    if (call->start - since >= KP_SHORTEST_SILENCE_NS)
+        since += kp_switching_time(timeline, (struct kp_stretch){since, call->start});
     interruptions->busy_until = KP_MAX(interruptions->busy_until, call->end);
     interruptions->loading &= !call->resumes;
     bool loads = call->category == KP_LOAD && !call->failed;
@@ -31,7 +33,7 @@ void kp_note_interruptions(struct kp_interruptions *interruptions,
         bool *submitting = &interruptions->submitting.items[call->thread];
         *submitting |= kp_submits(call);
         if (*submitting || call->resumes || call->category == KP_LOAD)
-            note_call(interruptions, call, sites->of_call[i]);
+            note_call(interruptions, timeline, call, sites->of_call[i]);
     }
 }
 

@@ -4,12 +4,17 @@
 #include "analyzer/explain/host/interruptions.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
+    FEWEST_STEPS_OF_WINDOW = 5, /* as many as the recorder makes sure of */
     OUTLIER_FACTOR = 10,
     FEWEST_OUTLIERS = 5, /* that a sample can weigh fairly */
     SHALLOW_QUEUE_NS = 50000,
 };
+
+/* Of the device's time in a step, from one window to another, where nothing has changed. */
+static const double largest_wavering = 1.1;
 
 /* From the least to the most fit for the window. */
 enum timing {
@@ -96,6 +101,77 @@ static void drop_rare_outliers(struct kp_window *window)
         keep_steps(window, grades, TIMED);
 }
 
+/* The timed steps of one of the recorder's windows, and how many of the loop's they stand for. */
+struct share {
+    size_t first, count;
+    double stands_for;
+};
+
+static double mean_device_time(const struct kp_timeline *timeline, const struct kp_step *steps,
+                               size_t count)
+{
+    double total = 0;
+    for (const struct kp_step *step = steps; step < steps + count; step++)
+        for (uint32_t i = step->first; i < step->end; i++)
+            KP_EACH_OPERATION (at, timeline, &timeline->calls.items[i])
+                total += (double)(timeline->operations.items[at].end -
+                                  timeline->operations.items[at].start);
+    return total / (double)count;
+}
+
+static int compare_coverage(const void *left, const void *right)
+{
+    const struct share *a = left, *b = right;
+    return KP_ORDER((double)a->count * b->stands_for, (double)b->count * a->stands_for);
+}
+
+/* The first window is the longest, yet a kernel may have slowed down since. So where they differ,
+ * each keeps as many of its last steps as its part of the loop calls for. estimate.h divides the
+ * run up in the same way. */
+static void even_out_windows(struct kp_window *window, const struct kp_timeline *timeline)
+{
+    KP_SCRATCH(scratch);
+    KP_ARRAY(struct share) shares = {0};
+    const struct kp_step *steps = window->steps.items;
+    const struct kp_switch *change = timeline->switches.items,
+                           *last_change = change + timeline->switches.count;
+    double least = INFINITY, most = 0;
+    int64_t from = window->extent.items[0].start;
+    for (size_t first = 0, end = 0; first < window->steps.count; first = end) {
+        while (change < last_change &&
+               (change->level != KP_LEVEL_RESTING || change->start < steps[first].start))
+            change++;
+        int64_t timed = 0;
+        do
+            timed += kp_step_length(&steps[end++]);
+        while (end < window->steps.count &&
+               (change == last_change || steps[end].start < change->start));
+        int64_t until = window->extent.items[window->extent.count - 1].end;
+        if (end < window->steps.count)
+            until = timeline->calls.items[steps[end].first].in_scheduled_window
+                        ? steps[end].start - (steps[end].start - steps[end - 1].finish) / 2
+                        : steps[end].start;
+        double times_over = (double)KP_MAX(until - from, timed) / (double)KP_MAX(timed, 1);
+        KP_PUSH_IN(&scratch, shares,
+                   (struct share){first, end - first, fmax(times_over, 1) * (double)(end - first)});
+        from = until;
+        double device_ns = mean_device_time(timeline, &steps[first], end - first);
+        least = fmin(least, device_ns);
+        most = fmax(most, device_ns);
+    }
+    if (most <= least * largest_wavering)
+        return;
+    KP_SORT(shares, compare_coverage);
+    const struct share *usual = &shares.items[(shares.count - 1) / 2];
+    uint8_t *grades = KP_NEW(&scratch, uint8_t, window->steps.count);
+    KP_EACH (share, shares) {
+        double fair = ceil(share->stands_for * (double)usual->count / usual->stands_for);
+        size_t kept = (size_t)fmin(fmax(fair, FEWEST_STEPS_OF_WINDOW), (double)share->count);
+        memset(&grades[share->first + share->count - kept], TIMED, kept);
+    }
+    keep_steps(window, grades, TIMED);
+}
+
 void kp_keep_timed_steps(struct kp_window *window, const struct kp_timeline *timeline,
                          struct kp_pool *pool)
 {
@@ -117,6 +193,8 @@ void kp_keep_timed_steps(struct kp_window *window, const struct kp_timeline *tim
         window->sampled |=
             (timeline->windowed && worst < OPENED) || window->steps.count * 2 < steady;
     }
+    if (best >= OPENED && timeline->windowed && window->resting.count)
+        even_out_windows(window, timeline);
     if (window->sampled)
         drop_rare_outliers(window);
     window->between_windows = best == RESTING;

@@ -192,12 +192,12 @@ static void take_ranges_as_steps(const struct builder *builder)
 
 static int64_t paused_during(const struct kp_timeline *timeline, struct kp_stretch time)
 {
-    int64_t paused = 0;
+    int64_t paused = kp_switching_time(timeline, time);
     for (size_t i = 1; i < timeline->switches.count; i++) {
-        const struct kp_span *change = &timeline->switches.items[i];
-        if (change[-1].kind == KP_LEVEL_PAUSED)
+        const struct kp_switch *change = &timeline->switches.items[i];
+        if (change[-1].level == KP_LEVEL_PAUSED)
             paused +=
-                KP_MAX(KP_MIN(change->end, time.end) - KP_MAX(change[-1].start, time.start), 0);
+                KP_MAX(KP_MIN(change->start, time.end) - KP_MAX(change[-1].end, time.start), 0);
     }
     return paused;
 }
@@ -211,9 +211,25 @@ static void measure_extent(struct kp_window *window, const struct kp_timeline *t
         window->extent_ns -= paused_during(timeline, window->extent.items[0]);
 }
 
+/* Attaching or detaching CUPTI holds the program up for milliseconds, which are no step's own. */
+static void drop_switching_steps(struct kp_window *window, const struct kp_timeline *timeline)
+{
+    size_t kept = 0;
+    bool dropped = false;
+    KP_EACH (step, window->steps) {
+        int64_t start = KP_MIN(step->start, timeline->calls.items[step->first].start);
+        step->opens_run |= dropped;
+        dropped = kp_switching_time(timeline, (struct kp_stretch){start, step->finish}) > 0;
+        if (!dropped)
+            window->steps.items[kept++] = *step;
+    }
+    window->steps.count = kept ? kept : window->steps.count;
+}
+
 static void find_steady_steps(const struct builder *builder, bool marked, struct kp_pool *pool)
 {
     struct kp_window *window = builder->window;
+    drop_switching_steps(window, builder->timeline);
     KP_EACH (step, window->steps)
         KP_PUSH(window->all_steps, *step);
     kp_pool_adopt(pool, window->all_steps.items);

@@ -92,27 +92,31 @@ static void measure_recording(struct kp_costs *costs, const struct kp_timeline *
     take_median(costs, KP_COST_PROBE_RECORD, &samples);
 }
 
-/* The calibration is of a CUPTI that has been switched on again, or has seen a graph.
- * Before either, it rests at about a quarter of that. The state that lasted longer counts. */
-static void allow_for_first_rest(struct kp_costs *costs, const struct kp_timeline *timeline)
+/* The costs of resting are those of an attached CUPTI that has been switched on again, or has seen
+ * a graph. Before either it costs about a quarter of that, and detached nothing. The state that
+ * lasted longest counts. */
+static void allow_for_lighter_rests(struct kp_costs *costs, const struct kp_timeline *timeline)
 {
     if (!timeline->calls.count)
         return;
-    int64_t end = timeline->calls.items[timeline->calls.count - 1].end;
-    int64_t first = end, last = KP_MIN(timeline->second_window, end);
-    KP_EACH (change, timeline->switches) {
-        if (change->kind == KP_LEVEL_GRAPHS)
-            first = KP_MIN(first, change->start);
-        if (change->kind == KP_LEVEL_PAUSED)
-            last = KP_MIN(last, change->start);
-    }
+    int64_t end = timeline->calls.items[timeline->calls.count - 1].end, first_graph = end;
     KP_EACH (call, timeline->calls)
         if (call->category == KP_GRAPH_LAUNCH)
-            last = KP_MIN(last, call->start);
-    if (last - first <= end - last)
-        return;
+            first_graph = KP_MIN(first_graph, call->start);
+    int64_t detached = 0, light = 0, heavy = 0;
+    bool stopped = false, restarted = false;
+    KP_EACH (change, timeline->switches) {
+        bool last = change + 1 == timeline->switches.items + timeline->switches.count;
+        int64_t until = last ? end : change[1].start;
+        restarted |= stopped && change->level >= KP_LEVEL_TIMED;
+        stopped |= change->level < KP_LEVEL_TIMED;
+        if (change->level == KP_LEVEL_RESTING)
+            *(change->detached                   ? &detached
+              : restarted || first_graph < until ? &heavy
+                                                 : &light) += until - change->end;
+    }
     for (int cost = KP_COST_RESTING_LAUNCH; cost <= KP_COST_RESTING_ROUND_TRIP; cost++)
-        costs->ns[cost] /= 4;
+        costs->ns[cost] = detached > light + heavy ? 0 : costs->ns[cost] / (light > heavy ? 4 : 1);
 }
 
 void kp_find_costs(struct kp_costs *costs, const struct kp_timeline *timeline)
@@ -125,7 +129,7 @@ void kp_find_costs(struct kp_costs *costs, const struct kp_timeline *timeline)
         assume_events(costs, driver);
     else
         read_calibration(costs, timeline);
-    allow_for_first_rest(costs, timeline);
+    allow_for_lighter_rests(costs, timeline);
     measure_recording(costs, timeline);
     measure_bandwidth(costs, timeline, KP_COST_UPLOAD, KP_FROM_HOST);
     measure_bandwidth(costs, timeline, KP_COST_DOWNLOAD, KP_TO_HOST);

@@ -39,6 +39,9 @@ enum kp_cost {
 #undef KP_COST_ID
 };
 
+/* The rest apply only where CUPTI stays attached between windows, and to older traces. */
+#define KP_CALIBRATED_COSTS KP_COST_RESTING_LAUNCH
+
 struct kp_cost_description {
     const char *name, *meaning;
     int64_t fallback;

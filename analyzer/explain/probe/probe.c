@@ -48,14 +48,19 @@ static int64_t count_operations(const struct kp_timeline *timeline, const struct
     return count;
 }
 
-/* A graph launch is nearly all probe, so what it may lose is bounded by the bare cost. */
-static void remove_graph_timing(struct kp_graph *graph, uint32_t index, const int64_t *ns,
-                                double scale)
+static bool is_timed_whole(const struct kp_timeline *timeline, const struct kp_call *call)
 {
-    const struct kp_timeline *timeline = graph->timeline;
+    return call->operation != KP_NONE &&
+           timeline->operations.items[call->operation].kind == KP_OPERATION_GRAPH;
+}
+
+/* A graph launch is nearly all probe, so what it may lose is bounded by the bare cost. */
+static void remove_graph_timing(struct kp_plan *plan, const struct kp_timeline *timeline,
+                                uint32_t index, const int64_t *ns, double scale)
+{
     const struct kp_call *call = &timeline->calls.items[index];
-    struct kp_call_delays *delays = &graph->untraced.calls[index];
-    bool whole = call->level < KP_LEVEL_NODES;
+    struct kp_call_delays *delays = &plan->calls[index];
+    bool whole = is_timed_whole(timeline, call);
     int64_t inside = whole ? ns[KP_COST_WHOLE_GRAPH_LAUNCH]
                            : KP_MAX(count_operations(timeline, call) * ns[KP_COST_PROBE_GRAPH_NODE],
                                     ns[KP_COST_PROBE_LAUNCH]);
@@ -64,7 +69,7 @@ static void remove_graph_timing(struct kp_graph *graph, uint32_t index, const in
                     delays->lead - ns[KP_COST_GRAPH_LAUNCH]),
             delays->tail);
     KP_EACH_OPERATION (at, timeline, call)
-        shorten_typically(&graph->untraced.operations[at].gap,
+        shorten_typically(&plan->operations[at].gap,
                           ns[whole ? KP_COST_WHOLE_GRAPH_GAP : KP_COST_PROBE_GRAPH_GAP]);
 }
 
@@ -113,9 +118,9 @@ static void remove_cache_refills(struct kp_plan *plan, const struct kp_timeline 
     int64_t owed = 0;
     for (uint32_t i = 0; i < timeline->calls.count; i++) {
         const struct kp_call *call = &timeline->calls.items[i];
-        int64_t added = call->level < KP_LEVEL_GRAPHS ? 0
-                        : kp_is_between_windows(call) ? resting
-                                                      : timed;
+        int64_t added = call->level < KP_LEVEL_RESTING ? 0
+                        : kp_is_between_windows(call)  ? resting
+                                                       : timed;
         int64_t *gap = &plan->calls[i].gap;
         owed = shorten(gap, owed,
                        (int64_t)((double)*gap * (double)added /
@@ -151,7 +156,7 @@ static void prefer_measured(int64_t *timed, int64_t resting, int64_t added, stru
 
 /* The run as it would have been had no window opened. */
 static struct kp_plan plan_resting(const struct kp_graph *graph, const struct kp_probe *probe,
-                                   struct kp_pool *pool)
+                                   const int64_t *ns, double scale, struct kp_pool *pool)
 {
     const struct kp_timeline *timeline = graph->timeline;
     const struct kp_cupti_costs *timed = &probe->timed, *resting = &probe->resting;
@@ -166,9 +171,14 @@ static struct kp_plan plan_resting(const struct kp_graph *graph, const struct kp
     };
     struct kp_plan plan = kp_new_plan(timeline, pool);
     kp_copy_plan(&plan, &graph->untraced, timeline);
-    for (uint32_t i = 0; i < timeline->calls.count; i++)
-        if (timeline->calls.items[i].level >= KP_LEVEL_TIMED)
+    for (uint32_t i = 0; i < timeline->calls.count; i++) {
+        const struct kp_call *call = &timeline->calls.items[i];
+        if (call->level >= KP_LEVEL_TIMED && launches_graph(call) &&
+            !is_timed_whole(timeline, call))
+            remove_graph_timing(&plan, timeline, i, ns, scale);
+        else if (call->level >= KP_LEVEL_TIMED)
             remove_cupti(&plan, timeline, i, &timing);
+    }
     remove_cache_refills(&plan, timeline, probe, timing.launch, 0);
     return plan;
 }
@@ -201,14 +211,15 @@ struct kp_probe kp_remove_probe(struct kp_graph *graph, const struct kp_window *
                     kp_measure_timing(timeline, KP_COPY, longest), costs, KP_COST_PROBE_COPY);
     struct kp_plan resting = {0};
     if (window->resting.count)
-        resting = plan_resting(graph, &probe, &scratch);
+        resting = plan_resting(graph, &probe, ns, scale, &scratch);
 
     for (uint32_t i = 0; i < timeline->calls.count; i++) {
         const struct kp_call *call = &timeline->calls.items[i];
         shorten_typically(&graph->untraced.calls[i].gap, ns[KP_COST_PROBE_RECORD]);
-        if (call->level >= KP_LEVEL_GRAPHS && launches_graph(call))
-            remove_graph_timing(graph, i, ns, scale);
-        else if (call->level >= KP_LEVEL_GRAPHS)
+        if (launches_graph(call) &&
+            (call->level >= KP_LEVEL_TIMED || is_timed_whole(timeline, call)))
+            remove_graph_timing(&graph->untraced, timeline, i, ns, scale);
+        else if (call->level >= KP_LEVEL_RESTING)
             remove_cupti(&graph->untraced, timeline, i,
                          kp_is_between_windows(call) ? &probe.resting : &probe.timed);
     }

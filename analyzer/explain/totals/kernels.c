@@ -8,7 +8,10 @@
 
 struct row {
     struct kp_kernel kernel;
-    struct kp_distribution call, to_start, queued, duration;
+    struct kp_distribution call, to_start, queued;
+    struct kp_distribution duration;     /* has stand-ins for the runs that were not timed */
+    struct kp_spread timed;              /* the count and total without those */
+    struct kp_estimate replays;          /* of a graph that is never timed whole */
     uint32_t voting_site, pending_votes; /* a run of votes for one site is cast at once */
     uint32_t site_votes;                 /* of the leader */
     uint64_t shape_runs;                 /* likewise */
@@ -32,7 +35,8 @@ struct shape_use {
 struct node {
     uint32_t graph, kernel;
     uint64_t runs;
-    int64_t ns;
+    uint64_t replay, unopened; /* the graph's counts at the latest of them */
+    struct kp_estimate replays;
 };
 
 struct kp_tabulator {
@@ -69,9 +73,11 @@ static struct row *count_run(struct kp_tabulator *tabulator, uint32_t shape)
     return kernel_row(tabulator, shape);
 }
 
-static struct kp_era *era_of_launch(struct kp_tabulator *tabulator, const struct kp_call *call)
+static void add_duration(struct row *row, int64_t ns)
 {
-    return kp_era_of(&tabulator->shapes[call->object].launches, tabulator->timeline, call);
+    kp_observe(&row->duration, ns);
+    row->timed.count++;
+    row->timed.total += ns;
 }
 
 static void cast_votes(struct table *table, struct row *row)
@@ -111,7 +117,7 @@ static void add_kernel(struct kp_tabulator *tabulator, const struct kp_operation
                        bool idle)
 {
     struct row *row = count_run(tabulator, operation->shape);
-    kp_observe(&row->duration, operation->end - operation->start);
+    add_duration(row, operation->end - operation->start);
     if (operation->call == KP_NONE)
         return;
     const struct kp_call *call = &tabulator->timeline->calls.items[operation->call];
@@ -119,23 +125,29 @@ static void add_kernel(struct kp_tabulator *tabulator, const struct kp_operation
     if (call->category == KP_LAUNCH) {
         add_call(&tabulator->kernels, row, call, site);
         add_latency(row, call, operation, idle);
-        struct kp_era *alike = era_of_launch(tabulator, call);
-        alike->timed++;
-        alike->timed_ns += operation->end - operation->start;
     } else if (!row->site_votes) {
         row->kernel.site = site;
     }
 }
 
-static void add_node(struct kp_tabulator *tabulator, uint32_t graph,
+static void add_node(struct kp_tabulator *tabulator, uint32_t graph, const struct kp_call *call,
                      const struct kp_operation *operation)
 {
+    const struct row *owner = &tabulator->graphs.rows.items[graph];
     uint32_t kernel = tabulator->shapes[operation->shape].row - 1;
     struct node *node =
         KP_AT(tabulator->nodes,
               kp_map_number(&tabulator->node_numbers, (uint64_t)graph << 32 | kernel) - 1);
-    *node =
-        (struct node){graph, kernel, node->runs + 1, node->ns + operation->end - operation->start};
+    node->graph = graph;
+    node->kernel = kernel;
+    node->runs++;
+    node->replays.untimed += owner->whole + owner->untimed - node->unopened;
+    node->unopened = owner->whole + owner->untimed;
+    if (tabulator->timeline->windowed)
+        kp_add_timed(&node->replays, call, operation->end - operation->start,
+                     node->replay != owner->opened,
+                     &tabulator->kernels.rows.items[kernel].duration);
+    node->replay = owner->opened;
 }
 
 static void add_graph_launch(struct kp_tabulator *tabulator, const struct kp_call *call,
@@ -147,6 +159,7 @@ static void add_graph_launch(struct kp_tabulator *tabulator, const struct kp_cal
     row->kernel.count++;
     if (call->operation == KP_NONE) {
         row->untimed += timeline->windowed;
+        row->replays.untimed += timeline->windowed;
         add_call(&tabulator->graphs, row, call, site);
         return;
     }
@@ -159,7 +172,7 @@ static void add_graph_launch(struct kp_tabulator *tabulator, const struct kp_cal
     KP_EACH_OPERATION (at, timeline, call) {
         end = KP_MAX(end, operations[at].end);
         if (operations[at].kind == KP_OPERATION_KERNEL)
-            add_node(tabulator, graph, &operations[at]);
+            add_node(tabulator, graph, call, &operations[at]);
     }
     /* Opening a replay slows it, so those after the first whole one only show what is inside. */
     if (!whole && row->whole)
@@ -169,9 +182,12 @@ static void add_graph_launch(struct kp_tabulator *tabulator, const struct kp_cal
                                            &row->queued};
         for (size_t i = 0; i < KP_COUNT(stale); i++)
             kp_sum_up(stale[i]);
+        row->timed = (struct kp_spread){0};
     }
     add_call(&tabulator->graphs, row, call, site);
-    kp_observe(&row->duration, end - first->start);
+    add_duration(row, end - first->start);
+    if (!whole && timeline->windowed)
+        kp_add_timed(&row->replays, call, end - first->start, true, &row->duration);
     add_latency(row, call, first, idle[call->operation]);
 }
 
@@ -190,7 +206,12 @@ void kp_tabulate_part(struct kp_tabulator *tabulator, const struct kp_part *part
         } else if (kp_is_untimed_launch(call)) {
             add_call(&tabulator->kernels, count_run(tabulator, (uint32_t)call->object), call,
                      tabulator->sites->of_call[i]);
-            era_of_launch(tabulator, call)->untimed += kp_is_between_windows(call);
+            tabulator->shapes[call->object].launches.untimed += kp_is_between_windows(call);
+        } else if (timeline->windowed && call->category == KP_LAUNCH && kp_took_effect(call)) {
+            const struct kp_operation *kernel = &timeline->operations.items[call->operation];
+            kp_add_timed(&tabulator->shapes[call->object].launches, call,
+                         kernel->end - kernel->start, true,
+                         &kernel_row(tabulator, (uint32_t)call->object)->duration);
         }
     }
 }
@@ -233,31 +254,34 @@ static struct kp_untimed estimate_untimed(struct kp_tabulator *tabulator)
     double launched = 0, in_graphs = 0, replays = 0;
     uint64_t unknown = 0;
     for (uint32_t i = 0; i < tabulator->timeline->shapes.count; i++) {
-        const struct kp_estimate *launches = &tabulator->shapes[i].launches;
-        uint64_t untimed = launches->eras[0].untimed + launches->eras[1].untimed;
-        if (!untimed)
+        struct kp_estimate *launches = &tabulator->shapes[i].launches;
+        if (!launches->timed && !launches->untimed)
             continue;
         struct row *row = kernel_row(tabulator, i);
-        double ns = kp_estimate_untimed(launches, mean_of(&row->kernel.duration));
-        unknown += row->kernel.duration.count ? 0 : untimed;
-        row->kernel.estimated = row->kernel.duration.count;
+        double ns = kp_finish_estimate(launches, mean_of(&row->timed), &row->duration);
+        unknown += row->timed.count ? 0 : launches->all_untimed;
+        row->kernel.estimated |= row->timed.count && launches->all_untimed;
         row->untimed_ns += ns;
         launched += ns;
     }
     KP_EACH (node, tabulator->nodes) {
         const struct row *graph = &tabulator->graphs.rows.items[node->graph];
         struct row *row = &tabulator->kernels.rows.items[node->kernel];
-        double repeats = (double)(graph->whole + graph->untimed) / (double)KP_MAX(graph->opened, 1);
-        row->kernel.estimated |= repeats > 0;
-        row->untimed_runs += repeats * (double)node->runs;
-        row->untimed_ns += repeats * (double)node->ns;
-        in_graphs += repeats * (double)node->ns;
+        uint64_t unopened = graph->whole + graph->untimed;
+        node->replays.untimed += unopened - node->unopened;
+        double ns = kp_finish_estimate(&node->replays, 0, &row->duration);
+        row->kernel.estimated |= unopened > 0;
+        row->untimed_runs += (double)unopened / (double)graph->opened * (double)node->runs;
+        row->untimed_ns += ns;
+        in_graphs += ns;
     }
     KP_EACH (graph, tabulator->graphs.rows) {
-        double mean = mean_of(&graph->kernel.duration);
-        graph->untimed_ns = mean * (double)(graph->untimed + (graph->whole ? graph->opened : 0));
+        double mean = mean_of(&graph->timed);
+        double ns = kp_finish_estimate(&graph->replays, 0, graph->whole ? NULL : &graph->duration);
+        ns = graph->whole ? mean * (double)graph->untimed : ns;
+        graph->untimed_ns = ns + (graph->whole ? mean * (double)graph->opened : 0);
         graph->kernel.estimated = graph->untimed_ns > 0;
-        replays += mean * (double)graph->untimed;
+        replays += ns;
         if (!graph->opened)
             in_graphs += mean * (double)(graph->whole + graph->untimed);
     }
@@ -272,6 +296,8 @@ static void sum_up(struct table *table)
         row->kernel.to_start = kp_sum_up(&row->to_start);
         row->kernel.queued = kp_sum_up(&row->queued);
         row->kernel.duration = kp_sum_up(&row->duration);
+        row->kernel.duration.count = row->timed.count;
+        row->kernel.duration.total = row->timed.total;
     }
 }
 
@@ -310,9 +336,9 @@ struct kp_untimed kp_finish_tabulating(struct kp_tabulator *tabulator, kp_kernel
                                        kp_kernels *graphs, struct kp_pool *pool)
 {
     add_up_shapes(tabulator);
+    struct kp_untimed untimed = estimate_untimed(tabulator);
     sum_up(&tabulator->kernels);
     sum_up(&tabulator->graphs);
-    struct kp_untimed untimed = estimate_untimed(tabulator);
     finish(&tabulator->kernels, kernels, pool);
     finish(&tabulator->graphs, graphs, pool);
     free(tabulator->shapes);

@@ -16,7 +16,7 @@ struct kp_kernel {
     struct kp_spread call;     /* time in the launch call */
     struct kp_spread to_start; /* call entry to start, for launches onto an idle stream */
     struct kp_spread queued;   /* call return to start */
-    struct kp_spread duration; /* of the runs that were timed */
+    struct kp_spread duration; /* count and total of the timed runs; percentiles estimate all */
     int64_t total_ns;          /* on the device, over all runs */
     bool estimated;            /* the total, from the timed runs */
     bool count_estimated;      /* from the replays of its graphs that were opened up */

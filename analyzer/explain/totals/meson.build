@@ -1,4 +1,5 @@
 analyzer_sources += files(
+  'estimate.c',
   'histograms.c',
   'idle_starts.c',
   'kernels.c',

@@ -8,6 +8,7 @@
 /* Copies and memsets that were not timed are taken to last as long as the timed ones of the same
  * direction and power of two in size. */
 enum {
+    SHORTEST_SWITCH_NS = 100 * 1000, /* that is worth looking for in a gap */
     TRANSFER_KINDS = 16,
     TRANSFER_SIZES = 64
 };
@@ -94,13 +95,12 @@ static void add_transfer(struct kp_adder *adder, const struct kp_call *call)
 {
     unsigned kind =
         (call->flags & (KP_FROM_HOST | KP_TO_HOST | KP_PINNED)) | (call->category == KP_MEMSET);
-    struct kp_era *alike =
-        kp_era_of(&adder->transfers[kind][__builtin_clzll(call->bytes | 1)], adder->timeline, call);
+    struct kp_estimate *alike = &adder->transfers[kind][__builtin_clzll(call->bytes | 1)];
+    const struct kp_operation *operations = adder->timeline->operations.items;
     alike->untimed += kp_is_between_windows(call);
-    alike->timed += call->operation != KP_NONE;
     KP_EACH_OPERATION (at, adder->timeline, call)
-        alike->timed_ns +=
-            adder->timeline->operations.items[at].end - adder->timeline->operations.items[at].start;
+        kp_add_timed(alike, call, operations[at].end - operations[at].start, at == call->operation,
+                     NULL);
 }
 
 static void add_submission(struct kp_adder *adder, const struct kp_call *call,
@@ -132,6 +132,8 @@ static void add_calls(struct kp_adder *adder, const struct kp_part *part, const 
             memset(adder->last_end, 0, timeline->threads.count * sizeof *adder->last_end);
         int64_t *last_end = &adder->last_end[call->thread];
         int64_t gap = *last_end ? KP_MAX(call->start - *last_end, 0) : 0;
+        if (gap >= SHORTEST_SWITCH_NS)
+            gap -= kp_switching_time(timeline, (struct kp_stretch){*last_end, call->start});
         if (*last_end)
             kp_observe(&adder->gaps, gap);
         *last_end = call->end;
@@ -217,7 +219,7 @@ static void finish_device(struct kp_adder *adder, const struct kp_untimed *untim
     double untimed_ns = (double)(untimed->launched_ns + untimed->replays_ns);
     for (int kind = 0; kind < TRANSFER_KINDS; kind++)
         for (int size = 0; size < TRANSFER_SIZES; size++)
-            untimed_ns += kp_estimate_untimed(&adder->transfers[kind][size], 0);
+            untimed_ns += kp_finish_estimate(&adder->transfers[kind][size], 0, NULL);
     /* The untimed work is taken to overlap as much as the timed work does. */
     untimed_ns *= (double)totals->busy_ns / (double)KP_MAX(adder->operation_ns, 1);
     totals->busy_ns += (int64_t)KP_MIN(untimed_ns, (double)(totals->span_ns - totals->busy_ns));

@@ -1,0 +1,52 @@
+/* Attaches CUPTI to the process for a timed window, and detaches it afterwards.
+ *
+ * While it is attached, CUPTI slows every launch and may leak memory, even with nothing enabled.
+ * But attaching and detaching both wait for the device, whose work may be waiting for this very
+ * thread. So they are done only once the device is seen to be idle.
+ *
+ * Graphs are timed node by node, never whole. Under CUPTI 12.9 to 13.5, each of these kills the
+ * program at a graph's next launch:
+ *  - timing a graph whole that was made before the attachment;
+ *  - detaching after a graph that had been timed was launched with timing off.
+ *
+ * The functions that change the state are for one thread at a time, which has closed the gate.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum kp_attachment {
+    KP_DETACHED,
+    KP_RESTING, /* attached, but making no records of device work */
+    KP_TIMING,
+    KP_FAILED, /* for good */
+};
+
+extern _Atomic enum kp_attachment kp_attachment;
+
+bool kp_is_attached(void);
+
+/* Why CUPTI failed, or was never started. */
+extern char kp_attachment_problem[512];
+
+/* From now on it stays attached, and is only turned on and off. */
+void kp_attachment_pin(void);
+
+/* The program has made or launched a graph. */
+void kp_attachment_note_graph(void);
+
+/* Before any context exists. */
+void kp_attachment_start(void);
+
+/* Each waits up to `patience` nanoseconds for the device, and may get nowhere. With `at_once`,
+ * timing ends even if that keeps CUPTI from ever being detached. */
+void kp_attachment_time(uint64_t patience);
+void kp_attachment_rest(uint64_t patience, bool at_once);
+
+/* Whether it is attached in vain, so that kp_attachment_rest is worth another try. */
+bool kp_attachment_lingers(void);
+
+/* Leaves CUPTI to another profiler, as nearly as possible as if kprobe had never used it. */
+void kp_attachment_give_up(bool may_wait);
