@@ -66,7 +66,6 @@ string_escapes = [['\\', '\\\\'], ['"', '\\"'], ['\n', '\\n'], ['?', '\\?']]
 
 subdir('trace')
 subdir('cupti')
-subdir('opencl')
 subdir('preload')
 subdir('kernels')
 subdir('analyzer')

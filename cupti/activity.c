@@ -1,10 +1,10 @@
 #include "cupti/activity.h"
 
 #include "cupti/callbacks.h"
-#include "preload/id_cache.h"
-#include "preload/journal.h"
-#include "preload/message.h"
-#include "preload/session.h"
+#include "preload/base/id_cache.h"
+#include "preload/base/message.h"
+#include "preload/core/session.h"
+#include "preload/output/journal.h"
 
 #include <errno.h>
 #include <sys/mman.h>

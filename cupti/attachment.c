@@ -2,9 +2,9 @@
 
 #include "cupti/activity.h"
 #include "cupti/callbacks.h"
-#include "preload/contexts.h"
-#include "preload/driver.h"
-#include "preload/recorder.h"
+#include "preload/core/recorder.h"
+#include "preload/cuda/contexts.h"
+#include "preload/cuda/driver.h"
 
 #include <stdio.h>
 

@@ -3,12 +3,12 @@
 #include "cupti/activity.h"
 #include "cupti/attachment.h"
 #include "cupti/leak.h"
-#include "preload/driver.h"
-#include "preload/gate.h"
-#include "preload/level.h"
-#include "preload/native_stack.h"
-#include "preload/recorder.h"
-#include "preload/session.h"
+#include "preload/core/gate.h"
+#include "preload/core/level.h"
+#include "preload/core/recorder.h"
+#include "preload/core/session.h"
+#include "preload/cuda/driver.h"
+#include "preload/stacks/native_stack.h"
 
 #include <errno.h>
 

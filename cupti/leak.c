@@ -1,7 +1,7 @@
 #include "cupti/leak.h"
 
 #include "cupti/library.h"
-#include "preload/message.h"
+#include "preload/base/message.h"
 
 #include <stdatomic.h>
 

@@ -1,8 +1,8 @@
 #include "cupti/library.h"
 
-#include "preload/driver.h"
-#include "preload/journal.h"
-#include "preload/settings.h"
+#include "preload/base/settings.h"
+#include "preload/cuda/driver.h"
+#include "preload/output/journal.h"
 
 #include <dlfcn.h>
 #include <glob.h>

@@ -1,8 +1,8 @@
 #include "cupti/rivals.h"
 
-#include "preload/driver.h"
-#include "preload/level.h"
-#include "preload/recorder.h"
+#include "preload/core/level.h"
+#include "preload/core/recorder.h"
+#include "preload/cuda/driver.h"
 
 #include <dlfcn.h>
 #include <errno.h>

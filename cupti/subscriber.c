@@ -4,11 +4,11 @@
 #include "cupti/attachment.h"
 #include "cupti/library.h"
 #include "cupti/rivals.h"
-#include "preload/gate.h"
-#include "preload/message.h"
-#include "preload/recorder.h"
-#include "preload/session.h"
-#include "preload/worker.h"
+#include "preload/base/message.h"
+#include "preload/base/worker.h"
+#include "preload/core/gate.h"
+#include "preload/core/recorder.h"
+#include "preload/core/session.h"
 
 #include <errno.h>
 #include <stdlib.h>

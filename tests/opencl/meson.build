@@ -10,7 +10,7 @@ if opencl.found()
 endif
 
 test('device_clock', executable(
-  'test-device_clock', 'test_device_clock.c', '../../opencl/device_clock.c',
+  'test-device_clock', 'test_device_clock.c', '../../preload/opencl/device_clock.c',
   include_directories: root,
   dependencies: cmocka,
 ))

@@ -1,4 +1,4 @@
-#include "opencl/device_clock.h"
+#include "preload/opencl/device_clock.h"
 #include "tests/unit/unit.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* NVTX ranges for scripts. */
-#include "preload/calls.h"
+#include "preload/cuda/calls.h"
 
 #include <nvtx3/nvToolsExt.h>
 

@@ -12,7 +12,7 @@
 #include <internal/pycore_frame.h>
 #endif
 
-#include "preload/python_tables.h"
+#include "preload/stacks/python/tables.h"
 
 #include <dlfcn.h>
 

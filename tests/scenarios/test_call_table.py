@@ -17,7 +17,7 @@ ENQUEUES = r"LAUNCH|COPY|MEMSET|HOST_FUNCTION|EVENT_RECORD|STREAM_WAIT|ASYNC"
 def rows():
     """Each row's category and traits, by name."""
     define = "-DCALL(name, count, signature, ...)=name: __VA_ARGS__;"
-    text = run(["cc", "-E", "-P", "-xc", define, ROOT / "preload/calls.def"]).stdout
+    text = run(["cc", "-E", "-P", "-xc", define, ROOT / "preload/cuda/calls.def"]).stdout
     return dict(re.findall(r"(\w+): (.*?);", text))
 
 

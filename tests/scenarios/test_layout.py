@@ -23,7 +23,7 @@ LAYERS = {
 # Every file in these is in a layer, and no folder holds too many.
 TREES = ["trace", "analyzer"]
 # No two files in these define a shared type of the same name.
-LINKED_TREES = [*TREES, "preload", "cupti", "opencl"]
+LINKED_TREES = [*TREES, "preload", "cupti"]
 
 FRAMEWORKS = r"taichi|cupy|numba|torch|aten::|at::native|triton|jax|xla|julia|cuda[._]jl|pyopencl"
 FRAMEWORKS += r"|transformers"

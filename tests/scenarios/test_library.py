@@ -17,10 +17,10 @@ GLIBC = {
 START_UP = {"_ITM_deregisterTMCloneTable", "_ITM_registerTMCloneTable", "__gmon_start__"}
 
 
-def table(folder="preload"):
+def table(folder="cuda"):
     """Each row's signature, by name."""
     define = "-DCALL(name, count, signature, ...)=name signature"
-    text = run(["cc", "-E", "-P", "-xc", define, ROOT / folder / "calls.def"]).stdout
+    text = run(["cc", "-E", "-P", "-xc", define, ROOT / "preload" / folder / "calls.def"]).stdout
     return dict(re.findall(r'(\w+) "(.*?)"', text))
 
 

@@ -1,4 +1,4 @@
-"""The driver's functions that preload/calls.def leaves out, by reason. Each is a regular expression
+"""The driver's functions that calls.def leaves out, by reason. Each is a regular expression
 for a name less its `cu` and its `_ptsz` or `_ptds`. Their time counts as the program's."""
 
 VERSIONS = r"(_v\d)?"
@@ -42,7 +42,7 @@ REASONS = {
         r"(Checkpoint|Coredump|Logs)\w+|ProfilerInitialize",
         r"Device(Register|Unregister)AsyncNotification",
     ],
-    "Finds functions: preload/lookup.c wraps the first, and the second's tables are private": [
+    "Finds functions: the first is wrapped, and the second's tables are private": [
         r"GetProcAddress" + VERSIONS,
         r"GetExportTable",
     ],

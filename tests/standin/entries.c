@@ -1,5 +1,5 @@
 /* One export for each row of the table, and both forms of cuGetProcAddress. */
-#include "preload/call_macros.h"
+#include "preload/core/call_macros.h"
 #include "tests/standin/device.h"
 
 #include <stdio.h>
@@ -12,11 +12,11 @@
         const uint64_t arguments[KP_MAX_ARGUMENTS] = {KP_ARGUMENTS_##count}; \
         return standin_enter(KP_CALL_##name, arguments);                     \
     }
-#include "preload/calls.def"
+#include "preload/cuda/calls.def"
 
 static kp_entry *const entries[] = {
 #define CALL(name, ...) (kp_entry *)(name),
-#include "preload/calls.def"
+#include "preload/cuda/calls.def"
 };
 
 const char *standin_call_name(unsigned id)

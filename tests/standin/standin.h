@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "preload/calls.h"
+#include "preload/cuda/calls.h"
 
 /* Nanoseconds. tests/scenarios/standin.py repeats them. */
 enum {

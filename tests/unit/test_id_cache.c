@@ -1,4 +1,4 @@
-#include "preload/id_cache.h"
+#include "preload/base/id_cache.h"
 #include "tests/unit/unit.h"
 
 enum {

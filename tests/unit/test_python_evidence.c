@@ -1,8 +1,8 @@
 /* A made-up interpreter, in which one word at a time changes. In a real one several change
  * together, which would hide a word that the evidence leaves out. */
-#include "preload/journal.h"
-#include "preload/python_stack.h"
-#include "preload/recorder.h"
+#include "preload/core/recorder.h"
+#include "preload/output/journal.h"
+#include "preload/stacks/python/stack.h"
 #include "tests/unit/unit.h"
 
 enum {

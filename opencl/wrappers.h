@@ -1,7 +1,0 @@
-/* An exported and a private wrapper per OpenCL call, as preload/wrappers.h explains. */
-#pragma once
-
-#include "opencl/calls.h"
-
-extern kp_entry *const kp_cl_exported_wrappers[];
-extern kp_entry *const kp_cl_private_wrappers[];

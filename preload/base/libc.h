@@ -1,0 +1,31 @@
+/* The functions of libc that this library stands in front of, so as to see a process end. */
+#pragma once
+
+#include "preload/cuda/calls.h"
+
+#define KP_LIBC_FUNCTIONS(F)                                                                \
+    F(_exit)                                                                                \
+    F(execve)                                                                               \
+    F(execvpe)                                                                              \
+    F(execv) F(execvp) F(fexecve) F(execveat) F(kill) F(sigaction) F(signal) F(sysv_signal) \
+        F(sigset)
+
+enum kp_libc_function {
+#define KP_LIBC_ID(name) KP_LIBC_##name,
+    KP_LIBC_FUNCTIONS(KP_LIBC_ID) KP_LIBC_COUNT
+};
+
+/* The next definition, or NULL if this libc has none. All are looked up when the library is loaded,
+ * so that a signal handler or the child of a vfork can use them. */
+void *kp_libc_next(enum kp_libc_function function);
+
+/* Begins the definition of an export, `hook_NAME` in C, apart from whatever libc's headers say. */
+#define KP_HOOK(type, name, ...)                            \
+    KP_EXPORT type hook_##name(__VA_ARGS__) __asm__(#name); \
+    type hook_##name(__VA_ARGS__)
+
+#define KP_HOOK_ALIAS(alias_name, name)                                      \
+    KP_EXPORT __typeof__(hook_##name) hook_##alias_name __asm__(#alias_name) \
+        __attribute__((alias(#name)))
+
+#define KP_NEXT(name) ((__typeof__(hook_##name) *)kp_libc_next(KP_LIBC_##name))

@@ -1,0 +1,13 @@
+preload_sources += files(
+  'commit.c',
+  'ending.c',
+  'gate.c',
+  'job.c',
+  'level.c',
+  'pattern.c',
+  'recorder.c',
+  'session.c',
+  'signals.c',
+  'thread.c',
+  'windows.c',
+)

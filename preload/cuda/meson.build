@@ -1,0 +1,11 @@
+preload_sources += files(
+  'calls.c',
+  'contexts.c',
+  'describe.c',
+  'driver.c',
+  'driver_queries.c',
+  'handles.c',
+  'intercept.c',
+  'launch.c',
+  'wrappers.c',
+)

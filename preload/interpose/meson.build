@@ -1,0 +1,5 @@
+preload_sources += files(
+  'deepbind.c',
+  'exits.c',
+  'lookup.c',
+)

@@ -1,0 +1,3 @@
+preload_sources += files(
+  'nvtx.c',
+)

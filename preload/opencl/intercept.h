@@ -1,0 +1,8 @@
+/* The shim's path through an OpenCL call. */
+#pragma once
+
+#include "preload/opencl/calls.h"
+
+/* Makes the call and records it. It may change `arguments`. */
+uint64_t kp_cl_intercept(enum kp_cl_call_id id, kp_entry *entry, uint64_t *arguments,
+                         const void *caller);

@@ -1,0 +1,5 @@
+preload_sources += files(
+  'native_stack.c',
+  'origin.c',
+)
+subdir('python')

@@ -1,0 +1,54 @@
+#include "preload/stacks/python/layout.h"
+
+#include "preload/base/hot.h"
+#include "preload/base/message.h"
+#include "preload/base/modules.h"
+#include "preload/cuda/driver.h"
+#include "preload/output/journal.h"
+#include "preload/stacks/python/tables.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+KP_HOT_DATA struct kp_python kp_python;
+
+static void *find(const char *name)
+{
+    return kp_probe_symbol(RTLD_DEFAULT, name);
+}
+
+void kp_python_init(void)
+{
+    const char *(*get_version)(void) = (const char *(*)(void))find("Py_GetVersion");
+    if (!get_version)
+        return;
+    const char *version = get_version();
+    int version_size = (int)strcspn(version, " ");
+    kp_journal_property("python", "%.*s", version_size, version);
+
+    struct kp_python python = {
+        .code_type = find("PyCode_Type"),
+        .thread_state = (const char *(*)(void))find("PyGILState_GetThisThreadState"),
+        .is_finalizing = (int (*)(void))find("Py_IsFinalizing"),
+        .line_of = (int (*)(const void *, int))find("PyCode_Addr2Line"),
+    };
+    if (!python.is_finalizing)
+        python.is_finalizing = (int (*)(void))find("_Py_IsFinalizing");
+    int minor = kp_starts_with(version, "3.") ? (int)strtol(version + 2, NULL, 10) : 0;
+    /* Until 3.13 the second marks a build with larger object headers. From 3.14 all have it. */
+    bool is_debug = find("_Py_NegativeRefcount") || (minor < 13 && find("_Py_ForgetReference"));
+    python.usable = !is_debug && python.code_type && python.thread_state && python.is_finalizing &&
+                    python.line_of &&
+                    kp_python_layout_of(minor, find("_PyRuntime"), &python.layout);
+    Dl_info home;
+    if (dladdr((void *)get_version, &home) && strstr(basename(home.dli_fname), "python"))
+        python.module = kp_module_id((void *)get_version, &(uintptr_t){0});
+    if (python.usable)
+        kp_python = python;
+    else
+        kp_warn("no-python-lines",
+                "no Python lines: this is Python %.*s, and they need a release build of 3.%d to "
+                "3.%d that has the GIL",
+                version_size, version, KP_PYTHON_OLDEST, KP_PYTHON_NEWEST);
+}

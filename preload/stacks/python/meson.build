@@ -1,0 +1,4 @@
+preload_sources += files(
+  'layout.c',
+  'stack.c',
+)
