@@ -14,7 +14,8 @@ enum {
     LENGTHS_IN_STEADY_RUN = 96,
     PERIODS_IN_EXCERPT = 4,
     PERIODS_IN_STEADY_EXCERPT = 8,
-    SLOW_FACTOR = 10, /* a milestone that takes this many times the usual is off the pace */
+    SLOW_FACTOR = 10,     /* a milestone that takes this many times the usual is off the pace */
+    OFF_PACE_DIVISOR = 4, /* with this share of its time so, a few excerpts misjudge a run */
 };
 
 static int64_t steady_length(const struct kp_survey *survey)
@@ -39,7 +40,8 @@ bool kp_is_steady(const struct kp_survey *survey)
     int64_t usual = kp_median_of(&paces);
     for (size_t i = first; i < survey->milestones.count; i++)
         slow += (times[i] - times[i - 1]) / SLOW_FACTOR > usual ? times[i] - times[i - 1] : 0;
-    return slow < all / 4 && length_of_periods(survey, PERIODS_IN_STEADY_EXCERPT) <= length;
+    return slow < all / OFF_PACE_DIVISOR &&
+           length_of_periods(survey, PERIODS_IN_STEADY_EXCERPT) <= length;
 }
 
 static int64_t milestone_before(const struct kp_survey *survey, int64_t time)

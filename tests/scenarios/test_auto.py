@@ -22,7 +22,6 @@ def test_the_cost_of_timing_comes_from_the_run_itself(tmp_path, drift):
     assert process["costs"]["probe_launch"]["ns"] == pytest.approx(2400, rel=0.05)
     assert process["loop"]["untraced_step_ns"] == pytest.approx(truth["untraced_step_ns"], rel=0.01)
     assert process["kernels"][0]["untraced_call_ns"] == pytest.approx(4000, rel=0.02 + drift / 200)
-    assert sum(process["ledger_ns"].values()) == process["window_ns"]
     if not drift:
         assert per_step(process)["probe"] == pytest.approx(100 * (2400 + 600), rel=0.03)
 

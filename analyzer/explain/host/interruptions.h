@@ -6,7 +6,7 @@
 #include "analyzer/model/sites.h"
 
 enum {
-    KP_SHORTEST_SILENCE_NS = 1000 * 1000
+    KP_SHORTEST_SILENCE_NS = 1000 * 1000 /* so at most a thousand are kept for each second */
 };
 
 struct kp_interruption {

@@ -3,8 +3,8 @@
 #include <math.h>
 
 enum {
-    PACE_CALLS = 128,
-    FEWEST_PACES = 32,
+    PACE_CALLS = 128,  /* in each pace; it keeps their number small */
+    FEWEST_PACES = 32, /* with fewer, the shift would be mostly chance */
 };
 
 /* Further from the middle, the paces are more likely to differ in kind from the steps. */

@@ -8,9 +8,9 @@
 
 enum {
     FEWEST_STEPS_OF_WINDOW = 5, /* as many as the recorder makes sure of */
-    OUTLIER_FACTOR = 10,
-    FEWEST_OUTLIERS = 5, /* that a sample can weigh fairly */
-    SHALLOW_QUEUE_NS = 50000,
+    OUTLIER_FACTOR = 10,        /* times the median: such a step holds a stall */
+    FEWEST_OUTLIERS = 5,        /* that a sample can weigh fairly */
+    SHALLOW_QUEUE_NS = 50000,   /* a few launches' latency, which is no backlog */
 };
 
 /* Of the device's time in a step, from one window to another, where nothing has changed. */

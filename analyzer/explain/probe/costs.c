@@ -7,10 +7,13 @@
 
 enum {
     MIB = 1 << 20,
-    STAMPED_LAUNCH_NS = 7000,
+    STAMPED_LAUNCH_NS = 7000, /* see stamps.c */
+    FEWEST_SAMPLES = 3,       /* so that the median is not a first, cold one */
+    LIGHT_REST_DIVISOR = 4,   /* see allow_for_lighter_rests */
+    BANDWIDTH_MIB = 4,        /* a smaller copy is partly latency */
     LONGEST_SAMPLE_NS =
         20000, /* of recording a call; a longer one met a stack for the first time */
-    LARGEST_COST_NS = 100 * 1000 * 1000,
+    LARGEST_COST_NS = 100 * 1000 * 1000, /* no true cost is near it, and sums cannot overflow */
 };
 
 const struct kp_cost_description kp_cost_descriptions[KP_COST_COUNT] = {
@@ -62,7 +65,7 @@ static void assume_events(struct kp_costs *costs, const char *driver)
 static void take_median(struct kp_costs *costs, enum kp_cost cost, kp_samples *samples)
 {
     struct kp_spread spread = kp_spread_of(samples);
-    if (spread.count >= 3) {
+    if (spread.count >= FEWEST_SAMPLES) {
         costs->ns[cost] = KP_MIN(spread.median, LARGEST_COST_NS);
         costs->source[cost] = KP_FROM_TRACE;
     }
@@ -75,7 +78,7 @@ static void measure_bandwidth(struct kp_costs *costs, const struct kp_timeline *
     KP_EACH (operation, timeline->operations)
         if ((operation->flags & (KP_FROM_HOST | KP_TO_HOST | KP_PINNED)) ==
                 (direction | KP_PINNED) &&
-            operation->bytes / MIB >= 4)
+            operation->bytes / MIB >= BANDWIDTH_MIB)
             KP_PUSH(per_mib, (int64_t)((double)(operation->end - operation->start) * MIB /
                                        (double)operation->bytes));
     take_median(costs, cost, &per_mib);
@@ -116,7 +119,9 @@ static void allow_for_lighter_rests(struct kp_costs *costs, const struct kp_time
                                                  : &light) += until - change->end;
     }
     for (int cost = KP_COST_RESTING_LAUNCH; cost <= KP_COST_RESTING_ROUND_TRIP; cost++)
-        costs->ns[cost] = detached > light + heavy ? 0 : costs->ns[cost] / (light > heavy ? 4 : 1);
+        costs->ns[cost] = detached > light + heavy
+                              ? 0
+                              : costs->ns[cost] / (light > heavy ? LIGHT_REST_DIVISOR : 1);
 }
 
 void kp_find_costs(struct kp_costs *costs, const struct kp_timeline *timeline)

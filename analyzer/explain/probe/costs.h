@@ -60,7 +60,7 @@ extern const char *const kp_cost_source_names[3];
 /* How the device was timed. All but the first are OpenCL's events. */
 enum kp_timing {
     KP_BY_CUPTI,
-    KP_BY_STAMPS,         /* NVIDIA's; see probe_stamps.c */
+    KP_BY_STAMPS,         /* NVIDIA's; see stamps.c */
     KP_BY_FREE_EVENTS,    /* PoCL's, which add nothing that can be measured */
     KP_BY_UNKNOWN_EVENTS, /* only windows can show what they add */
 };

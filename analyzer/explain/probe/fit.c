@@ -6,13 +6,20 @@
 #include <math.h>
 
 enum {
-    NEIGHBOUR_CALLS = 1024, /* of one kind, on each side of a switch */
-    FEWEST_CALLS = 32,
-    FEWEST_NEIGHBOUR_STEPS = 3,
-    FEWEST_WINDOWS = 3,
+    NEIGHBOUR_CALLS = 1024,     /* of one kind, on each side of a switch */
+    FEWEST_CALLS = 32,          /* the median of fewer varies by as much as timing adds */
+    FEWEST_NEIGHBOUR_STEPS = 3, /* the least with a median that one outlier does not move */
+    FEWEST_WINDOWS = 3,         /* likewise */
+    NEAR_FACTOR = 4,        /* times a window's length; further off, the host's speed has drifted */
     FEWEST_LONE_STEPS = 30, /* timed and resting, for fewer windows than that to count */
     UNIT = 1000000,         /* of a ratio held as an integer */
 };
+
+/* A step that follows the host by less is not held up by it. */
+static const double least_following = 0.3;
+/* Timing does not take more of the host's time than this leaves; the rest is a change in the
+ * program. */
+static const double least_scale = 0.6;
 
 /* The median length of the nearest such calls from `at` on, in one direction and at one level. */
 static int64_t median_call(const struct kp_timeline *timeline, enum kp_category category, size_t at,
@@ -53,8 +60,8 @@ static int64_t median_neighbour(const struct kp_window *window, const kp_steps *
 {
     size_t reach = KP_MAX(run->count, FEWEST_NEIGHBOUR_STEPS);
     const struct kp_step *last = &run->items[run->count - 1];
-    int64_t near =
-        4 * KP_MAX(last->finish - run->items[0].start, (int64_t)reach * window->median_step);
+    int64_t near = NEAR_FACTOR *
+                   KP_MAX(last->finish - run->items[0].start, (int64_t)reach * window->median_step);
     kp_samples lengths = {0};
     for (size_t i = next - KP_MIN(next, reach); i < KP_MIN(next + reach, window->resting.count);
          i++) {
@@ -129,12 +136,13 @@ double kp_fit_to_neighbours(struct kp_graph *graph, const struct kp_window *wind
     double untraced = median_under(&schedule, &graph->untraced);
     double at_rest = median_under(&schedule, resting), mismatch = find_mismatch(&schedule);
     if (mismatch != 1) {
-        /* A trial shows how far the step follows the host. If hardly, the host is not the cause. */
+        /* A trial shows how far the step follows the host.  */
         const double trial = 0.1;
         scale_host(resting, graph, window, 1 - trial);
         double follows = (1 - median_under(&schedule, resting) / at_rest) / trial;
-        if (follows >= 0.3)
-            scale_host(&graph->untraced, graph, window, fmax(1 + (mismatch - 1) / follows, 0.6));
+        if (follows >= least_following)
+            scale_host(&graph->untraced, graph, window,
+                       fmax(1 + (mismatch - 1) / follows, least_scale));
     }
     return fmin(untraced / at_rest, 1);
 }

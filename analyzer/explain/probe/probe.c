@@ -2,6 +2,10 @@
 
 #include "analyzer/util/spread.h"
 
+enum {
+    FULL_QUEUE_FACTOR = 10 /* a call that usually takes so many launches' time waits for room */
+};
+
 /* Returns what could not be taken. */
 static int64_t shorten(int64_t *delay, int64_t amount, int64_t limit)
 {
@@ -196,7 +200,7 @@ struct kp_probe kp_remove_probe(struct kp_graph *graph, const struct kp_window *
     if (costs->timing == KP_BY_STAMPS)
         return kp_remove_stamps(graph, window, costs);
 
-    int64_t longest = 10 * ns[KP_COST_LAUNCH],
+    int64_t longest = FULL_QUEUE_FACTOR * ns[KP_COST_LAUNCH],
             added = kp_measure_timing(timeline, KP_LAUNCH, longest);
     /* Whatever makes this program's launches slower than the calibration's, such as cold caches,
      * slows CUPTI's part of each call as well. */
@@ -204,7 +208,7 @@ struct kp_probe kp_remove_probe(struct kp_graph *graph, const struct kp_window *
         graph->usual_launch - (added == KP_UNKNOWN ? 0 : KP_MIN(added, graph->usual_launch));
     int64_t calibrated = ns[KP_COST_LAUNCH] +
                          ns[added == KP_UNKNOWN ? KP_COST_PROBE_LAUNCH : KP_COST_RESTING_LAUNCH];
-    double scale = KP_MIN((double)launch / (double)KP_MAX(calibrated, 1), 3);
+    double scale = KP_MIN((double)launch / (double)KP_MAX(calibrated, 1), KP_MOST_COST_SCALE);
     struct kp_probe probe = calibrated_probe(ns, scale);
     prefer_measured(&probe.timed.launch, probe.resting.launch, added, costs, KP_COST_PROBE_LAUNCH);
     prefer_measured(&probe.timed.copy, probe.resting.copy,

@@ -9,6 +9,10 @@
 
 #include "analyzer/explain/graph/replay.h"
 
+enum {
+    KP_MOST_COST_SCALE = 3 /* launches slower than so many times the calibration's are waiting */
+};
+
 /* What CUPTI adds, in nanoseconds. */
 struct kp_cupti_costs {
     int64_t launch, copy, sync, other; /* inside a call */

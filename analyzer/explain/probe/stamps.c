@@ -20,8 +20,9 @@ static int64_t cost_in_call(const struct kp_graph *graph, const struct kp_call *
                    : kp_signalled_event(call)    ? IN_LAUNCH_WITH_EVENT
                                                  : ns[KP_COST_PROBE_LAUNCH];
     int64_t expected = ns[KP_COST_LAUNCH] + ns[KP_COST_PROBE_LAUNCH];
-    return call->flags & KP_STAMPED ? cost * KP_MIN(graph->usual_launch, 3 * expected) / expected
-                                    : 0;
+    return call->flags & KP_STAMPED
+               ? cost * KP_MIN(graph->usual_launch, KP_MOST_COST_SCALE * expected) / expected
+               : 0;
 }
 
 /* With `keep_resting`, leaves the stamps that a command would have between the windows too. */
