@@ -100,7 +100,7 @@ enum kp_overhead_kind {
     KP_OVERHEAD_QUEUE_FULL,
     KP_OVERHEAD_LAZY_LOAD,
     KP_OVERHEAD_JIT,
-    KP_OVERHEAD_SAMPLE, /* what recording one call took; only some calls are timed so */
+    KP_OVERHEAD_RECORDING, /* what recording one call took; only some calls are timed so */
     KP_OVERHEAD_KINDS
 };
 

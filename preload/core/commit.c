@@ -27,18 +27,18 @@ static void note_calls(struct kp_thread *thread, uint64_t head)
     thread->note_at = automatic ? (batches ? head | (BATCH - 1) : head) + 1 : UINT64_MAX;
 }
 
-static void take_sample(struct kp_thread *thread, uint64_t head)
+static void meter_call(struct kp_thread *thread, uint64_t head)
 {
     const struct kp_call_record *call = &thread->ring[(head - 1) % KP_RING_SIZE];
     uint64_t end = call->start + call->duration, now = kp_call_time();
     /* The two may come from the real clock and the tick clock. */
-    *kp_thread_sample(thread, head) = now > end ? now - end : 0;
+    *kp_thread_metering(thread, head) = now > end ? now - end : 0;
 }
 
 /* Waking a thread takes microseconds, and the writer's own timer serves all but fast loops. */
 static void wake_writer_if_behind(const struct kp_thread *thread, uint64_t head)
 {
-    if (KP_UNLIKELY(head % KP_RING_PART < KP_SAMPLE_INTERVAL) &&
+    if (KP_UNLIKELY(head % KP_RING_PART < KP_METER_INTERVAL) &&
         head - KP_PEEK(thread->tail) >= KP_RING_SIZE / 4)
         kp_output_wake();
 }
@@ -47,10 +47,10 @@ KP_HOT void kp_do_chores(struct kp_thread *thread, uint64_t head)
 {
     if (head >= thread->note_at)
         note_calls(thread, head);
-    if (head == thread->sample_at) {
-        take_sample(thread, head);
+    if (head == thread->meter_at) {
+        meter_call(thread, head);
         wake_writer_if_behind(thread, head);
-        thread->sample_at += KP_SAMPLE_INTERVAL;
+        thread->meter_at += KP_METER_INTERVAL;
     }
-    thread->chores_at = thread->note_at < thread->sample_at ? thread->note_at : thread->sample_at;
+    thread->chores_at = thread->note_at < thread->meter_at ? thread->note_at : thread->meter_at;
 }

@@ -4,9 +4,9 @@
 #include "preload/core/thread.h"
 
 /* Whether the trace is to say what recording the thread's next call took. */
-KP_INLINE bool kp_is_sampled(const struct kp_thread *thread)
+KP_INLINE bool kp_is_metered(const struct kp_thread *thread)
 {
-    return KP_PEEK(thread->head) + 1 == thread->sample_at;
+    return KP_PEEK(thread->head) + 1 == thread->meter_at;
 }
 
 /* What falls due after some calls only. `head` counts the call that is being committed. */

@@ -56,7 +56,7 @@ static struct kp_thread *create(pthread_mutex_t *lock)
         return NULL;
     madvise(thread, sizeof *thread, MADV_NOHUGEPAGE);
     thread->lock = lock;
-    thread->sample_at = KP_SAMPLE_INTERVAL;
+    thread->meter_at = KP_METER_INTERVAL;
     /* Small at first, so that the ids of a loop lie on a few pages. */
     thread->ids = (struct kp_id_cache){thread->id_slots, KP_THREAD_CACHE_SLOTS / 16, 0,
                                        KP_THREAD_CACHE_SLOTS};
@@ -155,17 +155,17 @@ static void make_resident(struct kp_thread *thread)
 }
 
 /* Of the calls from `tail` to `end`, which are at most a part of the ring. */
-static void write_samples(struct kp_thread *thread, uint64_t tail, uint64_t end,
-                          struct kp_writer *writer)
+static void write_meterings(struct kp_thread *thread, uint64_t tail, uint64_t end,
+                            struct kp_writer *writer)
 {
-    struct kp_overhead_record records[KP_RING_PART / KP_SAMPLE_INTERVAL + 1];
+    struct kp_overhead_record records[KP_RING_PART / KP_METER_INTERVAL + 1];
     size_t count = 0;
-    for (uint64_t head = tail - tail % KP_SAMPLE_INTERVAL + KP_SAMPLE_INTERVAL; head <= end;
-         head += KP_SAMPLE_INTERVAL) {
+    for (uint64_t head = tail - tail % KP_METER_INTERVAL + KP_METER_INTERVAL; head <= end;
+         head += KP_METER_INTERVAL) {
         const struct kp_call_record *call = &thread->ring[(head - 1) % KP_RING_SIZE];
         records[count++] = (struct kp_overhead_record){call->start + call->duration,
-                                                       *kp_thread_sample(thread, head),
-                                                       call->thread, KP_OVERHEAD_SAMPLE};
+                                                       *kp_thread_metering(thread, head),
+                                                       call->thread, KP_OVERHEAD_RECORDING};
     }
     if (count)
         kp_writer_add(writer, KP_RECORD_OVERHEAD, records, count);
@@ -186,7 +186,7 @@ static uint64_t drain_ring(struct kp_thread *thread, struct kp_writer *writer)
             kernels += ran && category == KP_LAUNCH;
             graphs += ran && category == KP_GRAPH_LAUNCH;
         }
-        write_samples(thread, tail, tail + count, writer);
+        write_meterings(thread, tail, tail + count, writer);
         kp_writer_add(writer, KP_RECORD_CALL, calls, count);
         tail += count;
         atomic_store_explicit(&thread->tail, tail, memory_order_release);

@@ -23,27 +23,27 @@
 
 enum {
     KP_RING_SIZE = 1 << 15,
-    KP_RING_PART = 1 << 12,   /* the consumer frees this much at a time */
-    KP_SAMPLE_INTERVAL = 251, /* in calls; a prime, so that it keeps step with no loop */
-    KP_SAMPLES = 1 << 8,
+    KP_RING_PART = 1 << 12,  /* the consumer frees this much at a time */
+    KP_METER_INTERVAL = 251, /* in calls; a prime, so that it keeps step with no loop */
+    KP_METERINGS = 1 << 8,
     KP_RING_PREFETCH = 8,
     KP_THREAD_CACHE_SLOTS = 1 << 14,
     KP_CACHE_LINE = 64,
 };
 
-_Static_assert(KP_SAMPLES > KP_RING_SIZE / KP_SAMPLE_INTERVAL,
-               "each sampled call in the ring has one");
+_Static_assert(KP_METERINGS > KP_RING_SIZE / KP_METER_INTERVAL,
+               "each metered call in the ring has one");
 
 /* Mapped zeroed, so only the pages that a thread uses cost memory. */
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each side has its own cache lines
 struct kp_thread {
     _Atomic uint64_t head;
-    _Atomic uint64_t limit;      /* the producer may fill up to here without a look at `tail` */
-    uint64_t chores_at;          /* commit.c has something to do when `head` gets here */
-    uint64_t sample_at, note_at; /* two such things */
-    uint64_t noted;              /* auto mode has seen the calls up to here */
-    uint32_t id;                 /* of the thread that has it */
-    pthread_mutex_t *lock;       /* if it is shared */
+    _Atomic uint64_t limit;     /* the producer may fill up to here without a look at `tail` */
+    uint64_t chores_at;         /* commit.c has something to do when `head` gets here */
+    uint64_t meter_at, note_at; /* two such things */
+    uint64_t noted;             /* auto mode has seen the calls up to here */
+    uint32_t id;                /* of the thread that has it */
+    pthread_mutex_t *lock;      /* if it is shared */
     struct kp_tick_clock clock;
     struct kp_id_cache ids;
     _Atomic uint64_t dropped;
@@ -54,7 +54,7 @@ struct kp_thread {
     bool drain_last, resident;
     struct kp_thread *next;
 
-    _Alignas(KP_CACHE_LINE) uint64_t samples[KP_SAMPLES];
+    _Alignas(KP_CACHE_LINE) uint64_t meterings[KP_METERINGS];
     struct kp_origins origins;
     _Alignas(KP_CACHE_LINE) struct kp_id_slot id_slots[KP_THREAD_CACHE_SLOTS];
     struct kp_known_launch launches[KP_KNOWN_LAUNCHES];
@@ -97,9 +97,9 @@ static inline const struct kp_call_record *kp_thread_latest(const struct kp_thre
 }
 
 /* What recording the call that made `head` took after its end, in nanoseconds. */
-static inline uint64_t *kp_thread_sample(struct kp_thread *thread, uint64_t head)
+static inline uint64_t *kp_thread_metering(struct kp_thread *thread, uint64_t head)
 {
-    return &thread->samples[head / KP_SAMPLE_INTERVAL % KP_SAMPLES];
+    return &thread->meterings[head / KP_METER_INTERVAL % KP_METERINGS];
 }
 
 /* Writes the journal and every thread's calls. Returns how many of them launch kernels or graphs.

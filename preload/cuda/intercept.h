@@ -109,7 +109,7 @@ KP_INLINE int kp_make_launch(struct kp_thread *thread, unsigned id,
     /* Reading the clock waits for what the driver has left in the processor's pipeline, so a known
      * launch is checked first, in that shadow. Python evicts the check from the caches, where it
      * would lengthen the call. */
-    uint64_t early = in_python || KP_UNLIKELY(kp_is_sampled(thread)) ? kp_call_time() : 0;
+    uint64_t early = in_python || KP_UNLIKELY(kp_is_metered(thread)) ? kp_call_time() : 0;
     if (KP_LIKELY(kp_is_ordinary_launch(result)))
         end = kp_record_known_launch(thread, id, row, arguments, caller, start, early, in_python);
     if (KP_UNLIKELY(!end)) {

@@ -11,7 +11,7 @@ enum {
     FEWEST_SAMPLES = 3,       /* so that the median is not a first, cold one */
     LIGHT_REST_DIVISOR = 4,   /* see allow_for_lighter_rests */
     BANDWIDTH_MIB = 4,        /* a smaller copy is partly latency */
-    LONGEST_SAMPLE_NS =
+    LONGEST_RECORDING_NS =
         20000, /* of recording a call; a longer one met a stack for the first time */
     LARGEST_COST_NS = 100 * 1000 * 1000, /* no true cost is near it, and sums cannot overflow */
 };
@@ -89,8 +89,8 @@ static void measure_recording(struct kp_costs *costs, const struct kp_timeline *
 {
     kp_samples samples = {0};
     KP_EACH (overhead, timeline->overheads)
-        if (overhead->kind == KP_OVERHEAD_SAMPLE &&
-            overhead->end - overhead->start <= LONGEST_SAMPLE_NS)
+        if (overhead->kind == KP_OVERHEAD_RECORDING &&
+            overhead->end - overhead->start <= LONGEST_RECORDING_NS)
             KP_PUSH(samples, overhead->end - overhead->start);
     take_median(costs, KP_COST_PROBE_RECORD, &samples);
 }
