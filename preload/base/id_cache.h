@@ -19,7 +19,7 @@ enum kp_key_kind {
     KP_KEY_SHAPE = 0x300,
     KP_KEY_STREAM = 0x400,
     KP_KEY_DEVICE = 0x500,
-    KP_KEY_PYTHON = 0x600,
+    KP_KEY_INTERPRETED = 0x600,
     KP_KEY_GRAPH = 0x700,
 };
 

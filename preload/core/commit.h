@@ -14,9 +14,9 @@ void kp_do_chores(struct kp_thread *thread, uint64_t head);
 
 /* Adds its origin to `out`, the ring's next record, which is then complete, and hands it over. */
 KP_INLINE void kp_commit_call(struct kp_thread *thread, struct kp_call_record *out,
-                              const struct kp_origin *origin, bool in_python)
+                              const struct kp_origin *origin, bool interpreted)
 {
-    kp_note_origin(&thread->origins, &thread->ids, origin, out, in_python);
+    kp_note_origin(&thread->origins, &thread->ids, origin, out, interpreted);
     uint64_t head = KP_PEEK(thread->head) + 1;
     if (KP_UNLIKELY(head >= thread->chores_at))
         kp_do_chores(thread, head);

@@ -77,7 +77,7 @@ KP_INLINE bool record(struct kp_thread *thread, const struct kp_observed_call *c
         return false;
     const struct kp_origin *origin =
         kp_find_origin(&thread->origins, &thread->ids, call->caller, call->hint);
-    kp_commit_call(thread, out, origin, kp_python.usable);
+    kp_commit_call(thread, out, origin, kp_has_interpreter());
     return true;
 }
 

@@ -10,7 +10,7 @@
 #include "preload/cuda/driver_queries.h"
 #include "preload/output/journal.h"
 #include "preload/output/output.h"
-#include "preload/stacks/python/layout.h"
+#include "preload/stacks/runtime.h"
 #include "trace/calibration_path.h"
 
 #include <dlfcn.h>
@@ -161,7 +161,7 @@ void kp_session_start(bool by_cuda)
     if (by_cuda)
         kp_session_add_cuda();
     kp_level_start();
-    kp_python_init();
+    kp_find_interpreter();
 
     expected = KP_STARTING;
     bool ready = define_functions();

@@ -59,8 +59,8 @@ KP_HOT int kp_intercept_question(unsigned id, kp_entry *entry, const uint64_t *a
     uint64_t start = kp_begin_call(false);
     int result = kp_forward(entry, arguments);
     uint64_t end = kp_call_time();
-    bool in_python = KP_LIKELY(kp_python.usable);
-    const struct kp_origin *origin = kp_expected_origin(&thread->origins, caller, 0, in_python);
+    bool interpreted = KP_LIKELY(kp_has_interpreter());
+    const struct kp_origin *origin = kp_expected_origin(&thread->origins, caller, 0, interpreted);
     if (KP_LIKELY(origin && !result && KP_PEEK(kp_level) != KP_LEVEL_PAUSED &&
                   kp_thread_has_room(thread))) {
         struct kp_call_record *out = kp_thread_next(thread);
@@ -72,7 +72,7 @@ KP_HOT int kp_intercept_question(unsigned id, kp_entry *entry, const uint64_t *a
             .correlation = kp_local.correlation,
             .function = (uint16_t)(id + 1),
         };
-        kp_commit_call(thread, out, origin, in_python);
+        kp_commit_call(thread, out, origin, interpreted);
     } else {
         record(&(struct kp_observed_call){id, result, 0, arguments, start, end, caller});
     }

@@ -1,5 +1,5 @@
-/* The shim's path through a CUDA call. `in_python` is always a constant: Python processes get their
- * own copy of a launch's path, so that neither kind jumps over the other's code. */
+/* The shim's path through a CUDA call. `interpreted` is always a constant: Python processes get
+ * their own copy of a launch's path, so that neither kind jumps over the other's code. */
 #pragma once
 
 #include "preload/base/call_clock.h"
@@ -73,12 +73,12 @@ KP_INLINE struct kp_known_launch kp_identify_launch(const struct kp_driver_call 
 KP_INLINE uint64_t kp_record_known_launch(struct kp_thread *thread, unsigned id,
                                           const struct kp_driver_call *row,
                                           const uint64_t *arguments, const void *caller,
-                                          uint64_t start, uint64_t end, bool in_python)
+                                          uint64_t start, uint64_t end, bool interpreted)
 {
     struct kp_known_launch launch = kp_identify_launch(row, arguments);
     const struct kp_known_launch *known = kp_known_launch_slot(thread->launches, &launch);
     const struct kp_origin *origin =
-        kp_expected_origin(&thread->origins, caller, launch.kernel, in_python);
+        kp_expected_origin(&thread->origins, caller, launch.kernel, interpreted);
     if (KP_UNLIKELY(!origin || !kp_is_same_launch(known, &launch) || !kp_thread_has_room(thread)))
         return 0;
     struct kp_call_record *out = kp_thread_next(thread);
@@ -88,9 +88,9 @@ KP_INLINE uint64_t kp_record_known_launch(struct kp_thread *thread, unsigned id,
                                    .correlation = kp_local.correlation,
                                    .stream = known->stream,
                                    .function = (uint16_t)(id + 1)};
-    end = in_python || KP_UNLIKELY(end) ? end : kp_call_time();
+    end = interpreted || KP_UNLIKELY(end) ? end : kp_call_time();
     out->duration = end - start;
-    kp_commit_call(thread, out, origin, in_python);
+    kp_commit_call(thread, out, origin, interpreted);
     return end;
 }
 
@@ -100,7 +100,7 @@ void kp_record_new_launch(unsigned id, const uint64_t *arguments, const void *ca
 
 KP_INLINE int kp_make_launch(struct kp_thread *thread, unsigned id,
                              const struct kp_driver_call *row, kp_entry *entry,
-                             const uint64_t *arguments, const void *caller, bool in_python)
+                             const uint64_t *arguments, const void *caller, bool interpreted)
 {
     kp_local.busy = true;
     bool gated = KP_PEEK(kp_mode) != KP_MODE_HOST;
@@ -109,9 +109,9 @@ KP_INLINE int kp_make_launch(struct kp_thread *thread, unsigned id,
     /* Reading the clock waits for what the driver has left in the processor's pipeline, so a known
      * launch is checked first, in that shadow. Python evicts the check from the caches, where it
      * would lengthen the call. */
-    uint64_t early = in_python || KP_UNLIKELY(kp_is_metered(thread)) ? kp_call_time() : 0;
+    uint64_t early = interpreted || KP_UNLIKELY(kp_is_metered(thread)) ? kp_call_time() : 0;
     if (KP_LIKELY(kp_is_ordinary_launch(result)))
-        end = kp_record_known_launch(thread, id, row, arguments, caller, start, early, in_python);
+        end = kp_record_known_launch(thread, id, row, arguments, caller, start, early, interpreted);
     if (KP_UNLIKELY(!end)) {
         end = early ? early : kp_call_time();
         kp_record_new_launch(id, arguments, caller, start, end, result);
@@ -127,6 +127,6 @@ KP_INLINE int kp_intercept_launch(unsigned id, const struct kp_driver_call *row,
     struct kp_thread *thread = kp_local.thread;
     if (KP_UNLIKELY(!kp_is_under_way(thread, entry)))
         return kp_intercept(id, entry, arguments, caller);
-    return kp_python.usable ? kp_make_launch(thread, id, row, entry, arguments, caller, true)
-                            : kp_make_launch(thread, id, row, entry, arguments, caller, false);
+    return kp_has_interpreter() ? kp_make_launch(thread, id, row, entry, arguments, caller, true)
+                                : kp_make_launch(thread, id, row, entry, arguments, caller, false);
 }

@@ -1,5 +1,6 @@
 preload_sources += files(
   'native_stack.c',
   'origin.c',
+  'runtime.c',
 )
 subdir('python')

@@ -5,7 +5,7 @@
 #include "preload/base/modules.h"
 #include "preload/core/recorder.h"
 #include "preload/output/journal.h"
-#include "preload/stacks/python/layout.h"
+#include "preload/stacks/runtime.h"
 
 #include <unwind.h>
 
@@ -71,12 +71,12 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *contex
     return stack->depth < KP_NATIVE_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-/* Python's own stack tells the rest, and every frame kept is checked on every call. */
+/* The interpreter's own stack tells the rest, and every frame kept is checked on every call. */
 static void cut_at_interpreter(struct kp_native_stack *stack)
 {
-    for (uint32_t i = 0; kp_python.module && i < stack->depth; i++)
+    for (uint32_t i = 0; kp_interpreter.module && i < stack->depth; i++)
         if (kp_module_id((const char *)unsigned_address(stack->frames[i].value) - 1,
-                         &(uintptr_t){0}) == kp_python.module)
+                         &(uintptr_t){0}) == kp_interpreter.module)
             stack->depth = i + 1;
 }
 

@@ -1,7 +1,7 @@
 #include "preload/stacks/origin.h"
 
 enum {
-    MOST_EVIDENCE = KP_NATIVE_DEPTH + KP_PYTHON_EVIDENCE
+    MOST_EVIDENCE = KP_NATIVE_DEPTH + KP_STACK_EVIDENCE
 };
 
 static uint32_t size_in_words(uint32_t count)
@@ -19,15 +19,17 @@ static void read_stacks(struct kp_origins *origins, struct kp_id_cache *cache,
 {
     const struct kp_native_stack *native = kp_native_stack(&origins->native_stacks, innermost);
     memcpy(origin->evidence, native->frames, native->depth * sizeof *native->frames);
-    struct kp_python_stack python = {0};
-    if (kp_python.usable)
-        python = kp_python_stack(&origins->python_state, cache, origin->evidence + native->depth);
+    struct kp_interpreted_stack interpreted = {0};
+    if (kp_has_interpreter())
+        interpreted =
+            kp_interpreted_stack(&origins->thread_state, cache, origin->evidence + native->depth);
     *origin = (struct kp_origin){
-        .key = kp_hash(kp_hash(python.count ? python.key : 0, native->id), (uintptr_t)innermost),
+        .key = kp_hash(kp_hash(interpreted.count ? interpreted.key : 0, native->id),
+                       (uintptr_t)innermost),
         .native_stack = native->id,
-        .python_stack = python.id,
-        .count = native->depth + python.count,
-        .lacks_python = kp_python.usable && !python.count,
+        .interpreted_stack = interpreted.id,
+        .count = native->depth + interpreted.count,
+        .needs_walk = kp_has_interpreter() && !interpreted.count,
     };
     origin->evidence[origin->count] = kp_evidence_end(origin->evidence);
 }
@@ -57,7 +59,8 @@ learn(struct kp_origins *origins, struct kp_id_cache *cache, const uintptr_t *in
 KP_HOT const struct kp_origin *kp_find_origin(struct kp_origins *origins, struct kp_id_cache *cache,
                                               const uintptr_t *innermost, uint64_t hint)
 {
-    const struct kp_origin *origin = kp_expected_origin(origins, innermost, hint, kp_python.usable);
+    const struct kp_origin *origin =
+        kp_expected_origin(origins, innermost, hint, kp_has_interpreter());
     if (KP_LIKELY(origin))
         return origin;
     uint32_t offset = learn(origins, cache, innermost);

@@ -1,4 +1,4 @@
-/* Where a call came from: its native and Python stacks, exact on every call.
+/* Where a call came from: its native and interpreted stacks, exact on every call.
  *
  * A thread keeps the origins that it has had, each with the evidence for both stacks in one list.
  * In a loop the last origin tells which comes next, so most calls cost one pass over one list.
@@ -6,8 +6,7 @@
 #pragma once
 
 #include "preload/stacks/native_stack.h"
-#include "preload/stacks/python/stack.h"
-#include "trace/records.h"
+#include "preload/stacks/runtime.h"
 
 enum {
     KP_ORIGIN_PLACES = 1 << 12,
@@ -16,16 +15,16 @@ enum {
 
 struct kp_origin {
     uint64_t key;
-    uint32_t native_stack, python_stack;
+    uint32_t native_stack, interpreted_stack;
     uint32_t count;
-    bool lacks_python; /* the evidence does not cover that stack, so it is walked every time */
+    bool needs_walk; /* the evidence does not cover that stack, so it is walked every time */
     struct kp_evidence evidence[];
 };
 
 /* Zeroed, it knows no origin. */
 struct kp_origins {
     uint32_t used, latest;             /* offsets into the arena, whose start stays zeroed */
-    uintptr_t python_state;            /* as of this call, where evidence can refer to it */
+    uintptr_t thread_state;            /* as of this call, where evidence can refer to it */
     uint32_t places[KP_ORIGIN_PLACES]; /* offsets, by an origin's key and by what led to it */
     uint64_t arena[KP_ORIGIN_ARENA_WORDS];
     struct kp_native_stacks native_stacks;
@@ -43,12 +42,12 @@ KP_INLINE uint32_t *kp_origin_place(struct kp_origins *origins, const uintptr_t 
  * A call that is recorded must pass what it finds to kp_note_origin. */
 KP_INLINE const struct kp_origin *kp_expected_origin(struct kp_origins *origins,
                                                      const uintptr_t *innermost, uint64_t hint,
-                                                     bool in_python)
+                                                     bool interpreted)
 {
     const struct kp_origin *origin =
         (const void *)&origins->arena[*kp_origin_place(origins, innermost, hint)];
-    if (in_python)
-        origins->python_state = kp_python_state();
+    if (interpreted)
+        origins->thread_state = kp_interpreter_state();
     return kp_evidence_holds(origin->evidence, origin->count, innermost) ? origin : NULL;
 }
 
@@ -58,11 +57,11 @@ const struct kp_origin *kp_find_origin(struct kp_origins *origins, struct kp_id_
 
 KP_INLINE void kp_note_origin(struct kp_origins *origins, struct kp_id_cache *cache,
                               const struct kp_origin *origin, struct kp_call_record *out,
-                              bool in_python)
+                              bool interpreted)
 {
     origins->latest = (uint32_t)((const uint64_t *)origin - origins->arena);
     out->native_stack = origin->native_stack;
-    out->python_stack = origin->python_stack;
-    if (in_python && KP_UNLIKELY(origin->lacks_python))
-        out->python_stack = kp_python_stack(&origins->python_state, cache, NULL).id;
+    out->python_stack = origin->interpreted_stack;
+    if (interpreted && KP_UNLIKELY(origin->needs_walk))
+        out->python_stack = kp_interpreted_stack(&origins->thread_state, cache, NULL).id;
 }

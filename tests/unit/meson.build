@@ -1,7 +1,7 @@
 foreach name : ['id_cache', 'interval', 'ledger', 'names', 'spread', 'text', 'tick_clock', 'trace']
   test(name, executable('test-' + name, 'test_' + name + '.c', dependencies: [cmocka, analyzer]))
 endforeach
-python_evidence = files('test_python_evidence.c', '../../preload/stacks/python/stack.c')
+python_evidence = files('test_python_evidence.c', '../../preload/stacks/python/stack.c', '../../preload/stacks/runtime.c')
 test('python_evidence', executable('test-python-evidence', python_evidence, dependencies: [cmocka, trace]))
 recordings = '-DRECORDINGS="@0@"'.format(meson.project_source_root() / 'tests/recordings')
 test('parts', executable('test-parts', 'test_parts.c', c_args: recordings, dependencies: [cmocka, analyzer]))

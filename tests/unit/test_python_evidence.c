@@ -2,7 +2,7 @@
  * together, which would hide a word that the evidence leaves out. */
 #include "preload/core/recorder.h"
 #include "preload/output/journal.h"
-#include "preload/stacks/python/stack.h"
+#include "preload/stacks/python/python.h"
 #include "tests/unit/unit.h"
 
 enum {
@@ -30,6 +30,7 @@ static const struct frame **threads[OBJECTS];
 static uintptr_t thread_state;
 
 struct kp_python kp_python;
+const struct kp_runtime kp_python_runtime = {.capture = kp_python_capture, .name = kp_python_name};
 
 uint32_t kp_journal_string(const char *text)
 {
@@ -48,7 +49,7 @@ void kp_record_own_time(uint64_t start)
     (void)start;
 }
 
-static int line_of(const void *code, int byte_offset)
+static int line_of(uintptr_t code, int byte_offset)
 {
     (void)code;
     return byte_offset;
@@ -57,7 +58,8 @@ static int line_of(const void *code, int byte_offset)
 static void start_interpreter(void)
 {
     static const uint64_t empty_string[8];
-    kp_python.code_type = &kp_python;
+    kp_interpreter.runtime = &kp_python_runtime;
+    kp_python.code_type = (uintptr_t)&kp_python;
     kp_python.line_of = line_of;
     kp_python.layout = (struct kp_python_layout){
         .through_cframe = true,
@@ -69,7 +71,7 @@ static void start_interpreter(void)
         .code_version = offsetof(struct code, version),
     };
     for (uint32_t i = 0; i < OBJECTS; i++) {
-        codes[i] = (struct code){NULL, kp_python.code_type, (const char *)empty_string, 1, i + 1};
+        codes[i] = (struct code){NULL, &kp_python, (const char *)empty_string, 1, i + 1};
         frames[i].code = &codes[i];
     }
 }
@@ -106,15 +108,15 @@ TEST(a_check_reads_only_what_a_walk_would_and_misses_no_change)
 {
     start_interpreter();
     struct kp_id_cache cache = {(struct kp_id_slot[ID_SLOTS]){{0}}, ID_SLOTS, 0};
-    struct kp_evidence kept[KP_PYTHON_EVIDENCE + 1], fresh[KP_PYTHON_EVIDENCE];
+    struct kp_evidence kept[KP_STACK_EVIDENCE + 1], fresh[KP_STACK_EVIDENCE];
     uint64_t seed = 1;
     int held = 0;
     for (int i = 0; i < CHANGES; i++) {
-        struct kp_python_stack before = kp_python_stack(&thread_state, &cache, kept);
+        struct kp_interpreted_stack before = kp_interpreted_stack(&thread_state, &cache, kept);
         assert_int_not_equal(before.count, 0);
         kept[before.count] = kp_evidence_end(kept);
         change_one_word(&seed);
-        struct kp_python_stack after = kp_python_stack(&thread_state, &cache, fresh);
+        struct kp_interpreted_stack after = kp_interpreted_stack(&thread_state, &cache, fresh);
 
         for (uint32_t word = 0; word < before.count; word++) {
             assert_true(word < after.count);

@@ -31,19 +31,3 @@ enum {
     KP_PYTHON_BYTES_DATA = 32,
     KP_PYTHON_FIRST_INTERNAL_OWNER = 3,
 };
-
-struct kp_python {
-    bool usable;
-    struct kp_python_layout layout;
-    const void *code_type;
-    uint32_t module; /* the interpreter's id in the trace; 0 if it is part of a larger program */
-    /* These three only read, so they need no GIL. */
-    const char *(*thread_state)(void);
-    int (*is_finalizing)(void);
-    int (*line_of)(const void *code, int byte_offset);
-};
-
-extern struct kp_python kp_python;
-
-/* Finds the process's interpreter, if it has one, and warns if its layout is not known. */
-void kp_python_init(void);

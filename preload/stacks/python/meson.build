@@ -1,4 +1,4 @@
 preload_sources += files(
-  'layout.c',
+  'python.c',
   'stack.c',
 )

@@ -1,10 +1,6 @@
-#include "preload/stacks/python/stack.h"
-
-#include "preload/base/hot.h"
-#include "preload/core/recorder.h"
 #include "preload/output/journal.h"
+#include "preload/stacks/python/python.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 enum {
@@ -12,24 +8,21 @@ enum {
     FINGERPRINT_SIZE = 16
 };
 
+static const struct kp_python_layout *const layout = &kp_python.layout;
+
 struct text {
-    const char *data;
+    uintptr_t data;
     size_t length, width; /* in characters; bytes per character */
 };
 
-#define FIELD(type, object, offset) (*(type const *)((object) + (offset)))
-
-static struct text text_of(const char *string)
+KP_INLINE struct text text_of(struct kp_walk *walk, uintptr_t string)
 {
-    uint32_t state = FIELD(uint32_t, string, KP_PYTHON_STRING_STATE);
+    uint32_t state = KP_READ(uint32_t, walk, string + KP_PYTHON_STRING_STATE);
     bool compact = state >> 5 & 1, ascii = state >> 6 & 1;
-    const struct kp_python_layout *layout = &kp_python.layout;
-    return (struct text){
-        .data = compact ? string + (ascii ? layout->ascii_size : layout->compact_size)
-                        : FIELD(const char *, string, layout->compact_size),
-        .length = FIELD(size_t, string, KP_PYTHON_LENGTH),
-        .width = state >> 2 & 7,
-    };
+    uintptr_t data = compact ? string + (ascii ? layout->ascii_size : layout->compact_size)
+                             : KP_READ(uintptr_t, walk, string + layout->compact_size);
+    size_t length = KP_READ(size_t, walk, string + KP_PYTHON_LENGTH), width = state >> 2 & 7;
+    return (struct text){data, data && length <= MAX_TEXT && width <= 4 ? length : 0, width};
 }
 
 /* Python's own encoders allocate, and libc's depend on the program's locale. */
@@ -46,16 +39,15 @@ static char *put_utf8(char *out, uint32_t character)
     return out;
 }
 
-static uint32_t intern_text(const char *string)
+static uint32_t intern_text(struct kp_walk *walk, uintptr_t field)
 {
-    struct text text = text_of(string);
-    size_t length = text.data && text.length <= MAX_TEXT ? text.length : 0;
-    char *utf8 = malloc(4 * length + 1), *out = utf8;
+    struct text text = text_of(walk, KP_READ(uintptr_t, walk, field));
+    char *utf8 = malloc(4 * text.length + 1), *out = utf8;
     if (!utf8)
         return 0;
-    for (size_t i = 0; i < length; i++) {
+    for (size_t i = 0; i < text.length; i++) {
         uint32_t character = 0;
-        memcpy(&character, text.data + i * text.width, text.width);
+        kp_walk_copy(walk, &character, text.data + i * text.width, text.width);
         out = put_utf8(out, character);
     }
     *out = 0;
@@ -64,153 +56,85 @@ static uint32_t intern_text(const char *string)
     return id;
 }
 
-static uint64_t hash_tail(uint64_t hash, const char *data, size_t size)
+void kp_python_name(struct kp_walk *walk, const struct kp_raw_frame *frame,
+                    struct kp_frame_record *record)
 {
-    if (size < FINGERPRINT_SIZE)
-        return kp_hash_bytes(hash, data, size);
-    return kp_hash_bytes(hash + size, data + size - FINGERPRINT_SIZE, FINGERPRINT_SIZE);
+    int line = kp_python.line_of(frame->code, (int)frame->position);
+    record->file = intern_text(walk, frame->code + layout->code_file);
+    record->function = intern_text(walk, frame->code + layout->code_name);
+    record->line = line > 0 ? (uint32_t)line : 0;
 }
 
-static uint64_t hash_ends(uint64_t hash, const char *data, size_t size)
+KP_INLINE uint64_t hash_tail(struct kp_walk *walk, uint64_t hash, uintptr_t data, size_t size)
 {
-    if (size > FINGERPRINT_SIZE)
-        hash = kp_hash_bytes(hash, data, FINGERPRINT_SIZE);
-    return hash_tail(hash, data, size);
+    uint64_t tail[FINGERPRINT_SIZE / sizeof(uint64_t)] = {0};
+    if (size >= sizeof tail)
+        kp_walk_copy(walk, tail, data + size - sizeof tail, sizeof tail);
+    else if (size)
+        kp_walk_copy(walk, tail, data, size);
+    return kp_hash(kp_hash(hash + size, tail[0]), tail[1]);
 }
 
 /* A freed code object's address is soon reused, as by each cell of a notebook. Where it has no
- * version to tell it by, this samples what it says: its name, first line, the end of its file name
- * and both ends of its line table. */
-static __attribute__((noinline)) uint64_t fingerprint(const char *code)
+ * version to tell it by, this hashes some of what it says: its name, first line, the end of its
+ * file name and both ends of its line table. */
+KP_INLINE uint64_t fingerprint(struct kp_walk *walk, uintptr_t code)
 {
-    const struct kp_python_layout *layout = &kp_python.layout;
-    struct text file = text_of(FIELD(const char *, code, layout->code_file));
-    const char *table = FIELD(const char *, code, layout->code_line_table);
+    struct text file = text_of(walk, KP_READ(uintptr_t, walk, code + layout->code_file));
+    uintptr_t table = KP_READ(uintptr_t, walk, code + layout->code_line_table);
+    size_t size = KP_READ(size_t, walk, table + KP_PYTHON_LENGTH);
 
-    uint64_t hash = kp_hash(FIELD(uint32_t, code, layout->code_first_line),
-                            FIELD(uintptr_t, code, layout->code_name));
-    hash = hash_tail(hash, file.data, file.data ? file.length * file.width : 0);
-    return hash_ends(hash, table + KP_PYTHON_BYTES_DATA, FIELD(size_t, table, KP_PYTHON_LENGTH));
+    uint64_t hash = kp_hash(KP_READ(uint32_t, walk, code + layout->code_first_line),
+                            KP_READ(uintptr_t, walk, code + layout->code_name));
+    hash = hash_tail(walk, hash, file.data, file.length * file.width);
+    if (size > FINGERPRINT_SIZE)
+        hash = hash_tail(walk, hash, table + KP_PYTHON_BYTES_DATA, FINGERPRINT_SIZE);
+    return hash_tail(walk, hash, table + KP_PYTHON_BYTES_DATA, size);
 }
 
-/* The frame's code object, or NULL for a frame of the interpreter's own. */
-static inline const char *code_of(const char *frame)
+KP_INLINE uint64_t version_of(struct kp_walk *walk, uintptr_t code)
 {
-    const struct kp_python_layout *layout = &kp_python.layout;
-    if (layout->frame_owner &&
-        FIELD(char, frame, layout->frame_owner) >= KP_PYTHON_FIRST_INTERNAL_OWNER)
-        return NULL;
+    size_t at = layout->code_version;
+    uint32_t version = at ? (uint32_t)(kp_walk_follow(walk, code + at / 8 * 8) >> at % 8 * 8) : 0;
+    if (version)
+        return version;
+    walk->next = NULL;
+    return fingerprint(walk, code);
+}
+
+/* The frame's code object, or 0 for a frame of the interpreter's own. */
+KP_INLINE uintptr_t code_of(struct kp_walk *walk, uintptr_t frame)
+{
     /* From 3.14 the reference carries a tag in its low bits. */
-    const char *code = (const char *)(FIELD(uintptr_t, frame, layout->frame_code) & ~(uintptr_t)3);
-    return code && FIELD(const void *, code, KP_PYTHON_OBJECT_TYPE) == kp_python.code_type ? code
-                                                                                           : NULL;
+    uintptr_t code = kp_walk_follow(walk, frame + layout->frame_code) & ~(uintptr_t)3;
+    if (layout->frame_owner &&
+        KP_READ(uint8_t, walk, frame + layout->frame_owner) >= KP_PYTHON_FIRST_INTERNAL_OWNER)
+        return 0;
+    return code && KP_READ(uintptr_t, walk, code + KP_PYTHON_OBJECT_TYPE) == kp_python.code_type
+               ? code
+               : 0;
 }
 
-static const char *caller_of(const char *frame)
+KP_INLINE uint32_t byte_offset_of(struct kp_walk *walk, uintptr_t frame, uintptr_t code)
 {
-    return FIELD(const char *, frame, kp_python.layout.frame_previous);
-}
-
-static int byte_offset_of(const char *frame)
-{
-    const struct kp_python_layout *layout = &kp_python.layout;
+    uintptr_t position = kp_walk_follow(walk, frame + layout->frame_position);
     if (layout->position == KP_POSITION_POINTER)
-        return (int)(FIELD(const char *, frame, layout->frame_position) - code_of(frame) -
-                     (ptrdiff_t)layout->code_bytecode);
-    return FIELD(int, frame, layout->frame_position) *
-           (layout->position == KP_POSITION_INSTRUCTIONS ? 2 : 1);
+        return (uint32_t)(position - code - layout->code_bytecode);
+    return (uint32_t)position * (layout->position == KP_POSITION_INSTRUCTIONS ? 2 : 1);
 }
 
-static KP_SLOW uint32_t define_stack_slow(const char *frame)
+void kp_python_capture(struct kp_walk *walk, uintptr_t state, struct kp_raw_stack *stack)
 {
-    int error = errno;
-    uint64_t start = kp_now();
-    const char *stack[KP_PYTHON_DEPTH];
-    int depth = 0;
-    for (; frame && depth < KP_PYTHON_DEPTH; frame = caller_of(frame))
-        if (code_of(frame))
-            stack[depth++] = frame;
-
-    const struct kp_python_layout *layout = &kp_python.layout;
-    uint32_t id = 0;
-    while (depth--) {
-        const char *code = code_of(stack[depth]);
-        int line = kp_python.line_of(code, byte_offset_of(stack[depth]));
-        struct kp_frame_record record = {
-            .caller = id,
-            .file = intern_text(FIELD(const char *, code, layout->code_file)),
-            .function = intern_text(FIELD(const char *, code, layout->code_name)),
-            .line = line > 0 ? (uint32_t)line : 0,
-            .language = KP_LANGUAGE_PYTHON,
-        };
-        id = kp_journal_define(KP_RECORD_FRAME, &record);
-    }
-    kp_record_own_time(start);
-    errno = error;
-    return id;
-}
-
-/* A list that is being made. It is given up by clearing `next`. */
-struct notes {
-    struct kp_evidence *next, *end;
-};
-
-static inline void note(struct notes *notes, const void *address)
-{
-    if (notes->next == notes->end)
-        notes->next = NULL;
-    if (notes->next)
-        *notes->next++ = kp_evidence_at(address);
-}
-
-static inline const char *follow(struct notes *notes, const char *object, size_t offset)
-{
-    note(notes, object + offset);
-    return FIELD(const char *, object, offset);
-}
-
-/* What tells a frame's code and position from any other's. */
-static inline uint64_t identify(struct notes *notes, const char *frame, const char *code)
-{
-    const struct kp_python_layout *layout = &kp_python.layout;
-    uint64_t version = layout->code_version ? FIELD(uint32_t, code, layout->code_version) : 0;
-    /* Of a position that is a pointer, the lower half tells a code object's instructions apart. */
-    uint32_t position = FIELD(uint32_t, frame, layout->frame_position);
-    if (!version) {
-        notes->next = NULL;
-        return fingerprint(code) ^ position;
-    }
-    note(notes, code + layout->code_version / sizeof(uintptr_t) * sizeof(uintptr_t));
-    note(notes, frame + layout->frame_position);
-    return version << 32 | position;
-}
-
-struct kp_python_stack kp_python_stack(const uintptr_t *state, struct kp_id_cache *cache,
-                                       struct kp_evidence evidence[KP_PYTHON_EVIDENCE])
-{
-    const struct kp_python_layout *layout = &kp_python.layout;
-    struct notes notes = {evidence, evidence ? evidence + KP_PYTHON_EVIDENCE : NULL};
-    note(&notes, state);
-    const char *top = (const char *)*state;
-    if (top)
-        top = follow(&notes, top, layout->thread_frame);
-    if (top && layout->through_cframe)
-        top = follow(&notes, top, layout->cframe_frame);
-
-    uint64_t key = KP_KEY_PYTHON;
-    int depth = 0;
-    for (const char *frame = top; frame && depth < KP_PYTHON_DEPTH;
-         frame = follow(&notes, frame, layout->frame_previous)) {
-        note(&notes, frame + layout->frame_code);
-        const char *code = code_of(frame);
+    uintptr_t frame = kp_walk_follow(walk, state + layout->thread_frame);
+    if (frame && layout->through_cframe)
+        frame = kp_walk_follow(walk, frame + layout->cframe_frame);
+    for (; frame && stack->depth < KP_STACK_DEPTH;
+         frame = kp_walk_follow(walk, frame + layout->frame_previous)) {
+        uintptr_t code = code_of(walk, frame);
         if (code) {
-            key = kp_hash(key + (uintptr_t)code, identify(&notes, frame, code));
-            depth++;
+            uint64_t version = version_of(walk, code);
+            stack->frames[stack->depth++] =
+                (struct kp_raw_frame){code, version, byte_offset_of(walk, frame, code)};
         }
     }
-    uint32_t id = depth ? kp_id_cache_get(cache, key) : 0;
-    if (KP_UNLIKELY(depth && !id))
-        kp_id_cache_put(cache, key, id = define_stack_slow(top));
-    bool knowable = notes.next && (id || !depth);
-    return (struct kp_python_stack){key, id, knowable ? (uint32_t)(notes.next - evidence) : 0};
 }

@@ -1,4 +1,4 @@
-#include "preload/stacks/python/layout.h"
+#include "preload/stacks/python/python.h"
 
 #include "preload/base/hot.h"
 #include "preload/base/message.h"
@@ -18,37 +18,37 @@ static void *find(const char *name)
     return kp_probe_symbol(RTLD_DEFAULT, name);
 }
 
-void kp_python_init(void)
+static bool detect(struct kp_interpreter *found)
 {
     const char *(*get_version)(void) = (const char *(*)(void))find("Py_GetVersion");
     if (!get_version)
-        return;
+        return false;
     const char *version = get_version();
     int version_size = (int)strcspn(version, " ");
     kp_journal_property("python", "%.*s", version_size, version);
 
-    struct kp_python python = {
-        .code_type = find("PyCode_Type"),
-        .thread_state = (const char *(*)(void))find("PyGILState_GetThisThreadState"),
-        .is_finalizing = (int (*)(void))find("Py_IsFinalizing"),
-        .line_of = (int (*)(const void *, int))find("PyCode_Addr2Line"),
-    };
-    if (!python.is_finalizing)
-        python.is_finalizing = (int (*)(void))find("_Py_IsFinalizing");
+    kp_python.code_type = (uintptr_t)find("PyCode_Type");
+    kp_python.line_of = (int (*)(uintptr_t, int))find("PyCode_Addr2Line");
+    found->thread_state = (uintptr_t(*)(void))find("PyGILState_GetThisThreadState");
+    found->is_ending = (int (*)(void))find("Py_IsFinalizing");
+    if (!found->is_ending)
+        found->is_ending = (int (*)(void))find("_Py_IsFinalizing");
     int minor = kp_starts_with(version, "3.") ? (int)strtol(version + 2, NULL, 10) : 0;
     /* Until 3.13 the second marks a build with larger object headers. From 3.14 all have it. */
     bool is_debug = find("_Py_NegativeRefcount") || (minor < 13 && find("_Py_ForgetReference"));
-    python.usable = !is_debug && python.code_type && python.thread_state && python.is_finalizing &&
-                    python.line_of &&
-                    kp_python_layout_of(minor, find("_PyRuntime"), &python.layout);
+    bool usable = !is_debug && kp_python.code_type && found->thread_state && found->is_ending &&
+                  kp_python.line_of &&
+                  kp_python_layout_of(minor, find("_PyRuntime"), &kp_python.layout);
     Dl_info home;
     if (dladdr((void *)get_version, &home) && strstr(basename(home.dli_fname), "python"))
-        python.module = kp_module_id((void *)get_version, &(uintptr_t){0});
-    if (python.usable)
-        kp_python = python;
-    else
+        found->module = kp_module_id((void *)get_version, &(uintptr_t){0});
+    if (!usable)
         kp_warn("no-python-lines",
                 "no Python lines: this is Python %.*s, and they need a release build of 3.%d to "
                 "3.%d that has the GIL",
                 version_size, version, KP_PYTHON_OLDEST, KP_PYTHON_NEWEST);
+    return usable;
 }
+
+const struct kp_runtime kp_python_runtime = {KP_LANGUAGE_PYTHON, detect, kp_python_capture,
+                                             kp_python_name};

@@ -1,0 +1,46 @@
+/* How a runtime reads memory, so that one walk serves for the calling thread and for any other. */
+#pragma once
+
+#include "preload/stacks/evidence.h"
+
+#include <string.h>
+
+/* For memory that may be freed at any time. It fails where a plain read would fault. */
+struct kp_reader {
+    bool (*copy)(struct kp_reader *reader, void *out, uintptr_t address, size_t size);
+};
+
+struct kp_walk {
+    struct kp_reader *reader;       /* NULL if a thread reads its own frames, which hold still */
+    struct kp_evidence *next, *end; /* the list being made, which is given up by clearing `next` */
+    bool failed;
+};
+
+/* What cannot be read comes out as zeros. */
+KP_INLINE void kp_walk_copy(struct kp_walk *walk, void *out, uintptr_t address, size_t size)
+{
+    if (KP_LIKELY(!walk->reader)) {
+        memcpy(out, (const void *)address, size);
+    } else if (walk->failed || !walk->reader->copy(walk->reader, out, address, size)) {
+        memset(out, 0, size);
+        walk->failed = true;
+    }
+}
+
+#define KP_READ(type, walk, address)                        \
+    __extension__({                                         \
+        type value_;                                        \
+        kp_walk_copy(walk, &value_, address, sizeof(type)); \
+        value_;                                             \
+    })
+
+/* Reads a word on which the stack depends, and adds it to the evidence. */
+KP_INLINE uintptr_t kp_walk_follow(struct kp_walk *walk, uintptr_t address)
+{
+    uintptr_t value = KP_READ(uintptr_t, walk, address);
+    if (walk->next == walk->end)
+        walk->next = NULL;
+    if (walk->next)
+        *walk->next++ = (struct kp_evidence){(const uintptr_t *)address, value};
+    return value;
+}
