@@ -27,6 +27,8 @@ enum kp_record_kind {
     KP_RECORD_END,
     KP_RECORD_SWITCH,
     KP_RECORD_DEPENDENCY,
+    KP_RECORD_SAMPLE,
+    KP_RECORD_SOURCE,
     KP_RECORD_KINDS
 };
 
@@ -112,6 +114,16 @@ enum kp_level {
     KP_LEVEL_TIMED,   /* in a timed window */
     KP_LEVEL_NODES,   /* all device work is timed, each node of a graph too */
     KP_LEVELS
+};
+
+/* What a thread was doing when it was sampled. */
+enum kp_thread_state {
+    KP_THREAD_TORN, /* the sample did not hold together: it is counted, and has no stacks */
+    KP_THREAD_RUNNING,
+    KP_THREAD_BLOCKED,
+    KP_THREAD_AWAITS_GIL,
+    KP_THREAD_COLLECTS, /* garbage */
+    KP_THREAD_STATES
 };
 
 enum kp_stream_kind {
@@ -215,6 +227,23 @@ struct kp_switch_record {
 struct kp_dependency_record {
     uint64_t start, event;
     uint32_t thread;
+};
+
+/* A look at one thread, at the time `start`. */
+struct kp_sample_record {
+    uint64_t start;
+    uint64_t
+        duration; /* what it stands for: the mean time between that thread's samples just then */
+    uint32_t thread, state;
+    uint32_t python_stack, native_stack; /* 0 where there is none, or none could be read */
+    uint32_t holder, holder_stack;       /* the thread that has the GIL which this one awaits */
+};
+
+/* A source file as it was when a frame in it was first recorded. */
+struct kp_source_record {
+    uint64_t size, modified; /* bytes, and the mtime in nanoseconds */
+    uint32_t file;           /* the string that frames name it by */
+    uint32_t path;           /* absolute */
 };
 
 struct kp_end_record {

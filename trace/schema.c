@@ -50,6 +50,12 @@ const struct kp_schema kp_schemas[KP_RECORD_KINDS] = {
         COLUMN(switch, level), COLUMN(switch, detached), COLUMN(switch, scheduled)}},
     [KP_RECORD_DEPENDENCY] = {sizeof(struct kp_dependency_record), {
         COLUMN(dependency, start), COLUMN(dependency, thread), COLUMN(dependency, event)}},
+    [KP_RECORD_SAMPLE] = {sizeof(struct kp_sample_record), {
+        COLUMN(sample, start), COLUMN(sample, duration), COLUMN(sample, thread),
+        COLUMN(sample, state), COLUMN(sample, python_stack), COLUMN(sample, native_stack),
+        COLUMN(sample, holder), COLUMN(sample, holder_stack)}},
+    [KP_RECORD_SOURCE] = {sizeof(struct kp_source_record), {
+        COLUMN(source, file), COLUMN(source, path), COLUMN(source, size), COLUMN(source, modified)}},
 };
 // clang-format on
 
