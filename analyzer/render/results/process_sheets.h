@@ -1,4 +1,4 @@
-/* The tables about one process. docs/formats.md lists their columns. */
+/* The tables about one process. docs/sharing.md lists their columns. */
 #pragma once
 
 #include "analyzer/explain/analysis.h"
