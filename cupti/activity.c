@@ -2,7 +2,6 @@
 
 #include "cupti/callbacks.h"
 #include "preload/base/id_cache.h"
-#include "preload/base/message.h"
 #include "preload/core/session.h"
 #include "preload/output/journal.h"
 
@@ -18,6 +17,7 @@ enum {
     LARGE_BUFFER = 512 << 10,
     MOST_LARGE_BUFFERS = 16,
     SMALL_BUFFER = 16 << 10,
+    NODE_COST_NS = 1000,
     BATCH_SIZE = 128,
     RECENT_SHAPES = 256
 };
@@ -65,9 +65,9 @@ void kp_activity_forget_buffers(void)
     }
 }
 
-uint64_t kp_activity_take_node_count(void)
+uint64_t kp_activity_take_node_cost(void)
 {
-    return atomic_exchange(&graph_nodes, 0);
+    return NODE_COST_NS * atomic_exchange(&graph_nodes, 0);
 }
 
 struct batch {

@@ -13,5 +13,5 @@ void kp_activity_flush(uint32_t flags);
 /* CUPTI 12.9 is detached without returning its empty buffers. */
 void kp_activity_forget_buffers(void);
 
-/* How many nodes of graphs were timed since the last time. */
-uint64_t kp_activity_take_node_count(void);
+/* What timing the nodes of graphs has cost since the last time, in nanoseconds. */
+uint64_t kp_activity_take_node_cost(void);

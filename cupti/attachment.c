@@ -4,6 +4,7 @@
 #include "cupti/callbacks.h"
 #include "preload/core/recorder.h"
 #include "preload/cuda/contexts.h"
+#include "preload/cuda/describe.h"
 #include "preload/cuda/driver.h"
 
 #include <stdio.h>
@@ -18,27 +19,21 @@ enum {
 /* The other profiler's own start would wait for the device without any limit. */
 static const uint64_t hand_over_patience_ns = 10ULL * 1000 * 1000 * 1000;
 
-_Atomic enum kp_attachment kp_attachment;
+_Atomic enum kp_timer_state kp_attachment;
 char kp_attachment_problem[512] = "the driver did not start the subscriber; the program may have "
                                   "changed CUDA_INJECTION64_PATH";
 
 static CUpti_SubscriberHandle handle;
-static atomic_bool pinned, has_graphs, given_up;
+static atomic_bool pinned, given_up;
 
 void kp_attachment_pin(void)
 {
     pinned = true;
 }
 
-void kp_attachment_note_graph(void)
-{
-    if (!KP_PEEK(has_graphs))
-        has_graphs = true;
-}
-
 bool kp_is_attached(void)
 {
-    enum kp_attachment state = kp_attachment;
+    enum kp_timer_state state = kp_attachment;
     return state == KP_RESTING || state == KP_TIMING;
 }
 
@@ -92,7 +87,7 @@ static void withdraw(void)
 
 static void turn(bool timing)
 {
-    pinned |= !timing && has_graphs;
+    pinned |= !timing && kp_has_graphs;
     if (succeeded(switch_records(timing), timing ? "time the device" : "stop timing the device"))
         kp_attachment = timing ? KP_TIMING : KP_RESTING;
     else
@@ -154,10 +149,10 @@ static bool detach(uint64_t patience)
 
 void kp_attachment_rest(uint64_t patience, bool at_once)
 {
-    if (!kp_is_attached() || detach(patience) || (has_graphs && !pinned && !at_once))
+    if (!kp_is_attached() || detach(patience) || (kp_has_graphs && !pinned && !at_once))
         return;
     /* A graph's later launches write over the times of its last timed one. */
-    if (has_graphs && kp_attachment == KP_TIMING && kp_contexts_fall_idle(pinned ? patience : 0))
+    if (kp_has_graphs && kp_attachment == KP_TIMING && kp_contexts_fall_idle(pinned ? patience : 0))
         kp_activity_flush(0);
     turn(false);
 }

@@ -13,18 +13,9 @@
  */
 #pragma once
 
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "preload/core/timer.h"
 
-enum kp_attachment {
-    KP_DETACHED,
-    KP_RESTING, /* attached, but making no records of device work */
-    KP_TIMING,
-    KP_FAILED, /* for good */
-};
-
-extern _Atomic enum kp_attachment kp_attachment;
+extern _Atomic enum kp_timer_state kp_attachment;
 
 bool kp_is_attached(void);
 
@@ -34,19 +25,13 @@ extern char kp_attachment_problem[512];
 /* From now on it stays attached, and is only turned on and off. */
 void kp_attachment_pin(void);
 
-/* The program has made or launched a graph. */
-void kp_attachment_note_graph(void);
-
 /* Before any context exists. */
 void kp_attachment_start(void);
 
-/* Each waits up to `patience` nanoseconds for the device, and may get nowhere. With `at_once`,
- * timing ends even if that keeps CUPTI from ever being detached. */
+/* See struct kp_timer. */
 void kp_attachment_time(uint64_t patience);
 void kp_attachment_rest(uint64_t patience, bool at_once);
-
-/* Whether it is attached in vain, so that kp_attachment_rest is worth another try. */
 bool kp_attachment_lingers(void);
 
-/* Leaves CUPTI to another profiler, as nearly as possible as if kprobe had never used it. */
+/* Leaves CUPTI as nearly as possible as if kprobe had never used it. */
 void kp_attachment_give_up(bool may_wait);

@@ -120,6 +120,7 @@ static void record_escaped_call(unsigned row, const CUpti_CallbackData *data, co
 {
     uint64_t arguments[KP_MAX_ARGUMENTS] = {0};
     struct kp_observed_call call = {
+        .backend = &kp_cuda_backend,
         .id = row,
         .result = (int)*(const CUresult *)data->functionReturnValue,
         .flags = KP_ESCAPED,

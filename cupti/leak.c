@@ -1,7 +1,7 @@
 #include "cupti/leak.h"
 
 #include "cupti/library.h"
-#include "preload/base/message.h"
+#include "preload/output/journal.h"
 
 #include <stdatomic.h>
 

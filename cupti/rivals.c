@@ -1,11 +1,12 @@
 #include "cupti/rivals.h"
 
-#include "preload/core/level.h"
-#include "preload/core/recorder.h"
-#include "preload/cuda/driver.h"
+#include "cupti/subscriber.h"
+#include "preload/base/local.h"
+#include "preload/base/symbols.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <stddef.h>
 
 enum {
     NOT_INITIALIZED = 15 /* CUPTI's error */
@@ -14,24 +15,18 @@ enum {
 /* None of them takes more, and all that they take are pointers. */
 typedef int request(void *, void *, void *, void *);
 
-static atomic_bool has_rival;
-
-bool kp_has_rival(void)
-{
-    return has_rival;
-}
-
 static void hand_over(void)
 {
     if (kp_local.busy) /* CUPTI is calling itself, or a tool that the driver has loaded */
         return;
     int error = errno;
     kp_local.busy = true;
-    has_rival = true;
-    kp_level_hand_over();
+    kp_subscriber_make_way();
     kp_local.busy = false;
     errno = error;
 }
+
+static void *export_of(const char *name);
 
 static void *find_in(const char *library, const char *name)
 {
@@ -42,7 +37,7 @@ static void *find_in(const char *library, const char *name)
     }
     void *address = kp_probe_symbol(module, name);
     dlclose(module);
-    return address == kp_rival_export(name) ? NULL : address;
+    return address == export_of(name) ? NULL : address;
 }
 
 /* A CUPTI that only a plugin links to is not in the global scope. */
@@ -91,7 +86,7 @@ static const struct wrappers {
 #define ROW(name) {#name, name, private_##name, &found_##name},
     REQUESTS(ROW)};
 
-static const struct wrappers *wrappers_of(const char *name)
+KP_UNSANITIZED static const struct wrappers *wrappers_of(const char *name)
 {
     for (size_t i = 0; i < sizeof table / sizeof *table; i++)
         if (kp_same_name(name, table[i].name))
@@ -99,20 +94,35 @@ static const struct wrappers *wrappers_of(const char *name)
     return NULL;
 }
 
-void *kp_rival_export(const char *name)
+static void *export_of(const char *name)
 {
-    const struct wrappers *wrappers = wrappers_of(name);
-    return wrappers ? (void *)wrappers->exported : NULL;
+    return (void *)wrappers_of(name)->exported;
 }
 
-void *kp_wrap_for_rival(const char *name, void *address)
+KP_UNSANITIZED bool kp_rivals_exports(const char *name)
+{
+    return wrappers_of(name);
+}
+
+bool kp_rivals_has_next(const char *name)
+{
+    return kp_probe_symbol(RTLD_NEXT, name);
+}
+
+void *kp_rivals_rebind(const char *name, void *address)
 {
     const struct wrappers *wrappers = wrappers_of(name);
     void *known = NULL;
     if (!address || address == (void *)wrappers->exported || address == (void *)wrappers->private)
-        return address;
-    if (atomic_compare_exchange_strong(wrappers->found, &known, address) || known == address)
-        return (void *)wrappers->private;
-    hand_over(); /* the wrapper stands for another copy of CUPTI */
-    return address;
+        return NULL;
+    atomic_compare_exchange_strong(wrappers->found, &known, address);
+    return *wrappers->found == address ? (void *)wrappers->private : NULL;
+}
+
+void *kp_rivals_wrap(const char *name, void *address)
+{
+    void *wrapper = kp_rivals_rebind(name, address);
+    if (!wrapper)
+        hand_over(); /* the wrapper stands for another copy of CUPTI */
+    return wrapper;
 }

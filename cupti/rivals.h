@@ -7,10 +7,8 @@
 
 #include <stdbool.h>
 
-bool kp_has_rival(void);
-
-/* Our export of this name, or NULL if it is not one of those functions. Calls nothing in libc. */
-void *kp_rival_export(const char *name);
-
-/* What to give a program that has found `address` under such a name, past our export. */
-void *kp_wrap_for_rival(const char *name, void *address);
+/* See struct kp_backend. */
+bool kp_rivals_exports(const char *name);
+bool kp_rivals_has_next(const char *name);
+void *kp_rivals_wrap(const char *name, void *address);
+void *kp_rivals_rebind(const char *name, void *address);

@@ -2,13 +2,16 @@
 
 #include "cupti/activity.h"
 #include "cupti/attachment.h"
+#include "cupti/leak.h"
 #include "cupti/library.h"
 #include "cupti/rivals.h"
-#include "preload/base/message.h"
 #include "preload/base/worker.h"
 #include "preload/core/gate.h"
+#include "preload/core/level.h"
 #include "preload/core/recorder.h"
 #include "preload/core/session.h"
+#include "preload/cuda/describe.h"
+#include "preload/output/journal.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -20,13 +23,9 @@ enum {
     EXIT_LIMIT_SECONDS = 5
 };
 
-static atomic_bool flushing, exiting;
+static atomic_bool flushing, exiting, has_rival;
+static bool injected; /* the driver is told to start us */
 static pid_t owner;
-
-const char *kp_subscriber_problem(void)
-{
-    return owner && kp_attachment != KP_FAILED ? NULL : kp_attachment_problem;
-}
 
 /* A forced flush also hands over the records of unfinished work, which then never get their
  * times. So only the last one is forced. */
@@ -43,7 +42,7 @@ static void flush_round(bool last)
     flushing = false;
 }
 
-bool kp_subscriber_is_flushing(void)
+static bool is_flushing(void)
 {
     return flushing;
 }
@@ -51,36 +50,59 @@ bool kp_subscriber_is_flushing(void)
 static struct kp_worker flusher = {
     .name = "kprobe-flush", .period_ns = FLUSH_PERIOD_NS, .round = flush_round};
 
-void kp_subscriber_flush(void)
-{
-    if (!kp_subscriber_has_finished())
-        kp_worker_await(&flusher, EXIT_LIMIT_SECONDS);
-}
-
 /* An exit handler and not a destructor: by then the driver and CUPTI have shut down. */
-void kp_subscriber_finish(void)
+static void finish(void)
 {
     if (owner == getpid() && !atomic_exchange(&exiting, true) &&
         !kp_worker_stop(&flusher, EXIT_LIMIT_SECONDS))
         kp_warn("flush-timeout", "CUPTI did not hand over its last records in time");
 }
 
-bool kp_subscriber_has_finished(void)
+static bool has_finished(void)
 {
     return exiting || owner != getpid();
+}
+
+static void collect(bool last)
+{
+    if (last)
+        finish();
+    else if (!has_finished())
+        kp_worker_await(&flusher, EXIT_LIMIT_SECONDS);
+}
+
+static const struct kp_timer timer = {
+    .state = &kp_attachment,
+    .problem = kp_attachment_problem,
+    .time = kp_attachment_time,
+    .rest = kp_attachment_rest,
+    .give_up = kp_attachment_give_up,
+    .take_extra_cost = kp_activity_take_node_cost,
+    .lingers = kp_attachment_lingers,
+    .is_held_up = kp_is_capture_open, /* CUPTI's calls and our own would spoil it */
+    .is_flushing = is_flushing,
+    .has_finished = has_finished,
+    .count_launches = kp_leak_count,
+};
+
+void kp_subscriber_make_way(void)
+{
+    has_rival = true;
+    if (!has_finished())
+        kp_level_hand_over(&timer);
 }
 
 /* Timing begins now even if recording is to start later: it shows whether CUPTI works. */
 static void subscribe(void)
 {
     char *problem = kp_attachment_problem;
-    if (kp_has_rival()) {
+    if (has_rival) {
         strcpy(problem, "another profiler is using CUPTI");
     } else if (kp_cupti_load(problem, sizeof kp_attachment_problem)) {
         kp_attachment_start();
         if (kp_attachment == KP_TIMING && kp_worker_start(&flusher)) {
             owner = getpid();
-            atexit(kp_subscriber_finish);
+            atexit(finish);
         } else if (kp_attachment == KP_TIMING) {
             kp_attachment_give_up(false);
             strcpy(problem, "no thread could be created");
@@ -93,16 +115,49 @@ KP_EXPORT int InitializeInjection(void);
 int InitializeInjection(void)
 {
     static atomic_flag called = ATOMIC_FLAG_INIT;
-    if (!kp_session_wants_device_times() || atomic_flag_test_and_set(&called))
+    kp_session_prepare();
+    if (!injected || atomic_flag_test_and_set(&called))
         return 1;
     int error = errno;
     bool intercepted = kp_local.busy;
     kp_local.busy = true;
     subscribe();
     /* If this cuInit escaped the shim, the rest will too, and only a callback can record them. */
-    if (!intercepted && kp_subscriber_problem())
-        kp_session_start(true);
+    if (!intercepted && !owner)
+        kp_session_start(KP_API_CUDA);
     kp_local.busy = intercepted;
     errno = error;
     return 1;
 }
+
+static void prepare(const char *library)
+{
+    if (kp_settings()->mode != KP_MODE_HOST)
+        injected = kp_claim_variable("CUDA_INJECTION64_PATH", library);
+}
+
+/* The driver starts the subscriber inside cuInit, so by now it is running or never will be. */
+static void start(void)
+{
+    if (kp_mode == KP_MODE_HOST)
+        return;
+    if (owner && kp_attachment != KP_FAILED) {
+        kp_level_add_timer(&timer);
+        return;
+    }
+    kp_warn("no-device-times", "recording host calls only: %s",
+            injected ? kp_attachment_problem : "another tool has set CUDA_INJECTION64_PATH");
+    kp_level_end_timing();
+    kp_journal_property("mode", "%s", kp_mode_names[KP_MODE_HOST]);
+}
+
+struct kp_backend kp_cupti_backend = {
+    .api = KP_API_CUDA,
+    .prepare = prepare,
+    .start = start,
+    .collect = collect,
+    .exports = kp_rivals_exports,
+    .has_next = kp_rivals_has_next,
+    .wrap = kp_rivals_wrap,
+    .rebind = kp_rivals_rebind,
+};

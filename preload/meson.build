@@ -1,5 +1,5 @@
 machine_sources = {
-  'x86_64': files('base/call_clock_x86_64.c', 'interpose/dlsym_x86_64.S'),
+  'x86_64': files('core/call_clock_x86_64.c', 'interpose/dlsym_x86_64.S'),
   'aarch64': files('interpose/dlsym_aarch64.S'),
 }
 if host_machine.cpu_family() not in machine_sources
@@ -7,7 +7,7 @@ if host_machine.cpu_family() not in machine_sources
 endif
 
 call_table = files('cuda/calls.c')
-preload_sources = machine_sources[host_machine.cpu_family()] + cupti_sources
+preload_sources = machine_sources[host_machine.cpu_family()] + cupti_sources + files('backends.c')
 foreach folder : ['base', 'output', 'stacks', 'core', 'interpose', 'cuda', 'opencl', 'labels']
   subdir(folder)
 endforeach

@@ -1,9 +1,8 @@
 #include "preload/base/libc.h"
 
-#include "preload/cuda/driver.h"
-
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdatomic.h>
 
 static void *_Atomic entries[KP_LIBC_COUNT];
 static atomic_bool found;

@@ -1,14 +1,13 @@
 /* The functions of libc that this library stands in front of, so as to see a process end. */
 #pragma once
 
-#include "preload/cuda/calls.h"
+#include "preload/base/symbols.h"
 
-#define KP_LIBC_FUNCTIONS(F)                                                                \
-    F(_exit)                                                                                \
-    F(execve)                                                                               \
-    F(execvpe)                                                                              \
-    F(execv) F(execvp) F(fexecve) F(execveat) F(kill) F(sigaction) F(signal) F(sysv_signal) \
-        F(sigset)
+// clang-format off
+#define KP_LIBC_FUNCTIONS(F) \
+    F(_exit) F(_Exit) F(execl) F(execle) F(execlp) F(execv) F(execve) F(execveat) F(execvp) \
+    F(execvpe) F(fexecve) F(kill) F(killpg) F(sigaction) F(signal) F(sigset) F(sysv_signal)
+// clang-format on
 
 enum kp_libc_function {
 #define KP_LIBC_ID(name) KP_LIBC_##name,

@@ -1,8 +1,9 @@
 preload_sources += files(
   'last_thread.c',
   'libc.c',
+  'local.c',
   'message.c',
-  'modules.c',
   'settings.c',
+  'symbols.c',
   'worker.c',
 )

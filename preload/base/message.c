@@ -1,6 +1,6 @@
 #include "preload/base/message.h"
 
-#include "preload/output/journal.h"
+#include "trace/writer.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -9,10 +9,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum {
-    MAX_LINE = 1024
-};
 
 static struct stat original;
 
@@ -35,7 +31,7 @@ static void write_line(const char *text)
     pthread_sigmask(SIG_BLOCK, &pipe_signal, &saved);
     sigpending(&pending);
 
-    char line[MAX_LINE + sizeof "kprobe: \n"];
+    char line[KP_LONGEST_MESSAGE + sizeof "kprobe: \n"];
     int size = snprintf(line, sizeof line, "kprobe: %s\n", text);
     if (kp_descriptor_sink(&(int){STDERR_FILENO}, line, (size_t)size) == EPIPE &&
         !sigismember(&pending, SIGPIPE))
@@ -43,14 +39,12 @@ static void write_line(const char *text)
     pthread_sigmask(SIG_SETMASK, &saved, NULL);
 }
 
-void kp_warn(const char *kind, const char *format, ...)
+void kp_say(const char *format, ...)
 {
-    char text[MAX_LINE];
+    char text[KP_LONGEST_MESSAGE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     write_line(text);
-    if (kind)
-        kp_journal_property("warning", "%s: %s", kind, text);
 }

@@ -1,6 +1,6 @@
 #include "preload/base/settings.h"
 
-#include "preload/core/recorder.h"
+#include "preload/base/clock.h"
 #include "trace/time_setting.h"
 
 #include <errno.h>

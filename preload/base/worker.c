@@ -1,7 +1,8 @@
 #include "preload/base/worker.h"
 
+#include "preload/base/clock.h"
 #include "preload/base/last_thread.h"
-#include "preload/core/recorder.h"
+#include "preload/base/local.h"
 
 #include <linux/futex.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 #include "preload/core/commit.h"
 
-#include "preload/base/call_clock.h"
+#include "preload/core/call_clock.h"
 #include "preload/core/level.h"
 #include "preload/output/output.h"
 

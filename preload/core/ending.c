@@ -1,12 +1,10 @@
 #include "preload/core/ending.h"
 
-#include "cupti/subscriber.h"
 #include "preload/base/worker.h"
 #include "preload/core/recorder.h"
 #include "preload/core/session.h"
 #include "preload/core/signals.h"
 #include "preload/core/thread.h"
-#include "preload/opencl/timing.h"
 #include "preload/output/output.h"
 
 #include <errno.h>
@@ -43,10 +41,11 @@ static void help(bool last)
         if (!ender)
             kill(owner, fatal_signal);
     }
-    if (atomic_exchange(&wants_device_records, false)) {
-        kp_cl_collect_all();
-        (may_go_on ? kp_subscriber_flush : kp_subscriber_finish)();
-    }
+    if (!atomic_exchange(&wants_device_records, false))
+        return;
+    KP_EACH_BACKEND (backend)
+        if (backend->collect)
+            backend->collect(!may_go_on);
 }
 
 /* It may wait for a lock for ever, so it has no part in writing the trace. */

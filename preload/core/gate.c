@@ -1,6 +1,7 @@
 #include "preload/core/gate.h"
 
 #include "preload/core/recorder.h"
+#include "preload/output/journal.h"
 
 #include <sched.h>
 

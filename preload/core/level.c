@@ -1,13 +1,9 @@
 #include "preload/core/level.h"
 
-#include "cupti/activity.h"
-#include "cupti/attachment.h"
-#include "cupti/subscriber.h"
-#include "preload/base/message.h"
+#include "preload/base/clock.h"
 #include "preload/core/gate.h"
 #include "preload/core/session.h"
 #include "preload/core/windows.h"
-#include "preload/cuda/describe.h"
 #include "preload/output/journal.h"
 #include "preload/output/output.h"
 
@@ -15,7 +11,7 @@
 #include <sched.h>
 #include <unistd.h>
 
-/* A switch needs the other threads out of the driver and, to attach or detach CUPTI, an idle
+/* A switch needs the other threads out of the driver and, to attach or detach the timer, an idle
  * device. Waiting for that costs little while the device is at work, but the device may be waiting
  * for us. So a wait has a limit, which doubles after each failure while the tries grow rarer. */
 enum {
@@ -26,7 +22,6 @@ enum {
     RESUMING_PATIENCE_NS = 1000 * 1000 * 1000, /* the program has asked for what follows */
     PASSING_PATIENCE_NS = 100 * 1000,          /* after a wait of the program's own */
     PASSING_BACK_OFF = 200,
-    NODE_COST_NS = 1000, /* what timing adds for each node of a graph */
 };
 
 KP_HOT_DATA _Atomic enum kp_level kp_level;
@@ -34,15 +29,20 @@ KP_HOT_DATA _Atomic uint64_t kp_level_due = UINT64_MAX;
 KP_HOT_DATA _Atomic uint64_t kp_level_hope = UINT64_MAX;
 KP_HOT_DATA _Atomic enum kp_mode kp_mode;
 
-static atomic_bool paused_by_program, has_subscriber, stale;
+static atomic_bool paused_by_program, stale;
+static const struct kp_timer *_Atomic timer; /* if there is one, it is never taken away */
 
 /* Guards what follows it. */
 static atomic_flag switching = ATOMIC_FLAG_INIT;
 static uint64_t deadline = UINT64_MAX; /* set when recording first begins */
-static bool lost_subscriber;           /* which begins a rest that has no end */
 static uint64_t retry_at;
 static enum kp_level last_wanted;
 static unsigned failures; /* in a row */
+
+static bool has_timer(void)
+{
+    return timer && *timer->state != KP_FAILED && !timer->has_finished();
+}
 
 static enum kp_level wanted_level(uint64_t now, uint64_t *until)
 {
@@ -60,8 +60,8 @@ static enum kp_level wanted_level(uint64_t now, uint64_t *until)
     *until = deadline;
     if (paused_by_program)
         return KP_LEVEL_PAUSED;
-    if (kp_mode == KP_MODE_HOST)
-        return lost_subscriber ? KP_LEVEL_RESTING : KP_LEVEL_CALLS;
+    if (kp_mode == KP_MODE_HOST) /* with a timer that has failed, this is a rest with no end */
+        return timer ? KP_LEVEL_RESTING : KP_LEVEL_CALLS;
     if (kp_mode == KP_MODE_FULL)
         return KP_LEVEL_NODES;
     return kp_windows_timing(now, kp_device_timing_on()) ? KP_LEVEL_TIMED : KP_LEVEL_RESTING;
@@ -76,36 +76,34 @@ static void record_switch(enum kp_level level, uint64_t start)
         .duration = start ? kp_now() - start : 0,
         .thread = (uint32_t)gettid(),
         .level = level,
-        .detached = lost_subscriber || (has_subscriber && kp_attachment == KP_DETACHED),
+        .detached = timer && (*timer->state == KP_DETACHED || *timer->state == KP_FAILED),
         .scheduled = level == KP_LEVEL_TIMED && kp_windows_scheduled(),
     };
     kp_journal_add(KP_RECORD_SWITCH, &record, 1);
 }
 
-static void lose_subscriber(const char *kind, const char *cause)
+static void lose_timer(const char *kind)
 {
-    has_subscriber = false;
-    lost_subscriber = true;
     kp_mode = KP_MODE_HOST;
     kp_warn(kind, "no device times from %.2f s after the program's start to its end: %s",
-            (double)(kp_now() - kp_settings()->load_time) / 1e9, cause);
+            (double)(kp_now() - kp_settings()->load_time) / 1e9, timer->problem);
 }
 
-/* Returns the level that CUPTI now allows. */
-static enum kp_level switch_subscriber(enum kp_level wanted, uint64_t patience)
+/* Returns the level that the timer now allows. */
+static enum kp_level switch_timer(enum kp_level wanted, uint64_t patience)
 {
     stale = false;
-    if (!has_subscriber || kp_subscriber_has_finished())
+    if (!has_timer())
         return wanted;
     if (wanted >= KP_LEVEL_TIMED)
-        kp_attachment_time(patience);
+        timer->time(patience);
     else
-        kp_attachment_rest(patience, wanted != KP_LEVEL_RESTING || failures > MOST_DOUBLINGS);
-    if (kp_attachment == KP_FAILED) {
-        lose_subscriber("no-device-times", kp_attachment_problem);
+        timer->rest(patience, wanted != KP_LEVEL_RESTING || failures > MOST_DOUBLINGS);
+    if (*timer->state == KP_FAILED) {
+        lose_timer("no-device-times");
         return wanted == KP_LEVEL_PAUSED ? wanted : KP_LEVEL_RESTING;
     }
-    if (kp_attachment == KP_TIMING)
+    if (*timer->state == KP_TIMING)
         return wanted >= KP_LEVEL_TIMED ? wanted : KP_LEVEL_TIMED;
     return wanted >= KP_LEVEL_TIMED ? KP_LEVEL_RESTING : wanted;
 }
@@ -116,9 +114,9 @@ void kp_level_refresh(void)
     kp_level_due = 0;
 }
 
-void kp_level_add_subscriber(void)
+void kp_level_add_timer(const struct kp_timer *added)
 {
-    has_subscriber = true;
+    timer = added;
     kp_level_refresh();
 }
 
@@ -132,22 +130,20 @@ void kp_level_start(void)
 {
     paused_by_program = kp_settings()->wait_for_program;
     uint64_t until = UINT64_MAX;
-    record_switch(switch_subscriber(wanted_level(kp_now(), &until), 0), 0);
+    record_switch(switch_timer(wanted_level(kp_now(), &until), 0), 0);
     kp_level_due = until;
 }
 
 static bool is_reached(enum kp_level wanted)
 {
     return !stale && kp_level == wanted &&
-           (wanted >= KP_LEVEL_TIMED || !has_subscriber || kp_subscriber_has_finished() ||
-            !kp_attachment_lingers());
+           (wanted >= KP_LEVEL_TIMED || !has_timer() || !timer->lingers());
 }
 
-/* Under capture, CUPTI's calls and our own would spoil it. */
 static bool close_gate(uint64_t patience)
 {
-    return kp_gate_close(kp_subscriber_is_flushing() ? LAST_PATIENCE_NS : patience) &&
-           !kp_is_capture_open();
+    return kp_gate_close(timer->is_flushing() ? LAST_PATIENCE_NS : patience) &&
+           !timer->is_held_up();
 }
 
 static void try_switch(enum kp_level wanted, uint64_t now, bool in_passing)
@@ -157,18 +153,18 @@ static void try_switch(enum kp_level wanted, uint64_t now, bool in_passing)
                             ? RESUMING_PATIENCE_NS
                         : failures < MOST_DOUBLINGS ? FIRST_PATIENCE_NS << failures
                                                     : LAST_PATIENCE_NS;
-    enum kp_attachment before = kp_attachment;
+    enum kp_timer_state before = timer ? *timer->state : KP_FAILED;
     enum kp_level level =
-        !has_subscriber || close_gate(patience) ? switch_subscriber(wanted, patience) : kp_level;
+        !has_timer() || close_gate(patience) ? switch_timer(wanted, patience) : kp_level;
     /* A wait in vain is recorded as a switch too, which keeps it out of the steps. */
-    if (!in_passing || level != kp_level || kp_attachment != before)
+    if (!in_passing || level != kp_level || (timer && *timer->state != before))
         record_switch(level, now);
     kp_gate_open();
     kp_record_own_time(now);
 
     uint64_t end = kp_now();
     if (is_reached(wanted)) {
-        kp_windows_charge(end - now + NODE_COST_NS * kp_activity_take_node_count());
+        kp_windows_charge(end - now + (timer ? timer->take_extra_cost() : 0));
         return;
     }
     kp_level_hope = end + PASSING_BACK_OFF * (in_passing ? end - now : 0);
@@ -178,7 +174,7 @@ static void try_switch(enum kp_level wanted, uint64_t now, bool in_passing)
 
 void kp_level_update_slow(void)
 {
-    if (kp_session_state != KP_RECORDING || (has_subscriber && kp_is_capture_open()) ||
+    if (kp_session_state != KP_RECORDING || (has_timer() && timer->is_held_up()) ||
         atomic_flag_test_and_set(&switching))
         return;
     int error = errno;
@@ -206,21 +202,30 @@ void kp_level_pause(bool paused)
     kp_level_due = 0;
 }
 
-void kp_level_hand_over(void)
+void kp_level_count_launches(uint64_t launches)
 {
-    if (kp_subscriber_problem() || kp_subscriber_has_finished())
-        return;
+    if (timer)
+        timer->count_launches(launches);
+}
+
+void kp_level_hand_over(const struct kp_timer *wanted)
+{
     while (atomic_flag_test_and_set(&switching))
         sched_yield();
     uint64_t start = kp_now();
-    if (!kp_subscriber_problem()) {
-        kp_attachment_give_up(close_gate(RESUMING_PATIENCE_NS));
-        if (has_subscriber && kp_session_state == KP_RECORDING) {
-            lose_subscriber("second-profiler", kp_attachment_problem);
+    if (*wanted->state != KP_FAILED) {
+        wanted->give_up(kp_gate_close(RESUMING_PATIENCE_NS) && !wanted->is_held_up());
+        if (wanted == timer && kp_session_state == KP_RECORDING) {
+            lose_timer("second-profiler");
             record_switch(kp_level == KP_LEVEL_PAUSED ? KP_LEVEL_PAUSED : KP_LEVEL_RESTING, start);
             kp_record_own_time(start);
         }
         kp_gate_open();
     }
     atomic_flag_clear(&switching);
+}
+
+bool kp_level_is_timer_away(void)
+{
+    return timer && *timer->state == KP_DETACHED;
 }

@@ -7,6 +7,7 @@
 
 #include "preload/base/hot.h"
 #include "preload/base/settings.h"
+#include "preload/core/timer.h"
 #include "trace/records.h"
 
 #include <stdatomic.h>
@@ -18,8 +19,10 @@ extern _Atomic enum kp_mode kp_mode;  /* after any fallback */
 /* Records the first switch. */
 void kp_level_start(void);
 
-/* From now on, switches are passed on to CUPTI. */
-void kp_level_add_subscriber(void);
+/* From now on, switches are passed on to this timer. There can be only one. */
+void kp_level_add_timer(const struct kp_timer *added);
+bool kp_level_is_timer_away(void);
+void kp_level_count_launches(uint64_t launches);
 
 /* Falls back to host mode. */
 void kp_level_end_timing(void);
@@ -44,7 +47,7 @@ static inline bool kp_level_update(uint64_t now)
 /* The program's own wish, as by cudaProfilerStart and cudaProfilerStop. */
 void kp_level_pause(bool paused);
 
-/* Has the subscriber look at the level again, since what the program needs has changed. */
+/* Has the timer look at the level again, since what the program needs has changed. */
 void kp_level_refresh(void);
 
 extern _Atomic uint64_t
@@ -59,5 +62,5 @@ static inline void kp_level_after_wait(uint64_t now)
     }
 }
 
-/* Another profiler is about to use CUPTI. Returns once it is free. */
-void kp_level_hand_over(void);
+/* Another profiler is about to use what this timer does. Returns once that is free. */
+void kp_level_hand_over(const struct kp_timer *wanted);

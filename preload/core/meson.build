@@ -2,7 +2,6 @@ preload_sources += files(
   'commit.c',
   'ending.c',
   'gate.c',
-  'job.c',
   'level.c',
   'pattern.c',
   'recorder.c',

@@ -2,7 +2,8 @@
 
 #include "preload/base/hot.h"
 #include "preload/base/id_cache.h"
-#include "preload/cuda/calls.h"
+#include "preload/core/backend.h"
+#include "preload/core/session.h"
 
 enum {
     SHORTEST_ABSENCE = 128,
@@ -53,7 +54,7 @@ static bool note_if_new(uint64_t key, uint64_t position, bool submitted, bool re
 
 static bool submits(const struct kp_call_record *call)
 {
-    return kp_is_submission(kp_calls[call->function - 1].category) && !call->result &&
+    return kp_is_submission(kp_categories[call->function]) && !call->result &&
            !(call->flags & KP_CAPTURED);
 }
 
@@ -81,8 +82,7 @@ KP_HOT bool kp_pattern_note(struct kp_recurrences *sites, const struct kp_call_r
     for (const struct kp_call_record *call = calls; call < calls + count; call++) {
         bool submitted = submits(call);
         if (submitted)
-            operations +=
-                kp_calls[call->function - 1].category == KP_GRAPH_LAUNCH ? GRAPH_WEIGHT : 1;
+            operations += kp_categories[call->function] == KP_GRAPH_LAUNCH ? GRAPH_WEIGHT : 1;
         uint64_t gap = call->start - sites->last_end;
         busy += (gap < LONGEST_GAP_NS ? gap : LONGEST_GAP_NS * (call->start > sites->last_end)) +
                 call->duration;

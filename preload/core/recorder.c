@@ -1,37 +1,21 @@
 #include "preload/core/recorder.h"
 
-#include "cupti/leak.h"
-#include "preload/base/call_clock.h"
+#include "preload/core/call_clock.h"
 #include "preload/core/commit.h"
 #include "preload/core/ending.h"
 #include "preload/core/level.h"
 #include "preload/core/session.h"
-#include "preload/cuda/describe.h"
 #include "preload/output/journal.h"
 
 #include <errno.h>
 #include <sched.h>
 #include <unistd.h>
 
-__thread struct kp_local kp_local;
-
-void kp_record_own_time(uint64_t start)
-{
-    int error = errno;
-    uint32_t thread = kp_local.id ? kp_local.id : (uint32_t)gettid();
-    uint64_t end = kp_now();
-    /* The two ends may come from the tick clock and the real clock. */
-    struct kp_overhead_record record = {start, end > start ? end - start : 0, thread,
-                                        KP_OVERHEAD_PROBE};
-    kp_journal_add(KP_RECORD_OVERHEAD, &record, 1);
-    errno = error;
-}
-
 /* Only a call that succeeds shows that there is a GPU to profile. */
 static KP_SLOW bool join_session_slow(const struct kp_observed_call *call)
 {
     if (call->result == 0)
-        kp_session_start(call->id < kp_call_count);
+        kp_session_start(call->backend->api);
     if (kp_session_state == KP_IDLE || kp_session_state == KP_STOPPED)
         return false;
     /* Another thread is starting the session. It may need a lock that this one holds. */
@@ -56,8 +40,8 @@ KP_INLINE bool record(struct kp_thread *thread, const struct kp_observed_call *c
 {
     /* A call that is not kept is still described: it may begin a capture or end a handle's life. */
     bool paused = KP_UNLIKELY(KP_PEEK(kp_level) == KP_LEVEL_PAUSED);
-    if (paused && kp_is_submission(kp_calls[call->id].category)) {
-        kp_leak_count(kp_calls[call->id].category == KP_LAUNCH);
+    if (paused && kp_is_submission(call->backend->calls[call->id].category)) {
+        kp_level_count_launches(call->backend->calls[call->id].category == KP_LAUNCH);
         return false;
     }
     bool kept =
@@ -69,10 +53,10 @@ KP_INLINE bool record(struct kp_thread *thread, const struct kp_observed_call *c
         .thread = thread->id,
         .correlation = kp_local.correlation,
         .result = (uint32_t)call->result,
-        .function = (uint16_t)(call->id + 1),
+        .function = (uint16_t)(call->backend->first_function + call->id),
         .flags = call->flags,
     };
-    (call->describe ? call->describe : kp_describe_call)(thread, call, out);
+    call->backend->describe(thread, call, out);
     if (!kept)
         return false;
     const struct kp_origin *origin =
@@ -87,8 +71,8 @@ KP_HOT bool kp_record_call(const struct kp_observed_call *call)
                                         KP_RECORDING) &&
         !join_session_slow(call))
         return false;
-    if (KP_UNLIKELY(!KP_PEEK(kp_session_has_cuda)) && call->id < kp_call_count && call->result == 0)
-        kp_session_add_cuda();
+    if (KP_UNLIKELY(!KP_PEEK(call->backend->started)) && call->result == 0)
+        kp_session_add(call->backend->api);
     struct kp_thread *thread = KP_LIKELY(kp_local.thread) ? kp_local.thread : kp_thread_borrow();
     if (KP_UNLIKELY(!thread)) {
         kp_journal_count_drops(1);

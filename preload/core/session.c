@@ -1,13 +1,12 @@
 #include "preload/core/session.h"
 
-#include "cupti/subscriber.h"
 #include "preload/base/message.h"
 #include "preload/base/settings.h"
+#include "preload/core/backend.h"
 #include "preload/core/ending.h"
-#include "preload/core/job.h"
 #include "preload/core/level.h"
-#include "preload/cuda/driver.h"
-#include "preload/cuda/driver_queries.h"
+#include "preload/core/thread.h"
+#include "preload/output/job.h"
 #include "preload/output/journal.h"
 #include "preload/output/output.h"
 #include "preload/stacks/runtime.h"
@@ -21,15 +20,9 @@
 #include <string.h>
 #include <unistd.h>
 
-KP_HOT_DATA _Atomic enum kp_session_state kp_session_state;
-KP_HOT_DATA atomic_bool kp_session_has_cuda;
+uint8_t kp_categories[KP_MOST_FUNCTIONS];
 
-static pid_t expecting_gpu; /* the process that loaded such a framework */
-static bool preloaded;      /* rather than loaded through a variable left in the environment */
-static bool injected;       /* the driver is told to start our subscriber */
-
-/* Points a variable that names a tool's library at this one, unless another tool has it. */
-static bool claim_variable(const char *name, const char *library)
+bool kp_claim_variable(const char *name, const char *library)
 {
     const char *value = getenv(name);
     if (value && *value && strcmp(basename(value), basename(library)) != 0)
@@ -40,21 +33,21 @@ static bool claim_variable(const char *name, const char *library)
 static void prepare(void)
 {
     int error = errno;
-    const struct kp_settings *settings = kp_settings();
+    kp_settings(); /* as they are now, before the program can change them */
     kp_message_init();
     /* Registered before those of the program, it runs after them. */
     at_quick_exit(kp_end_abruptly);
 
+    /* It may also have been loaded through a variable that was left in the environment. */
     Dl_info self;
-    preloaded = kp_probe_symbol(dlopen(NULL, RTLD_LAZY), "InitializeInjection") &&
-                dladdr((void *)prepare, &self);
+    bool preloaded = kp_probe_symbol(dlopen(NULL, RTLD_LAZY), "InitializeInjection") &&
+                     dladdr((void *)prepare, &self);
     if (!preloaded)
         kp_session_state = KP_STOPPED;
     char *path = preloaded ? realpath(self.dli_fname, NULL) : NULL;
-    if (path && settings->mode != KP_MODE_HOST)
-        injected = claim_variable("CUDA_INJECTION64_PATH", path);
-    if (path)
-        claim_variable("NVTX_INJECTION64_PATH", path);
+    KP_EACH_BACKEND (backend)
+        if (path && backend->prepare)
+            backend->prepare(path);
     free(path);
     errno = error;
 }
@@ -63,12 +56,6 @@ __attribute__((constructor)) void kp_session_prepare(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare);
-}
-
-bool kp_session_wants_device_times(void)
-{
-    kp_session_prepare();
-    return injected;
 }
 
 /* Makes a property of each entry in a file. */
@@ -97,37 +84,33 @@ static void describe_process(void)
         copy_entries("calibration", calibration, '\n');
 }
 
-/* Function ids are table rows plus one. The rest of the recorder counts on it. */
+/* A table's functions get consecutive ids. */
 static bool define_functions(void)
 {
-    for (unsigned id = 0; id < kp_row_count; id++) {
-        struct kp_function_record record = {kp_journal_string(kp_calls[id].name),
-                                            kp_calls[id].category,
-                                            id < kp_call_count ? KP_API_CUDA : KP_API_OPENCL};
-        if (kp_journal_define(KP_RECORD_FUNCTION, &record) != id + 1)
-            return false;
+    unsigned next = 1;
+    KP_EACH_BACKEND (backend) {
+        backend->first_function = next;
+        for (unsigned id = 0; id < backend->call_count; id++, next++) {
+            struct kp_function_record record = {kp_journal_string(backend->calls[id].name),
+                                                backend->calls[id].category, backend->api};
+            if (next == KP_MOST_FUNCTIONS || kp_journal_define(KP_RECORD_FUNCTION, &record) != next)
+                return false;
+            kp_categories[next] = (uint8_t)record.category;
+        }
     }
     return true;
 }
 
-/* The driver starts the subscriber inside cuInit, so by now it is running or never will be. */
-void kp_session_add_cuda(void)
+void kp_session_add(enum kp_api api)
 {
-    if (atomic_exchange(&kp_session_has_cuda, true))
-        return;
-    if (!kp_queries_init() && kp_session_abandon())
-        kp_say("cannot start recording: the driver is not libcuda.so.1");
-    if (kp_mode == KP_MODE_HOST || kp_session_state == KP_STOPPED)
-        return;
-    const char *problem =
-        injected ? kp_subscriber_problem() : "another tool has set CUDA_INJECTION64_PATH";
-    if (!problem) {
-        kp_level_add_subscriber();
-        return;
+    KP_EACH_BACKEND (backend) {
+        if (backend->api != api)
+            continue;
+        if (atomic_exchange(&backend->started, true))
+            return;
+        if (backend->start && kp_session_state != KP_STOPPED)
+            backend->start();
     }
-    kp_warn("no-device-times", "recording host calls only: %s", problem);
-    kp_level_end_timing();
-    kp_journal_property("mode", "%s", kp_mode_names[KP_MODE_HOST]);
 }
 
 /* The child has none of our threads, and the driver does not survive a fork either. */
@@ -140,13 +123,9 @@ static void stop_in_child(void)
 __attribute__((destructor)) static void finish(void)
 {
     kp_end_at_exit();
-    if (kp_session_state == KP_IDLE && expecting_gpu == getpid() && !kp_settings()->quiet) {
-        kp_say("NOTHING RECORDED: Taichi never used CUDA. Ask for it with ti.init(arch=ti.cuda); "
-               "without the unversioned libcuda.so it falls back to the CPU");
-    }
 }
 
-void kp_session_start(bool by_cuda)
+void kp_session_start(enum kp_api api)
 {
     enum kp_session_state expected = KP_IDLE;
     if (!atomic_compare_exchange_strong(&kp_session_state, &expected, KP_STARTING))
@@ -158,24 +137,13 @@ void kp_session_start(bool by_cuda)
         kp_warn("bad-setting", "%s", kp_settings()->problems);
     kp_mode = kp_settings()->mode;
     kp_journal_property("mode", "%s", kp_mode_names[kp_mode]);
-    if (by_cuda)
-        kp_session_add_cuda();
+    kp_session_add(api);
     kp_level_start();
     kp_find_interpreter();
 
     expected = KP_STARTING;
     bool ready = define_functions();
     if (atomic_compare_exchange_strong(&kp_session_state, &expected, KP_RECORDING) &&
-        !(ready && kp_output_start() && kp_ending_start()) && kp_session_abandon())
+        !(ready && kp_output_start(kp_threads_drain) && kp_ending_start()) && kp_session_abandon())
         kp_say("cannot start recording: out of memory or threads");
-}
-
-bool kp_session_abandon(void)
-{
-    return atomic_exchange(&kp_session_state, KP_STOPPED) != KP_STOPPED;
-}
-
-void kp_session_expect_gpu(void)
-{
-    expecting_gpu = getpid();
 }

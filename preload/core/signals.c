@@ -1,8 +1,8 @@
 #include "preload/core/signals.h"
 
 #include "preload/base/libc.h"
+#include "preload/base/symbols.h"
 #include "preload/core/ending.h"
-#include "preload/cuda/driver.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,9 +1,9 @@
 #include "preload/core/thread.h"
 
-#include "cupti/leak.h"
 #include "preload/core/ending.h"
+#include "preload/core/level.h"
 #include "preload/core/recorder.h"
-#include "preload/cuda/calls.h"
+#include "preload/core/session.h"
 #include "preload/output/journal.h"
 #include "preload/output/output.h"
 
@@ -181,7 +181,7 @@ static uint64_t drain_ring(struct kp_thread *thread, struct kp_writer *writer)
         if (count > thread->drain_to - tail)
             count = thread->drain_to - tail;
         for (uint64_t i = 0; i < count; i++) {
-            enum kp_category category = kp_calls[calls[i].function - 1].category;
+            enum kp_category category = kp_categories[calls[i].function];
             bool ran = !calls[i].result && !(calls[i].flags & KP_CAPTURED);
             kernels += ran && category == KP_LAUNCH;
             graphs += ran && category == KP_GRAPH_LAUNCH;
@@ -192,7 +192,7 @@ static uint64_t drain_ring(struct kp_thread *thread, struct kp_writer *writer)
         atomic_store_explicit(&thread->tail, tail, memory_order_release);
     }
     writer->dropped += atomic_exchange_explicit(&thread->dropped, 0, memory_order_relaxed);
-    kp_leak_count(kernels);
+    kp_level_count_launches(kernels);
     return kernels + graphs;
 }
 

@@ -12,9 +12,9 @@
 
 #include "preload/base/hot.h"
 #include "preload/base/id_cache.h"
-#include "preload/base/tick_clock.h"
+#include "preload/core/known_launch.h"
 #include "preload/core/pattern.h"
-#include "preload/cuda/known_launch.h"
+#include "preload/core/tick_clock.h"
 #include "preload/stacks/origin.h"
 #include "trace/writer.h"
 
@@ -40,7 +40,7 @@ struct kp_thread {
     _Atomic uint64_t head;
     _Atomic uint64_t limit;     /* the producer may fill up to here without a look at `tail` */
     uint64_t chores_at;         /* commit.c has something to do when `head` gets here */
-    uint64_t meter_at, note_at; /* two such things */
+    uint64_t meter_at, note_at; /* the next call to be metered, and to be shown to auto mode */
     uint64_t noted;             /* auto mode has seen the calls up to here */
     uint32_t id;                /* of the thread that has it */
     pthread_mutex_t *lock;      /* if it is shared */

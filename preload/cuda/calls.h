@@ -7,12 +7,10 @@
  */
 #pragma once
 
-#include "trace/records.h"
+#include "preload/core/backend.h"
 
 #include <stdbool.h>
 #include <stddef.h>
-
-#define KP_EXPORT __attribute__((visibility("default")))
 
 enum {
     KP_MAX_ARGUMENTS = 11,
@@ -30,29 +28,12 @@ enum kp_trait {
     KP_RESUMES = 1 << 21,
 };
 
-struct kp_driver_call {
-    const char *name, *signature;
-    enum kp_category category;
-    uint32_t traits;
-};
-
-/* The first kp_call_count rows are CUDA's, and the rest OpenCL's. */
 extern const struct kp_driver_call kp_calls[];
-extern const unsigned kp_call_count, kp_row_count;
+extern const unsigned kp_call_count;
+extern struct kp_backend kp_cuda_backend;
 
 /* The row with this exact name, or -1. Calls nothing in libc. */
 int kp_find_call(const char *name);
-
-/* These two call nothing in libc either. */
-bool kp_same_name(const char *a, const char *b);
-bool kp_starts_with(const char *text, const char *prefix);
-
-/* Whether calls of this category put work on the device. */
-static inline bool kp_is_submission(enum kp_category category)
-{
-    return category == KP_LAUNCH || category == KP_GRAPH_LAUNCH || category == KP_COPY ||
-           category == KP_MEMSET;
-}
 
 /* Whether a stream may hold work of this call's when it has returned. */
 static inline bool kp_enqueues(const struct kp_driver_call *row)
@@ -79,9 +60,6 @@ static inline bool kp_is_narrow_argument(char role)
 {
     return role == ',' || role == 'g' || role == 'w' || role == 'd' || role == 'f';
 }
-
-/* A function in the table, whatever its true prototype. */
-typedef void kp_entry(void);
 
 static inline int kp_forward(kp_entry *entry, const uint64_t *a)
 {

@@ -9,6 +9,7 @@
 #include <cuda.h>
 
 KP_HOT_DATA _Atomic int kp_open_captures;
+atomic_bool kp_has_graphs;
 
 /* What the arguments say, besides what goes straight into the record. */
 struct details {

@@ -10,17 +10,6 @@
 
 #include <stdatomic.h>
 
-/* For what a sanitizer's own start-up runs, by calling dlsym, before it can check anything. */
-#define KP_UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
-
-typedef void *kp_dlsym_function(void *handle, const char *name);
-
-/* libc's dlsym. Code in this library must call it this way, since `dlsym` is our own. */
-kp_dlsym_function *kp_real_dlsym(void);
-
-/* As dlsym, but leaves no error behind for the program's dlerror. */
-void *kp_probe_symbol(void *handle, const char *name);
-
 /* Fills kp_driver_entries if the program has loaded the driver, and says whether it has. */
 bool kp_driver_attach(void);
 

@@ -1,6 +1,5 @@
 #include "preload/cuda/intercept.h"
 
-#include "cupti/attachment.h"
 #include "preload/cuda/contexts.h"
 
 #include <errno.h>
@@ -16,8 +15,9 @@ static bool record(const struct kp_observed_call *call)
 /* What a call that succeeded means for attaching and detaching CUPTI. */
 static void note_effects(const struct kp_driver_call *row, const uint64_t *arguments, uint64_t end)
 {
-    if (row->category == KP_GRAPH_LAUNCH || row->traits & KP_MAKES_GRAPH)
-        kp_attachment_note_graph();
+    if ((row->category == KP_GRAPH_LAUNCH || row->traits & KP_MAKES_GRAPH) &&
+        !KP_PEEK(kp_has_graphs))
+        kp_has_graphs = true;
     else if (row->category == KP_INIT || row->category == KP_UNLOAD)
         kp_contexts_note(row, arguments);
     else if (kp_is_wait(row->category) || (row->category == KP_COPY && row->traits & KP_TO_HOST))
@@ -37,7 +37,7 @@ KP_HOT int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments,
     kp_local.busy = true;
     const struct kp_driver_call *row = &kp_calls[id];
     bool gated = kp_passes_gate(row) && kp_mode != KP_MODE_HOST;
-    struct kp_observed_call call = {.id = id, .arguments = arguments, .caller = caller};
+    struct kp_observed_call call = {&kp_cuda_backend, id, .arguments = arguments, .caller = caller};
     call.start = kp_begin_call(gated);
     call.result = kp_forward(entry, arguments);
     call.end = kp_call_time();
@@ -70,11 +70,12 @@ KP_HOT int kp_intercept_question(unsigned id, kp_entry *entry, const uint64_t *a
             .object = is_lookup && arguments[0] ? *(const uint64_t *)arguments[0] : 0,
             .thread = thread->id,
             .correlation = kp_local.correlation,
-            .function = (uint16_t)(id + 1),
+            .function = (uint16_t)(kp_cuda_backend.first_function + id),
         };
         kp_commit_call(thread, out, origin, interpreted);
     } else {
-        record(&(struct kp_observed_call){id, result, 0, arguments, start, end, caller});
+        record(&(struct kp_observed_call){&kp_cuda_backend, id, result, 0, arguments, start, end,
+                                          caller});
     }
     kp_end_call(false, end);
     return result;
@@ -84,7 +85,7 @@ void kp_record_new_launch(unsigned id, const uint64_t *arguments, const void *ca
                           uint64_t start, uint64_t end, int result)
 {
     struct kp_thread *thread = kp_local.thread;
-    struct kp_observed_call call = {id, result, 0, arguments, start, end, caller};
+    struct kp_observed_call call = {&kp_cuda_backend, id, result, 0, arguments, start, end, caller};
     /* Before recording, so that a generation that advances meanwhile makes it out of date. */
     struct kp_known_launch launch = {0};
     if (kp_is_ordinary_launch(result))

@@ -2,7 +2,7 @@
  * their own copy of a launch's path, so that neither kind jumps over the other's code. */
 #pragma once
 
-#include "preload/base/call_clock.h"
+#include "preload/core/call_clock.h"
 #include "preload/core/commit.h"
 #include "preload/core/gate.h"
 #include "preload/core/level.h"
@@ -87,7 +87,7 @@ KP_INLINE uint64_t kp_record_known_launch(struct kp_thread *thread, unsigned id,
                                    .thread = thread->id,
                                    .correlation = kp_local.correlation,
                                    .stream = known->stream,
-                                   .function = (uint16_t)(id + 1)};
+                                   .function = (uint16_t)(kp_cuda_backend.first_function + id)};
     end = interpreted || KP_UNLIKELY(end) ? end : kp_call_time();
     out->duration = end - start;
     kp_commit_call(thread, out, origin, interpreted);

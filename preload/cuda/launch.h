@@ -2,6 +2,7 @@
 #pragma once
 
 #include "preload/base/hot.h"
+#include "preload/core/known_launch.h"
 #include "preload/cuda/calls.h"
 
 #include <string.h>
@@ -10,11 +11,6 @@ enum {
     KP_LEGACY_STREAM = 1,
     KP_PER_THREAD_STREAM = 2
 }; /* the driver's own values */
-
-/* Grid, block and shared bytes, in the order in which the driver takes them. */
-enum {
-    KP_LAUNCH_SIZES = 7
-};
 
 struct kp_launch {
     uint64_t kernel, stream;

@@ -1,4 +1,5 @@
 preload_sources += files(
+  'backend.c',
   'calls.c',
   'contexts.c',
   'describe.c',

@@ -1,6 +1,6 @@
 #include "preload/cuda/wrappers.h"
 
-#include "preload/core/call_macros.h"
+#include "preload/cuda/call_ids.h"
 #include "preload/cuda/driver.h"
 #include "preload/cuda/intercept.h"
 
@@ -40,11 +40,6 @@ KP_INLINE int intercept(unsigned id, const struct kp_driver_call *row, kp_entry 
         name, count, kp_next_entry, __VA_ARGS__) static int private_##name(KP_PARAMETERS_##count) \
         BODY(name, count, kp_driver_entry, __VA_ARGS__)
 #include "preload/cuda/calls.def"
-
-kp_entry *const kp_exported_wrappers[] = {
-#define CALL(name, ...) (kp_entry *)(name),
-#include "preload/cuda/calls.def"
-};
 
 kp_entry *const kp_private_wrappers[] = {
 #define CALL(name, ...) (kp_entry *)private_##name,

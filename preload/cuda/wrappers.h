@@ -6,5 +6,4 @@
 
 #include "preload/cuda/calls.h"
 
-extern kp_entry *const kp_exported_wrappers[];
 extern kp_entry *const kp_private_wrappers[];

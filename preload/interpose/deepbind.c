@@ -1,11 +1,7 @@
 #include "preload/interpose/deepbind.h"
 
-#include "cupti/rivals.h"
-#include "preload/base/modules.h"
-#include "preload/cuda/wrappers.h"
 #include "preload/interpose/lookup.h"
-#include "preload/opencl/loader.h"
-#include "preload/opencl/wrappers.h"
+#include "preload/stacks/modules.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -46,22 +42,15 @@ static void write_slot(const struct dl_phdr_info *module, void **slot, void *val
 static void *replacement(const struct imports *imports, const char *name, void *bound)
 {
     bool is_dlsym = strcmp(name, "dlsym") == 0;
-    int opencl_id = kp_cl_find_call(name);
-    if (!is_dlsym && opencl_id < 0 && !kp_starts_with(name, "cu"))
-        return bound;
+    const struct kp_backend *backend = kp_exporter_of(name);
     /* A lazy slot points into its own module until the first call. */
-    bool lazy = imports->settled && kp_module_holds(imports->module, bound);
-    if (opencl_id >= 0)
-        return lazy || kp_cl_lies_in_loader(bound) ? (void *)kp_cl_private_wrappers[opencl_id]
-                                                   : bound;
+    bool lazy = (is_dlsym || backend) && kp_module_holds(imports->module, bound);
+    if (!bound || (lazy && !imports->settled))
+        return bound;
     if (is_dlsym)
         return lazy || bound == (void *)kp_real_dlsym() ? (void *)dlsym : bound;
-    if (kp_rival_export(name))
-        return kp_module_holds(imports->module, bound) ? bound : kp_wrap_for_rival(name, bound);
-    int id = kp_find_call(name);
-    if (id >= 0 && kp_driver_entry(id) && (lazy || bound == (void *)kp_driver_entry(id)))
-        return (void *)kp_private_wrappers[id];
-    return bound;
+    void *wrapper = backend ? backend->rebind(name, lazy ? NULL : bound) : NULL;
+    return wrapper ? wrapper : bound;
 }
 
 static void rebind_table(const struct imports *imports, const ElfW(Rela) * table, size_t size)
@@ -118,9 +107,16 @@ static int visit_module(struct dl_phdr_info *module, size_t size, void *context)
     return 0;
 }
 
+static void prepare_backends(void)
+{
+    KP_EACH_BACKEND (backend)
+        if (backend->before_rebinding)
+            backend->before_rebinding();
+}
+
 void kp_rebind_module(const void *address)
 {
-    kp_driver_attach();
+    prepare_backends();
     dl_iterate_phdr(visit_module, &(struct search){.address = address});
 }
 
@@ -154,6 +150,7 @@ void kp_rebind_new_modules(void)
     struct news news = {.known_loads = known_loads};
     if (dl_iterate_phdr(count_module, &news))
         return;
+    prepare_backends();
     dl_iterate_phdr(visit_if_new, &news);
     known_loads = news.loads;
 }

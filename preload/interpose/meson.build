@@ -1,5 +1,6 @@
 preload_sources += files(
   'deepbind.c',
   'exits.c',
+  'libc_hooks.c',
   'lookup.c',
 )

@@ -1,3 +1,4 @@
 preload_sources += files(
   'nvtx.c',
+  'taichi.c',
 )

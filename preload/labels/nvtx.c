@@ -1,9 +1,10 @@
 /* Records the program's NVTX ranges. NVTX loads this library itself, through
  * NVTX_INJECTION64_PATH, so it works in every mode and needs no CUPTI. */
+#include "preload/base/clock.h"
 #include "preload/base/id_cache.h"
+#include "preload/base/local.h"
+#include "preload/core/backend.h"
 #include "preload/core/level.h"
-#include "preload/core/recorder.h"
-#include "preload/core/session.h"
 #include "preload/output/journal.h"
 
 #include <errno.h>
@@ -307,3 +308,10 @@ int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table)
     }
     return 1;
 }
+
+static void prepare(const char *library)
+{
+    kp_claim_variable("NVTX_INJECTION64_PATH", library);
+}
+
+struct kp_backend kp_nvtx_backend = {.prepare = prepare};

@@ -1,8 +1,8 @@
-/* The table of OpenCL calls (calls.def). Its rows follow CUDA's in kp_calls, and its arguments
- * travel as theirs do. Files that define the wrappers must not include OpenCL's headers. */
+/* The table of OpenCL calls (calls.def). Every argument travels in an integer register or an 8-byte
+ * stack slot. Files that define the wrappers must not include OpenCL's headers. */
 #pragma once
 
-#include "preload/cuda/calls.h"
+#include "preload/core/backend.h"
 
 enum kp_cl_call_id {
 #define CALL(name, ...) KP_CALL_##name,
@@ -19,9 +19,12 @@ enum kp_cl_trait {
     KP_CL_RETURNS_NOTHING = 1 << 30,
 };
 
+extern const struct kp_driver_call kp_cl_calls[];
+extern struct kp_backend kp_opencl_backend;
+
 static inline const struct kp_driver_call *kp_cl_row(enum kp_cl_call_id id)
 {
-    return &kp_calls[kp_call_count + id];
+    return &kp_cl_calls[id];
 }
 
 /* A status comes back in the lower half of the result. */

@@ -197,7 +197,7 @@ void kp_cl_describe_call(struct kp_thread *thread, const struct kp_observed_call
                          struct kp_call_record *record)
 {
     struct kp_cl_command *command = (struct kp_cl_command *)call;
-    const struct kp_driver_call *row = &kp_calls[call->id];
+    const struct kp_driver_call *row = kp_cl_row(call->id);
     if (call->result < 0)
         return;
     if (row->signature[0] == 'S') {

@@ -71,10 +71,7 @@ static uint64_t observe(enum kp_cl_call_id id, kp_entry *entry, uint64_t *argume
 {
     const struct kp_driver_call *row = kp_cl_row(id);
     struct kp_cl_command command = {
-        .call = {.id = kp_call_count + id,
-                 .arguments = arguments,
-                 .caller = caller,
-                 .describe = kp_cl_describe_call},
+        .call = {&kp_opencl_backend, id, .arguments = arguments, .caller = caller},
         .queue = row->signature[0] == 'S' ? kp_cl_live_queue((cl_command_queue)arguments[0]) : NULL,
     };
     command.call.start = kp_now();

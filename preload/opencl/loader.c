@@ -1,7 +1,8 @@
 #include "preload/opencl/loader.h"
 
-#include "preload/base/modules.h"
-#include "preload/cuda/driver.h"
+#include "preload/base/hot.h"
+#include "preload/base/symbols.h"
+#include "preload/stacks/modules.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -10,16 +11,6 @@
 
 /* Never closed, which keeps the entries valid if the program closes its own handle. */
 static void *_Atomic loader;
-
-int kp_cl_find_call(const char *name)
-{
-    if (!kp_starts_with(name, "cl"))
-        return -1;
-    for (int id = 0; id < KP_CL_CALL_COUNT; id++)
-        if (kp_same_name(name, kp_cl_row(id)->name))
-            return id;
-    return -1;
-}
 
 static bool is_loader(const char *path)
 {

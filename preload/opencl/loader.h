@@ -9,9 +9,6 @@
 
 #include <stdatomic.h>
 
-/* The row with this exact name, or -1. Calls nothing in libc. */
-int kp_cl_find_call(const char *name);
-
 /* The loader's function of this name, or NULL. `known` keeps it for the next time. */
 kp_entry *kp_cl_symbol(kp_entry *_Atomic *known, const char *name);
 

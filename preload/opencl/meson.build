@@ -1,5 +1,6 @@
 # It takes OpenCL's headers, and never links to a loader.
 preload_sources += files(
+  'backend.c',
   'buffers.c',
   'describe.c',
   'device_clock.c',

@@ -1,7 +1,6 @@
 #include "preload/opencl/queues.h"
 
 #include "preload/base/id_cache.h"
-#include "preload/base/message.h"
 #include "preload/core/level.h"
 #include "preload/core/recorder.h"
 #include "preload/output/journal.h"

@@ -1,6 +1,5 @@
 #include "preload/opencl/timing.h"
 
-#include "preload/base/message.h"
 #include "preload/core/session.h"
 #include "preload/output/journal.h"
 

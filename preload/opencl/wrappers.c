@@ -28,11 +28,6 @@
     static uint64_t private_##name(KP_PARAMETERS_##count) BODY(name, count, kp_cl_loader_entry)
 #include "preload/opencl/calls.def"
 
-kp_entry *const kp_cl_exported_wrappers[] = {
-#define CALL(name, ...) (kp_entry *)(name),
-#include "preload/opencl/calls.def"
-};
-
 kp_entry *const kp_cl_private_wrappers[] = {
 #define CALL(name, ...) (kp_entry *)private_##name,
 #include "preload/opencl/calls.def"

@@ -3,5 +3,4 @@
 
 #include "preload/opencl/calls.h"
 
-extern kp_entry *const kp_cl_exported_wrappers[];
 extern kp_entry *const kp_cl_private_wrappers[];

@@ -1,15 +1,19 @@
 #include "preload/output/journal.h"
 
+#include "preload/base/clock.h"
 #include "preload/base/id_cache.h"
-#include "preload/core/recorder.h"
+#include "preload/base/local.h"
+#include "preload/base/message.h"
 #include "preload/output/output.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     QUEUE_LIMIT = 8 << 20, /* bytes of each kind that may wait for a slow disk */
@@ -137,6 +141,29 @@ void kp_journal_property(const char *key, const char *format, ...)
     struct kp_property_record record = {kp_journal_string(key), kp_journal_string(value)};
     kp_journal_add(KP_RECORD_PROPERTY, &record, 1);
     free(value);
+}
+
+void kp_warn(const char *kind, const char *format, ...)
+{
+    char text[KP_LONGEST_MESSAGE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    kp_say("%s", text);
+    kp_journal_property("warning", "%s: %s", kind, text);
+}
+
+void kp_record_own_time(uint64_t start)
+{
+    int error = errno;
+    uint32_t thread = kp_local.id ? kp_local.id : (uint32_t)gettid();
+    uint64_t end = kp_now();
+    /* The two ends may come from the tick clock and the real clock. */
+    struct kp_overhead_record record = {start, end > start ? end - start : 0, thread,
+                                        KP_OVERHEAD_PROBE};
+    kp_journal_add(KP_RECORD_OVERHEAD, &record, 1);
+    errno = error;
 }
 
 uint32_t kp_journal_recall(uint64_t key)

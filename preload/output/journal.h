@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "preload/base/hot.h"
 #include "trace/writer.h"
 
 uint32_t kp_journal_string(const char *text);
@@ -19,6 +20,12 @@ void kp_journal_count_drops(uint64_t count);
 
 void kp_journal_property(const char *key, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* Says it, and keeps it in the trace as a warning of that kind. */
+void kp_warn(const char *kind, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Charges the time since `start` to kprobe, so that it is not taken for the program's. */
+KP_SLOW void kp_record_own_time(uint64_t start);
 
 /* A cache that all threads share, for ids that are costly to work out again. */
 uint32_t kp_journal_recall(uint64_t key);

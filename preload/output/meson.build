@@ -1,4 +1,5 @@
 preload_sources += files(
+  'job.c',
   'journal.c',
   'output.c',
   'spool.c',

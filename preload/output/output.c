@@ -1,14 +1,14 @@
 #include "preload/output/output.h"
 
+#include "preload/base/clock.h"
+#include "preload/base/local.h"
 #include "preload/base/message.h"
 #include "preload/base/settings.h"
 #include "preload/base/worker.h"
-#include "preload/core/recorder.h"
-#include "preload/core/session.h"
-#include "preload/core/thread.h"
 #include "preload/output/spool.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     ROUND_NS = 50 * 1000 * 1000,
@@ -19,6 +19,7 @@ enum {
 };
 
 static struct kp_writer writer;
+static kp_drain *drain;
 static uint64_t launches;
 static _Atomic uint64_t rounds, close_at;
 
@@ -59,7 +60,7 @@ static void encode_round(bool last)
     turn_taken = turn_due;
     if (finishes ? !is_new_turn : kp_spool_is_full())
         return;
-    launches += kp_threads_drain(&writer);
+    launches += drain(&writer);
     rounds++;
 
     uint64_t now = kp_clock(CLOCK_MONOTONIC_COARSE);
@@ -80,8 +81,9 @@ static void encode_round(bool last)
 static struct kp_worker worker = {
     .name = "kprobe-encode", .period_ns = ROUND_NS, .round = encode_round};
 
-bool kp_output_start(void)
+bool kp_output_start(kp_drain *source)
 {
+    drain = source;
     kp_writer_init(&writer, kp_spool_sink, &writer, 0);
     return !writer.error && kp_spool_start() && kp_worker_start(&worker);
 }

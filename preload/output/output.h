@@ -1,9 +1,14 @@
 /* The thread that encodes and compresses the trace while the program runs. */
 #pragma once
 
+#include "trace/writer.h"
+
 #include <stdbool.h>
 
-bool kp_output_start(void);
+/* Writes all the records that there are. Returns how many launch kernels or graphs. */
+typedef uint64_t kp_drain(struct kp_writer *writer);
+
+bool kp_output_start(kp_drain *source);
 void kp_output_wake(void);
 
 /* For a thread that has run out of room. Waits until the encoder, which is short of processor time,

@@ -1,8 +1,8 @@
 #include "preload/output/spool.h"
 
+#include "preload/base/local.h"
 #include "preload/base/message.h"
 #include "preload/base/worker.h"
-#include "preload/core/session.h"
 #include "preload/output/trace_file.h"
 
 #include <errno.h>

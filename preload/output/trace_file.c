@@ -1,7 +1,7 @@
 #include "preload/output/trace_file.h"
 
 #include "preload/base/settings.h"
-#include "preload/core/job.h"
+#include "preload/output/job.h"
 #include "trace/directories.h"
 #include "trace/writer.h"
 

@@ -1,4 +1,5 @@
 preload_sources += files(
+  'modules.c',
   'native_stack.c',
   'origin.c',
   'runtime.c',

@@ -1,10 +1,10 @@
 #include "preload/stacks/native_stack.h"
 
+#include "preload/base/clock.h"
 #include "preload/base/hot.h"
 #include "preload/base/id_cache.h"
-#include "preload/base/modules.h"
-#include "preload/core/recorder.h"
 #include "preload/output/journal.h"
+#include "preload/stacks/modules.h"
 #include "preload/stacks/runtime.h"
 
 #include <unwind.h>

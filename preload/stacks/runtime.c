@@ -1,6 +1,6 @@
 #include "preload/stacks/runtime.h"
 
-#include "preload/core/recorder.h"
+#include "preload/base/clock.h"
 #include "preload/output/journal.h"
 
 #include <errno.h>

@@ -6,13 +6,13 @@
 #include <string.h>
 
 /* For memory that may be freed at any time. It fails where a plain read would fault. */
-struct kp_reader {
-    bool (*copy)(struct kp_reader *reader, void *out, uintptr_t address, size_t size);
+struct kp_memory_reader {
+    bool (*copy)(struct kp_memory_reader *reader, void *out, uintptr_t address, size_t size);
 };
 
 struct kp_walk {
-    struct kp_reader *reader;       /* NULL if a thread reads its own frames, which hold still */
-    struct kp_evidence *next, *end; /* the list being made, which is given up by clearing `next` */
+    struct kp_memory_reader *reader; /* NULL if a thread reads its own frames, which hold still */
+    struct kp_evidence *next, *end;  /* the list being made, which is given up by clearing `next` */
     bool failed;
 };
 

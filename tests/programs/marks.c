@@ -1,5 +1,5 @@
 /* NVTX ranges for scripts. */
-#include "preload/cuda/calls.h"
+#include "preload/base/symbols.h"
 
 #include <nvtx3/nvToolsExt.h>
 

@@ -246,3 +246,11 @@ def test_thread_sanitizer_in_the_program_has_nothing_to_say(tmp_path):
     run(build, input=source, cwd=tmp_path)
     recording = record(["setarch", "-R", "./program"], tmp_path, "host", virtual=False)
     assert recording.stderr.count("\n") == 1 and recording.report()["complete"]
+
+
+@pytest.mark.parametrize("ending", ["_exit(0)", "execl(b'/bin/true', b'true', None)"])
+def test_ending_through_a_function_looked_up_in_libc_itself(tmp_path, ending):
+    body = (
+        f"init(); k = kernel('k')\nfor _ in range(50): launch(k)\nctypes.CDLL('libc.so.6').{ending}"
+    )
+    assert whole_counts(record_script(tmp_path, body).report())[0] == 50

@@ -12,6 +12,16 @@ MOST_FILES = 30
 # by the path from the root.
 LAYERS = {
     "trace": [],
+    "preload/base": ["trace"],
+    "preload/output": ["preload/base"],
+    "preload/stacks": ["preload/output"],
+    "preload/core": ["preload/stacks"],
+    "preload/interpose": ["preload/core"],
+    "preload/cuda": ["preload/interpose"],
+    "preload/opencl": ["preload/interpose"],
+    "preload/labels": ["preload/interpose"],
+    "cupti": ["preload/cuda"],
+    "preload": ["preload/core"],  # the list of back ends
     "analyzer/util": [],
     "analyzer/model": ["analyzer/util", "trace"],
     "analyzer/load": ["analyzer/model"],
@@ -21,14 +31,15 @@ LAYERS = {
     "analyzer/cmd": ["analyzer/render"],
 }
 # Every file in these is in a layer, and no folder holds too many.
-TREES = ["trace", "analyzer"]
-# No two files in these define a shared type of the same name.
-LINKED_TREES = [*TREES, "preload", "cupti"]
+TREES = ["trace", "analyzer", "preload", "cupti"]
 
-FRAMEWORKS = r"taichi|cupy|numba|torch|aten::|at::native|triton|jax|xla|julia|cuda[._]jl|pyopencl"
+FRAMEWORKS = (
+    r"taichi|cupy|numba|torch(?!run)|aten::|at::native|triton|jax|xla|julia|cuda[._]jl|pyopencl"
+)
 FRAMEWORKS += r"|transformers"
 MAY_NAME_FRAMEWORKS = (
     "analyzer/frameworks/",
+    "preload/labels/",
     "analyzer/cmd/reference/catalog.c",  # the twins
     "analyzer/load/import/pytorch.",  # a trace format is named after its framework
     "analyzer/load/import/import.c",
@@ -88,7 +99,7 @@ def test_frameworks_are_named_only_in_their_own_files(tree):
 
 def test_a_shared_type_is_defined_once():
     places = defaultdict(list)
-    for path, code in sources(LINKED_TREES):
+    for path, code in sources(TREES):
         for name in re.findall(r"\b(?:struct|enum|union) (kp_\w+) \{", code):
             places[name].append(path)
     assert not {name: paths for name, paths in places.items() if len(paths) > 1}

@@ -1,5 +1,5 @@
 /* One export for each row of the table, and both forms of cuGetProcAddress. */
-#include "preload/core/call_macros.h"
+#include "preload/cuda/call_ids.h"
 #include "tests/standin/device.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "preload/base/tick_clock.h"
+#include "preload/core/tick_clock.h"
 #include "tests/unit/unit.h"
 
 /* A processor at 2.5 GHz, on which reading the real clock takes 100 ticks. */

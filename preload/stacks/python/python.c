@@ -1,10 +1,9 @@
 #include "preload/stacks/python/python.h"
 
 #include "preload/base/hot.h"
-#include "preload/base/message.h"
-#include "preload/base/modules.h"
-#include "preload/cuda/driver.h"
+#include "preload/base/symbols.h"
 #include "preload/output/journal.h"
+#include "preload/stacks/modules.h"
 #include "preload/stacks/python/tables.h"
 
 #include <dlfcn.h>

@@ -1,9 +1,13 @@
 /* A thread's recent launches, each with the ids that it was given. Most launches repeat one. */
 #pragma once
 
-#include "preload/cuda/launch.h"
+#include "preload/base/hot.h"
+
+#include <stdbool.h>
+#include <stdint.h>
 
 enum {
+    KP_LAUNCH_SIZES = 7, /* grid, block and shared bytes */
     KP_KNOWN_LAUNCHES = 1 << 10
 };
 

@@ -1,4 +1,4 @@
-#include "preload/base/modules.h"
+#include "preload/stacks/modules.h"
 
 #include "preload/base/id_cache.h"
 #include "preload/output/journal.h"

@@ -1,6 +1,5 @@
-#include "preload/base/call_clock.h"
-
-#include "preload/cuda/driver.h"
+#include "preload/base/symbols.h"
+#include "preload/core/call_clock.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

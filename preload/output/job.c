@@ -1,4 +1,4 @@
-#include "preload/core/job.h"
+#include "preload/output/job.h"
 
 #include "preload/output/journal.h"
 #include "trace/secrets.h"

@@ -1,0 +1,4 @@
+#include "preload/base/local.h"
+
+__thread struct kp_local kp_local;
+KP_HOT_DATA _Atomic enum kp_session_state kp_session_state;
