@@ -145,8 +145,9 @@ struct kp_function_record {
 
 struct kp_module_record {
     uint32_t path;
-    uint32_t build_id; /* string of hex digits */
-    uint64_t modified; /* the file's mtime in seconds: identifies one that has no build id */
+    uint32_t build_id;    /* string of hex digits */
+    uint64_t modified;    /* the file's mtime in seconds: identifies one that has no build id */
+    uint32_t nanoseconds; /* the rest of that time */
 };
 
 /* A stack is named by its innermost frame. */

@@ -11,7 +11,8 @@ const struct kp_schema kp_schemas[KP_RECORD_KINDS] = {
     [KP_RECORD_FUNCTION] = {sizeof(struct kp_function_record), {
         COLUMN(function, name), COLUMN(function, category), COLUMN(function, api)}},
     [KP_RECORD_MODULE] = {sizeof(struct kp_module_record), {
-        COLUMN(module, path), COLUMN(module, build_id), COLUMN(module, modified)}},
+        COLUMN(module, path), COLUMN(module, build_id), COLUMN(module, modified),
+        COLUMN(module, nanoseconds)}},
     [KP_RECORD_FRAME] = {sizeof(struct kp_frame_record), {
         COLUMN(frame, caller), COLUMN(frame, module), COLUMN(frame, address), COLUMN(frame, file),
         COLUMN(frame, function), COLUMN(frame, line), COLUMN(frame, language)}},

@@ -220,9 +220,9 @@ static void add_record(struct kp_loader *loader, enum kp_record_kind kind, const
         add_function(loader, record);
         break;
     case KP_RECORD_MODULE:
-        KP_PUSH(timeline->modules,
-                (struct kp_module){string_or_empty(loader, module->path),
-                                   string_or_empty(loader, module->build_id), module->modified});
+        KP_PUSH(timeline->modules, (struct kp_module){string_or_empty(loader, module->path),
+                                                      string_or_empty(loader, module->build_id),
+                                                      module->modified, module->nanoseconds});
         break;
     case KP_RECORD_FRAME:
         add_frame(loader, record);

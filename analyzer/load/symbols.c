@@ -9,6 +9,24 @@
 
 static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo};
 
+/* A place in one module's code. Any number of frames may share it. */
+struct place {
+    Dwarf_Addr address;
+    const char *symbol; /* libdw's */
+    GElf_Sym entry;
+    Dwarf_Die *unit;
+    Dwarf_Addr bias; /* of the unit's addresses */
+    uint32_t first_position, position_count;
+};
+
+/* In order of address, so that one pass over a module's symbols or units serves them all. */
+typedef KP_ARRAY(struct place) place_list;
+
+struct unresolved {
+    uint32_t module, frame;
+    Dwarf_Addr address;
+};
+
 static bool has_build_id(Dwfl_Module *elf, const char *wanted)
 {
     const unsigned char *bytes;
@@ -25,6 +43,12 @@ static bool has_build_id(Dwfl_Module *elf, const char *wanted)
     return true;
 }
 
+static bool has_same_time(const struct stat *status, const struct kp_module *module)
+{
+    return (uint64_t)status->st_mtim.tv_sec == module->modified &&
+           (!module->nanoseconds || status->st_mtim.tv_nsec == module->nanoseconds);
+}
+
 /* The path comes from the trace, so it may name a pipe or a device. */
 static Dwfl_Module *open_module(Dwfl *session, const struct kp_module *module)
 {
@@ -34,17 +58,76 @@ static Dwfl_Module *open_module(Dwfl *session, const struct kp_module *module)
     Dwfl_Module *elf = dwfl_report_elf(session, module->path, module->path, -1, 0, true);
     dwfl_report_end(session, NULL, NULL);
     bool same = elf && (*module->build_id ? has_build_id(elf, module->build_id)
-                                          : (uint64_t)status.st_mtime == module->modified);
+                                          : has_same_time(&status, module));
     return same ? elf : NULL;
 }
 
-/* By search, since clang writes no address index. */
-static Dwarf_Die *unit_at(Dwfl_Module *elf, Dwarf_Addr address, Dwarf_Addr *bias)
+static struct place *first_from(const place_list *places, Dwarf_Addr address)
 {
-    Dwarf_Die *unit = NULL;
-    while ((unit = dwfl_module_nextcu(elf, unit, bias)) && dwarf_haspc(unit, address - *bias) <= 0)
-        continue;
-    return unit;
+    size_t low = 0, high = places->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (places->items[middle].address < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return places->items + low;
+}
+
+#define EACH_PLACE_IN(place, places, start, end)             \
+    for (struct place * (place) = first_from(places, start); \
+         (place) < (places)->items + (places)->count && (place)->address < (end); (place)++)
+
+static int visibility(const GElf_Sym *entry)
+{
+    int binding = GELF_ST_BIND(entry->st_info);
+    return binding == STB_GLOBAL ? 2 : binding == STB_WEAK;
+}
+
+/* The innermost symbol wins. Of aliases, `read` is better known than `__libc_read`. */
+static bool is_better(const char *name, const GElf_Sym *entry, const struct place *place)
+{
+    if (!place->symbol || entry->st_value != place->entry.st_value)
+        return !place->symbol || entry->st_value > place->entry.st_value;
+    size_t marks = strspn(name, "_"), others = strspn(place->symbol, "_");
+    return marks != others ? marks < others : visibility(entry) > visibility(&place->entry);
+}
+
+/* libdw's own look-up reads the whole table for each address. With only dynamic symbols, most code
+ * lies in none, and must not take the name of the one before it. */
+static void find_symbols(Dwfl_Module *elf, const place_list *places)
+{
+    for (int i = 1, count = dwfl_module_getsymtab(elf); i < count; i++) {
+        GElf_Sym entry;
+        GElf_Addr start;
+        GElf_Word section;
+        const char *name = dwfl_module_getsym_info(elf, i, &entry, &start, &section, NULL, NULL);
+        if (!name || section == SHN_UNDEF || GELF_ST_TYPE(entry.st_info) == STT_TLS)
+            continue;
+        EACH_PLACE_IN (place, places, start, start + entry.st_size)
+            if (*name && is_better(name, &entry, place)) {
+                place->symbol = name;
+                place->entry = entry;
+            }
+    }
+}
+
+/* From the units' own ranges, since clang writes no address index. */
+static void find_units(Dwfl_Module *elf, const place_list *places)
+{
+    Dwarf_Addr bias, base, start, end;
+    for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(elf, unit, &bias));)
+        for (ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;) {
+            /* The linker moves the ranges of functions that it has discarded to 0. */
+            if (!start)
+                continue;
+            EACH_PLACE_IN (place, places, start + bias, end + bias)
+                if (!place->unit) {
+                    place->unit = unit;
+                    place->bias = bias;
+                }
+        }
 }
 
 static const char *source_path(struct kp_timeline *timeline, Dwarf_Die *unit, const char *file)
@@ -96,48 +179,68 @@ static void add_inlined(struct kp_timeline *timeline, Dwarf_Die *unit, Dwarf_Add
     free(innermost);
 }
 
-static void resolve_frame(struct kp_timeline *timeline, Dwfl_Module *elf, struct kp_frame *frame)
+static void add_positions(struct kp_timeline *timeline, struct place *place)
 {
-    Dwarf_Addr address = frame->address - 1, bias; /* inside the call, not after it */
-    GElf_Off offset;
-    GElf_Sym symbol;
-    const char *name = dwfl_module_addrinfo(elf, address, &offset, &symbol, NULL, NULL, NULL);
-    struct kp_position position = {
-        .function = name && offset < symbol.st_size ? kp_intern(timeline, name) : 0};
+    KP_SCRATCH(scratch);
+    struct kp_position position = {0};
+    if (place->symbol) /* less its version */
+        position.function = kp_intern(
+            timeline, kp_format(&scratch, "%.*s", (int)strcspn(place->symbol, "@"), place->symbol));
 
-    frame->first_position = (uint32_t)timeline->positions.count;
-    Dwarf_Die *unit = unit_at(elf, address, &bias);
-    Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
+    place->first_position = (uint32_t)timeline->positions.count;
+    Dwarf_Addr address = place->address - place->bias;
+    Dwarf_Line *row = place->unit ? dwarf_getsrc_die(place->unit, address) : NULL;
     int line;
     if (row && dwarf_lineno(row, &line) == 0) {
-        position.file = source_path(timeline, unit, dwarf_linesrc(row, NULL, NULL));
+        position.file = source_path(timeline, place->unit, dwarf_linesrc(row, NULL, NULL));
         position.line = (uint32_t)line;
-        add_inlined(timeline, unit, address - bias, &position);
+        add_inlined(timeline, place->unit, address, &position);
     }
     KP_PUSH(timeline->positions, position);
-    frame->position_count = (uint32_t)timeline->positions.count - frame->first_position;
+    place->position_count = (uint32_t)timeline->positions.count - place->first_position;
 }
 
-static void resolve_module(struct kp_timeline *timeline, uint32_t index)
+static void resolve_frames(struct kp_timeline *timeline, Dwfl_Module *elf, bool with_lines,
+                           const struct unresolved *first, const struct unresolved *end)
 {
-    const struct kp_module *module = &timeline->modules.items[index];
-    Dwfl *session = NULL;
-    Dwfl_Module *elf = NULL;
-    KP_EACH (frame, timeline->frames) {
-        if (frame->module != index || frame->position_count)
-            continue;
-        if (!session)
-            elf = open_module(session = kp_checked(dwfl_begin(&callbacks)), module);
-        if (!elf) {
-            kp_add_warning(timeline, "no-symbols",
-                           "%s is missing or has changed, so its lines are unknown; `kprobe run` "
-                           "stores them in the trace",
-                           module->path);
-            break;
+    KP_SCRATCH(scratch);
+    place_list places = {0};
+    for (const struct unresolved *each = first; each < end; each++)
+        if (each == first || each->address != each[-1].address)
+            KP_PUSH_IN(&scratch, places, (struct place){.address = each->address});
+    find_symbols(elf, &places);
+    if (with_lines)
+        find_units(elf, &places);
+    KP_EACH (place, places) {
+        add_positions(timeline, place);
+        for (; first < end && first->address == place->address; first++) {
+            timeline->frames.items[first->frame].first_position = place->first_position;
+            timeline->frames.items[first->frame].position_count = place->position_count;
         }
-        resolve_frame(timeline, elf, frame);
     }
+}
+
+static void resolve_module(struct kp_timeline *timeline, bool with_lines,
+                           const struct unresolved *first, const struct unresolved *end)
+{
+    const struct kp_module *module = &timeline->modules.items[first->module];
+    Dwfl *session = kp_checked(dwfl_begin(&callbacks));
+    Dwfl_Module *elf = open_module(session, module);
+    if (elf)
+        resolve_frames(timeline, elf, with_lines, first, end);
+    else if (with_lines)
+        kp_add_warning(timeline, "no-symbols",
+                       "%s is missing or has changed, so its lines are unknown; `kprobe run` "
+                       "stores them in the trace",
+                       module->path);
     dwfl_end(session);
+}
+
+static int by_address(const void *left, const void *right)
+{
+    const struct unresolved *a = left, *b = right;
+    return a->module != b->module ? KP_ORDER(a->module, b->module)
+                                  : KP_ORDER(a->address, b->address);
 }
 
 /* Or libdw would send the trace's build ids to a server. */
@@ -146,11 +249,22 @@ static void forbid_downloads(void)
     unsetenv("DEBUGINFOD_URLS");
 }
 
-void kp_resolve_symbols(struct kp_timeline *timeline, const bool *wanted)
+void kp_resolve_symbols(struct kp_timeline *timeline, const bool *with_lines)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, forbid_downloads);
-    for (uint32_t index = 1; index < timeline->modules.count; index++)
-        if (wanted[index])
-            resolve_module(timeline, index);
+    KP_SCRATCH(scratch);
+    KP_ARRAY(struct unresolved) frames = {0};
+    for (uint32_t i = 1; i < timeline->frames.count; i++) {
+        const struct kp_frame *frame = &timeline->frames.items[i];
+        if (frame->module && !frame->position_count) /* inside the call, not after it */
+            KP_PUSH_IN(&scratch, frames, (struct unresolved){frame->module, i, frame->address - 1});
+    }
+    KP_SORT(frames, by_address);
+    for (size_t first = 0, end = 0; first < frames.count; first = end) {
+        uint32_t module = frames.items[first].module;
+        while (end < frames.count && frames.items[end].module == module)
+            end++;
+        resolve_module(timeline, with_lines[module], frames.items + first, frames.items + end);
+    }
 }

@@ -3,6 +3,7 @@
 
 #include "analyzer/model/timeline.h"
 
-/* Gives positions to the frames that lack them, in the modules that are `wanted`. A file
- * that is missing or has been rebuilt is left unresolved, with a warning. */
-void kp_resolve_symbols(struct kp_timeline *timeline, const bool *wanted);
+/* Gives positions to the frames that lack them; frames at one address share theirs. Modules that
+ * are not `with_lines` get functions alone, which is quick however large they are. A file that is
+ * missing or has been rebuilt is left unresolved, with a warning if its lines were wanted. */
+void kp_resolve_symbols(struct kp_timeline *timeline, const bool *with_lines);

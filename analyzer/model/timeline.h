@@ -82,6 +82,7 @@ struct kp_function {
 struct kp_module {
     const char *path, *build_id;
     uint64_t modified;
+    uint32_t nanoseconds; /* of `modified`; 0 if unknown */
 };
 
 struct kp_position {
