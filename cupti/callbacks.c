@@ -8,7 +8,7 @@
 #include "preload/core/recorder.h"
 #include "preload/core/session.h"
 #include "preload/cuda/driver.h"
-#include "preload/stacks/native_stack.h"
+#include "preload/stacks/native/stack.h"
 
 #include <errno.h>
 

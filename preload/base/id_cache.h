@@ -14,7 +14,6 @@
 
 /* Hash seeds, which let different kinds of key share a cache. */
 enum kp_key_kind {
-    KP_KEY_MODULE = 0x100,
     KP_KEY_KERNEL = 0x200,
     KP_KEY_SHAPE = 0x300,
     KP_KEY_STREAM = 0x400,

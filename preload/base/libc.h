@@ -1,4 +1,4 @@
-/* The functions of libc that this library stands in front of, so as to see a process end. */
+/* The functions of libc that this library stands in front of, to see a process or module end. */
 #pragma once
 
 #include "preload/base/symbols.h"
@@ -6,7 +6,8 @@
 // clang-format off
 #define KP_LIBC_FUNCTIONS(F) \
     F(_exit) F(_Exit) F(execl) F(execle) F(execlp) F(execv) F(execve) F(execveat) F(execvp) \
-    F(execvpe) F(fexecve) F(kill) F(killpg) F(sigaction) F(signal) F(sigset) F(sysv_signal)
+    F(execvpe) F(fexecve) F(kill) F(killpg) F(sigaction) F(signal) F(sigset) F(sysv_signal) \
+    F(dlclose)
 // clang-format on
 
 enum kp_libc_function {

@@ -3,4 +3,5 @@ preload_sources += files(
   'exits.c',
   'libc_hooks.c',
   'lookup.c',
+  'unloads.c',
 )

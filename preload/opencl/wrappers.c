@@ -3,7 +3,7 @@
 #include "preload/core/call_macros.h"
 #include "preload/opencl/intercept.h"
 #include "preload/opencl/loader.h"
-#include "preload/stacks/native_stack.h"
+#include "preload/stacks/native/stack.h"
 
 #define KP_PARAMETERS_12 KP_PARAMETERS_11, uint64_t a11
 #define KP_PARAMETERS_13 KP_PARAMETERS_12, uint64_t a12

@@ -1,7 +1,7 @@
 preload_sources += files(
   'modules.c',
-  'native_stack.c',
   'origin.c',
   'runtime.c',
 )
+subdir('native')
 subdir('python')

@@ -1,7 +1,7 @@
 #include "preload/stacks/origin.h"
 
 enum {
-    MOST_EVIDENCE = KP_NATIVE_DEPTH + KP_STACK_EVIDENCE
+    MOST_EVIDENCE = KP_NATIVE_EVIDENCE + KP_STACK_EVIDENCE
 };
 
 static uint32_t size_in_words(uint32_t count)
@@ -17,18 +17,18 @@ static struct kp_origin *origin_at(struct kp_origins *origins, uint32_t offset)
 static void read_stacks(struct kp_origins *origins, struct kp_id_cache *cache,
                         const uintptr_t *innermost, struct kp_origin *origin)
 {
-    const struct kp_native_stack *native = kp_native_stack(&origins->native_stacks, innermost);
-    memcpy(origin->evidence, native->frames, native->depth * sizeof *native->frames);
+    struct kp_native_stack native =
+        kp_native_stack(&origins->native_stacks, innermost, origin->evidence);
     struct kp_interpreted_stack interpreted = {0};
     if (kp_has_interpreter())
         interpreted =
-            kp_interpreted_stack(&origins->thread_state, cache, origin->evidence + native->depth);
+            kp_interpreted_stack(&origins->thread_state, cache, origin->evidence + native.count);
     *origin = (struct kp_origin){
-        .key = kp_hash(kp_hash(interpreted.count ? interpreted.key : 0, native->id),
+        .key = kp_hash(kp_hash(interpreted.count ? interpreted.key : 0, native.id),
                        (uintptr_t)innermost),
-        .native_stack = native->id,
+        .native_stack = native.id,
         .interpreted_stack = interpreted.id,
-        .count = native->depth + interpreted.count,
+        .count = native.count + interpreted.count,
         .needs_walk = kp_has_interpreter() && !interpreted.count,
     };
     origin->evidence[origin->count] = kp_evidence_end(origin->evidence);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "preload/stacks/native_stack.h"
+#include "preload/stacks/native/stack.h"
 #include "preload/stacks/runtime.h"
 
 enum {

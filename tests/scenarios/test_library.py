@@ -42,7 +42,7 @@ def test_imports_only_glibc():
 
 def test_exports_only_its_hooks():
     hooks = {*table(), "cuGetProcAddress", "cuGetProcAddress_v2", "dlsym", "InitializeInjection"}
-    hooks |= {"_exit", "_Exit", "kill", "killpg", "fexecve"}
+    hooks |= {"_exit", "_Exit", "kill", "killpg", "fexecve", "dlclose"}
     hooks |= {"exec" + form for form in ["l", "lp", "le", "v", "vp", "ve", "vpe", "veat"]}
     hooks |= {
         "sigaction",

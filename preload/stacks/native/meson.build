@@ -1,0 +1,4 @@
+preload_sources += files(
+  'stack.c',
+  'trail.c',
+)
