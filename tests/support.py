@@ -69,6 +69,7 @@ def check_ledger(process):
     ledger = process["ledger_ns"]
     accounted = sum(ledger.values()) - ledger["probe"]
     assert min(ledger.values()) >= 0 and accounted > 0
+    assert sum(row["ns"] for row in process["program"]) == ledger["program"]
     if process["window_busy_ns"] is not None:
         assert ledger["kernel"] <= process["window_busy_ns"]
         assert all(device["window_busy_ns"] <= accounted for device in process["devices"])

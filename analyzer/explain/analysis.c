@@ -87,7 +87,7 @@ struct counter {
 
 static const uint8_t *place_calls(struct kp_analysis *analysis, struct kp_pool *pool)
 {
-    kp_find_sites(&analysis->sites, analysis->timeline);
+    kp_find_sites(&analysis->sites, &analysis->stacks);
     return kp_find_scalars(analysis->timeline, &analysis->sites, pool);
 }
 
@@ -133,6 +133,9 @@ bool kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline,
     analysis->command = join_command(timeline, false, pool);
     analysis->brief_command = join_command(timeline, true, pool);
 
+    kp_stacks_init(&analysis->stacks, timeline);
+    kp_add_site(&analysis->sites, (struct kp_site){0});
+    struct kp_gaps gaps = {&analysis->stacks, &analysis->sites};
     struct counter counter = {analysis, kp_start_adding(timeline, &analysis->sites),
                               .tabulator = kp_start_tabulating(timeline, &analysis->sites)};
     kp_visit_parts(timeline, choice->range, choice->sparing, count_part, &counter);
@@ -143,8 +146,8 @@ bool kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline,
     kp_finish_adding(counter.adder, &analysis->totals, &untimed, pool);
     warn_of_gaps(analysis);
 
-    const struct kp_census census = {&analysis->sites, analysis->roles, &analysis->totals,
-                                     &counter.interruptions, &counter.paces};
+    const struct kp_census census = {&analysis->sites,       analysis->roles, &analysis->totals,
+                                     &counter.interruptions, &counter.paces,  &gaps};
     bool found = kp_explain(&analysis->explanation, timeline, &census, choice, pool);
     kp_interruptions_deinit(&counter.interruptions);
     free(counter.paces.all.items);
@@ -155,5 +158,6 @@ bool kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline,
 void kp_analysis_deinit(struct kp_analysis *analysis)
 {
     kp_sites_deinit(&analysis->sites);
+    kp_stacks_deinit(&analysis->stacks);
     kp_pool_deinit(&analysis->pool);
 }

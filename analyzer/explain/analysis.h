@@ -11,6 +11,7 @@ struct kp_analysis {
     const char *brief_command;                 /* with absolute paths cut to their last part */
     int64_t pid, rank, local_rank, world_size; /* or KP_UNKNOWN */
     struct kp_sites sites;
+    struct kp_stacks stacks;
     const uint8_t *roles;
     struct kp_totals totals;
     kp_kernels kernels, graphs;

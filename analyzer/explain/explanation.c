@@ -124,6 +124,7 @@ static void account(struct kp_explanation *explanation, const struct kp_graph *g
             kp_median_step(window, untraced.steps, explanation->probe.resting_factor);
     kp_write_ledger(&explanation->ledger, &untraced, window, census->sites, census->roles,
                     &explanation->costs, pool);
+    kp_split_path(&explanation->program, &explanation->ledger, census->gaps, pool);
     explanation->shares = kp_shares_of(&explanation->ledger, window);
     explanation->verdict = kp_judge(&explanation->ledger, window);
 }

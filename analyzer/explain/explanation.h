@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/explain/host/paces.h"
+#include "analyzer/explain/host/program.h"
 #include "analyzer/explain/probe/probe.h"
 #include "analyzer/explain/rules/findings.h"
 
@@ -14,6 +15,7 @@ struct kp_explanation {
     struct kp_probe probe;
     struct kp_window window;
     struct kp_ledger ledger;
+    struct kp_program program;
     struct kp_shares shares;
     int64_t busy_ns;         /* in the window, the device running anything */
     int64_t *busy_by_device; /* as the timeline lists them; NULL if `busy_ns` is unknown */
@@ -29,6 +31,7 @@ struct kp_census {
     const struct kp_totals *totals;
     const struct kp_interruptions *interruptions;
     const struct kp_paces *paces;
+    struct kp_gaps *gaps;
 };
 
 /* Returns false if the chosen range is not in the trace. Adds its doubts to the warnings. */

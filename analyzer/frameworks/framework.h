@@ -46,8 +46,10 @@ struct kp_accessor {
 /* Names and paths are parts of them, as kp_contains_any takes them. Lists end with a zeroed entry.
  */
 struct kp_framework {
-    const char *name; /* as a trace's "framework" property gives it */
+    const char *name;    /* as a trace's "framework" property gives it */
+    const char *package; /* as users import it, if not all of its paths show that */
     const char *const *paths;
+    bool (*generated)(const char *file); /* whether it wrote this Python file */
     const char *core; /* the part of a native module's path that follows the framework's root */
     enum kp_api api;  /* whose calls are its own, unless their stacks show another framework */
     const char *const *kernels; /* they give it away in another profiler's trace */

@@ -4,9 +4,29 @@
 
 #include <string.h>
 
+static const char python_package[] = "python", generated_package[] = "generated";
+
+/* multiprocessing starts its workers with -c too. */
+static bool runs_string(const struct kp_timeline *timeline)
+{
+    KP_EACH (property, timeline->properties)
+        if (strcmp(property->value, "--multiprocessing-fork") == 0)
+            return false;
+    KP_EACH (frame, timeline->frames) {
+        const struct kp_position *position = frame->position_count && !frame->caller
+                                                 ? &timeline->positions.items[frame->first_position]
+                                                 : NULL;
+        if (position && position->file && position->function &&
+            strcmp(position->file, "<string>") == 0 && strcmp(position->function, "<module>") == 0)
+            return true;
+    }
+    return false;
+}
+
 void kp_ownership_init(struct kp_ownership *ownership, const struct kp_timeline *timeline)
 {
-    *ownership = (struct kp_ownership){0};
+    *ownership = (struct kp_ownership){.runs_string = runs_string(timeline),
+                                       .traced = kp_framework_of_trace(timeline)};
     KP_EACH (module, timeline->modules)
         for (int i = 0; i < KP_FRAMEWORK_COUNT; i++) {
             const char *core = kp_frameworks[i]->core;
@@ -23,6 +43,7 @@ const struct kp_framework *kp_framework_of(const struct kp_ownership *ownership,
     for (int i = 0; i < KP_FRAMEWORK_COUNT; i++) {
         size_t root = ownership->roots[i].size;
         if (kp_contains_any(path, kp_frameworks[i]->paths) ||
+            (kp_frameworks[i]->generated && kp_frameworks[i]->generated(path)) ||
             (root && strncmp(path, ownership->roots[i].path, root) == 0))
             return kp_frameworks[i];
     }
@@ -58,25 +79,60 @@ bool *kp_find_own_modules(const struct kp_timeline *timeline, struct kp_pool *po
 enum kp_owner kp_python_owner(const struct kp_ownership *ownership, const char *file)
 {
     /* The PyTorch profiler gives paths relative to sys.path. */
-    static const char *const support[] = {"^<frozen ",
-                                          "-packages/numpy/",
-                                          "-packages/cuda/",
-                                          "-packages/pycuda/",
-                                          "^numpy/",
-                                          "^contextlib.py",
-                                          "^functools.py",
-                                          "^threading.py",
-                                          "^runpy.py",
-                                          "^copy.py",
-                                          NULL};
-    if (kp_framework_of(ownership, file) || kp_contains_any(file, support))
+    static const char *const support[] = {
+        "-packages/numpy/", "-packages/cuda/", "-packages/pycuda/", "^numpy/",  "^contextlib.py",
+        "^functools.py",    "^threading.py",   "^runpy.py",         "^copy.py", NULL};
+    static const char *const typed[] = {"^<stdin",    "^<python-input", "^<ipython-input",
+                                        "^<console>", "^<cell",         NULL};
+    if (*file == '<')
+        return kp_contains_any(file, typed)                              ? KP_OWNER_USER
+               : ownership->runs_string && strcmp(file, "<string>") == 0 ? KP_OWNER_ANONYMOUS
+                                                                         : KP_OWNER_GENERATED;
+    const struct kp_framework *framework = kp_framework_of(ownership, file);
+    if (framework && framework->generated && framework->generated(file))
+        return KP_OWNER_GENERATED;
+    if (framework || kp_contains_any(file, support))
         return KP_OWNER_SYSTEM;
     if (strstr(file, "-packages/"))
         return KP_OWNER_PACKAGE;
     if (strstr(file, "/lib/python3") || strstr(file, "/lib64/python3"))
         return KP_OWNER_SYSTEM;
-    return *file == '<' && !kp_has_prefix(file, "<ipython-input") ? KP_OWNER_ANONYMOUS
-                                                                  : KP_OWNER_USER;
+    return KP_OWNER_USER;
+}
+
+bool kp_is_interpreter(const char *path)
+{
+    return kp_contains_any(basename(path), KP_PARTS("^python", "^libpython"));
+}
+
+const char *kp_package_of(const struct kp_ownership *ownership, const char *path, bool native,
+                          struct kp_pool *pool)
+{
+    const struct kp_framework *framework = kp_framework_of(ownership, path);
+    if (framework && framework->package)
+        return framework->package;
+    const char *name = NULL;
+    for (const char *at = path; (at = strstr(at, "-packages/"));)
+        name = at += strlen("-packages/");
+    if (!name && *path == '<')
+        return kp_has_prefix(path, "<frozen ") ? python_package : generated_package;
+    if (!name && !native && *path != '/' && strchr(path, '/'))
+        name = path;
+    if (!name && (!native || strstr(path, "/lib/python3") || kp_is_interpreter(path)))
+        return python_package;
+    name = name ? name : basename(path);
+    return kp_format(pool, "%.*s", (int)strcspn(name, "/."), name);
+}
+
+bool kp_is_standard(const char *package)
+{
+    static const char *const standard[] = {
+        python_package, generated_package, "libc",       "libm",       "libstdc++",
+        "libgcc_s",     "libffi",          "libpthread", "linux-vdso", "[vdso]"};
+    for (size_t i = 0; i < KP_COUNT(standard); i++)
+        if (strcmp(package, standard[i]) == 0)
+            return true;
+    return false;
 }
 
 enum kp_owner kp_native_source_owner(const char *file)

@@ -5,9 +5,10 @@
 
 /* From the least to the most likely to hold the line that the user would change. */
 enum kp_owner {
-    KP_OWNER_SYSTEM,    /* also the GPU frameworks, and code that they generate */
+    KP_OWNER_GENERATED, /* code that no one wrote, and no one can open */
+    KP_OWNER_SYSTEM,    /* also the GPU frameworks */
     KP_OWNER_PACKAGE,   /* any other installed package */
-    KP_OWNER_ANONYMOUS, /* "<string>" and the like: `python -c`, but also generated code */
+    KP_OWNER_ANONYMOUS, /* "<string>" under `python -c`: the user's, unless it was generated */
     KP_OWNER_USER,
 };
 
@@ -17,6 +18,8 @@ struct kp_ownership {
         const char *path;
         size_t size;
     } roots[KP_FRAMEWORK_COUNT];
+    bool runs_string;                  /* the program was given on the command line */
+    const struct kp_framework *traced; /* see kp_framework_of_trace */
 };
 
 void kp_ownership_init(struct kp_ownership *ownership, const struct kp_timeline *timeline);
@@ -24,6 +27,16 @@ void kp_ownership_init(struct kp_ownership *ownership, const struct kp_timeline 
 enum kp_owner kp_module_owner(const struct kp_ownership *ownership, const char *path);
 enum kp_owner kp_python_owner(const struct kp_ownership *ownership, const char *file);
 enum kp_owner kp_native_source_owner(const char *file);
+
+/* Whether the module is Python's executable or its library. */
+bool kp_is_interpreter(const char *path);
+
+/* The name by which users know the library that a file or module of someone else's is part of. */
+const char *kp_package_of(const struct kp_ownership *ownership, const char *path, bool native,
+                          struct kp_pool *pool);
+
+/* Whether that is a language's own library, or generated code that names no maker. */
+bool kp_is_standard(const char *package);
 
 /* For each of the timeline's modules, whether it may be the user's own. */
 bool *kp_find_own_modules(const struct kp_timeline *timeline, struct kp_pool *pool);

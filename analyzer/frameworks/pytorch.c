@@ -1,5 +1,22 @@
 #include "analyzer/frameworks/framework.h"
 
+#include <string.h>
+
+enum {
+    CACHE_KEY_LENGTH = 52
+};
+
+/* Wherever its cache is, Inductor names a file by a hash in base 32, in a folder named after that.
+ */
+static bool is_inductor_code(const char *file)
+{
+    const char *name = basename(file);
+    return strstr(file, "/torchinductor_") ||
+           (name - file >= 3 &&
+            strspn(name, "abcdefghijklmnopqrstuvwxyz234567") == CACHE_KEY_LENGTH &&
+            strcmp(name + CACHE_KEY_LENGTH, ".py") == 0 && strncmp(name - 3, name + 1, 2) == 0);
+}
+
 static const struct kp_tip advice[] = {
     {"scalar-read",
      "Keep it a tensor (torch.where for `if`); call .item() every so many steps." KP_LATE_CAVEAT},
@@ -28,6 +45,8 @@ static const struct kp_tip advice[] = {
 
 const struct kp_framework kp_pytorch_framework = {
     .name = "pytorch",
+    .package = "torch",
+    .generated = is_inductor_code,
     .paths = KP_PARTS("-packages/torch/", "/libtorch_", "/torchinductor_", "^torch/"),
     .core = "lib/libtorch_python",
     .kernels = KP_PARTS("at::native::", "2at6native"),

@@ -75,6 +75,7 @@ static const struct kp_tip advice[] = {
 };
 
 const struct kp_framework kp_taichi_framework = {
+    .package = "taichi",
     .paths = KP_PARTS("-packages/taichi/"),
     .core = "_lib/core/taichi_python",
     .pools_each_launch = true,

@@ -44,6 +44,12 @@ static int compare_dependencies(const void *left, const void *right)
     return KP_ORDER(a->start, b->start);
 }
 
+static int compare_samples(const void *left, const void *right)
+{
+    const struct kp_sample *a = left, *b = right;
+    return a->thread != b->thread ? KP_ORDER(a->thread, b->thread) : KP_ORDER(a->time, b->time);
+}
+
 /* A call that overlaps another thread's switch gets the lower of the two levels. */
 static void assign_levels(struct kp_timeline *timeline)
 {
@@ -181,6 +187,7 @@ void kp_timeline_finish(struct kp_timeline *timeline)
     KP_SORT(timeline->ranges, compare_spans);
     KP_SORT(timeline->switches, compare_switches);
     KP_SORT(timeline->dependencies, compare_dependencies);
+    KP_SORT(timeline->samples, compare_samples);
     KP_EACH (change, timeline->switches)
         timeline->windowed |= change->level == KP_LEVEL_RESTING || change->level == KP_LEVEL_TIMED;
     kp_join_operations(timeline);

@@ -6,6 +6,10 @@
 #define LATEST_TIME ((uint64_t)1 << 60)
 #define LONGEST_DURATION ((uint64_t)1 << 52)
 
+enum {
+    MOST_SAMPLES = 1 << 17 /* half as many still give any share to within half a point */
+};
+
 /* An id that was never defined spoils the file, and meanwhile stands for "none". */
 static uint32_t checked(struct kp_loader *loader, uint64_t id, size_t count)
 {
@@ -203,6 +207,55 @@ static void add_switch(struct kp_loader *loader, const struct kp_switch_record *
                                                            record->detached, record->scheduled});
 }
 
+/* Keeps a lighter sample only by chance, and then gives it the least weight, so that shares of time
+ * stay as they were. */
+static bool survives(struct kp_sample *sample, int64_t least_weight)
+{
+    if (sample->weight >= least_weight)
+        return true;
+    uint64_t chance = kp_mix((uint64_t)sample->time, (uint64_t)least_weight);
+    bool kept = chance % (uint64_t)least_weight < (uint64_t)sample->weight;
+    sample->weight = least_weight;
+    return kept;
+}
+
+static void add_sample(struct kp_loader *loader, const struct kp_sample_record *record)
+{
+    struct kp_timeline *timeline = loader->timeline;
+    timeline->samples_taken++;
+    if (record->state == KP_THREAD_TORN || record->state >= KP_THREAD_STATES ||
+        record->start > LATEST_TIME || !record->duration || record->duration > LONGEST_DURATION) {
+        timeline->torn_samples++;
+        return;
+    }
+    struct kp_sample sample = {
+        .time = (int64_t)record->start,
+        .weight = (int64_t)record->duration,
+        .thread = kp_thread_index(timeline, record->thread),
+        .python_stack = checked(loader, record->python_stack, timeline->frames.count),
+        .native_stack = checked(loader, record->native_stack, timeline->frames.count),
+        .holder_stack = checked(loader, record->holder_stack, timeline->frames.count),
+        .state = record->state,
+    };
+    if (survives(&sample, loader->least_weight))
+        KP_PUSH(timeline->samples, sample);
+    while (timeline->samples.count >= MOST_SAMPLES && loader->least_weight < INT64_MAX / 2) {
+        loader->least_weight = KP_MAX(2 * loader->least_weight, 1);
+        size_t kept = 0;
+        KP_EACH (held, timeline->samples)
+            if (survives(held, loader->least_weight))
+                timeline->samples.items[kept++] = *held;
+        timeline->samples.count = kept;
+    }
+}
+
+static void add_source(struct kp_loader *loader, const struct kp_source_record *record)
+{
+    KP_PUSH(loader->timeline->sources, (struct kp_source){string_or_empty(loader, record->file),
+                                                          string_or_empty(loader, record->path),
+                                                          record->size, record->modified});
+}
+
 static void add_record(struct kp_loader *loader, enum kp_record_kind kind, const void *record)
 {
     struct kp_timeline *timeline = loader->timeline;
@@ -259,6 +312,12 @@ static void add_record(struct kp_loader *loader, enum kp_record_kind kind, const
         KP_PUSH(timeline->dependencies,
                 (struct kp_dependency){(int64_t)dependency->start, dependency->event,
                                        kp_thread_index(timeline, dependency->thread)});
+        break;
+    case KP_RECORD_SAMPLE:
+        add_sample(loader, record);
+        break;
+    case KP_RECORD_SOURCE:
+        add_source(loader, record);
         break;
     default:
         loader->ended |= kind == KP_RECORD_END;

@@ -10,6 +10,7 @@ struct kp_loader {
     KP_ARRAY(const char *) strings; /* in the order of the file's ids; for its owner to free */
     struct kp_map device_numbers;   /* likewise */
     struct kp_call_record failure;
+    int64_t least_weight; /* of the samples, once they have had to be thinned */
     bool invalid, ended;
 };
 

@@ -24,6 +24,7 @@ void kp_sites_deinit(struct kp_sites *sites)
 {
     free(sites->all.items);
     free(sites->of_call);
+    free(sites->waiter_of_call);
     free(sites->latest.items);
     kp_map_deinit(&sites->by_stacks);
     kp_map_deinit(&sites->by_position);

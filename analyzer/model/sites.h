@@ -20,6 +20,7 @@ struct kp_known_stacks {
 struct kp_sites {
     KP_ARRAY(struct kp_site) all;
     uint32_t *of_call;
+    uint32_t *waiter_of_call; /* the Python stack of the thread that it works for; may be NULL */
     struct kp_map by_stacks, by_position;
     KP_ARRAY(struct kp_known_stacks) latest; /* by kp_stack_of; it saves most look-ups */
 };

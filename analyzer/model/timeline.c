@@ -26,7 +26,8 @@ void kp_timeline_deinit(struct kp_timeline *timeline)
         timeline->properties.items, timeline->warnings.items,     timeline->positions.items,
         timeline->functions.items,  timeline->modules.items,      timeline->frames.items,
         timeline->shapes.items,     timeline->streams.items,      timeline->strings.items,
-        timeline->switches.items,   timeline->dependencies.items,
+        timeline->switches.items,   timeline->dependencies.items, timeline->samples.items,
+        timeline->sources.items,
     };
     for (size_t i = 0; i < KP_COUNT(arrays); i++)
         free(arrays[i]);

@@ -13,6 +13,7 @@
 #include "trace/records.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 #define KP_NONE UINT32_MAX
 
@@ -73,6 +74,22 @@ struct kp_dependency {
     uint32_t thread;
 };
 
+/* A look at one thread. Torn ones are only counted. */
+struct kp_sample {
+    int64_t time;
+    int64_t weight; /* the time that it stands for */
+    uint32_t thread;
+    uint32_t python_stack, native_stack;
+    uint32_t holder_stack; /* of the thread that has the GIL which this one awaits */
+    enum kp_thread_state state;
+};
+
+/* A source file as it was in the run. */
+struct kp_source {
+    const char *file, *path; /* as positions name it, and absolute */
+    uint64_t size, modified;
+};
+
 struct kp_function {
     const char *name;
     enum kp_category category;
@@ -89,6 +106,12 @@ struct kp_position {
     const char *file, *function;
     uint32_t line;
 };
+
+/* Whether it stands for the frames that were left out of a deep stack. */
+static inline bool kp_is_cut(const struct kp_position *position)
+{
+    return !position->file && position->function && strcmp(position->function, "...") == 0;
+}
 
 struct kp_frame {
     uint32_t caller;
@@ -123,9 +146,10 @@ struct kp_timeline {
     bool complete;
     uint64_t dropped;
     uint64_t untimed_operations; /* left out, because their times were missing or impossible */
-    int64_t skew;                /* the most that an operation seemed to start before its call */
-    int64_t epoch;               /* what to add to a time to compare it with another trace's */
-    bool windowed;               /* the device was timed in windows */
+    uint64_t samples_taken, torn_samples; /* the former include the latter */
+    int64_t skew;  /* the most that an operation seemed to start before its call */
+    int64_t epoch; /* what to add to a time to compare it with another trace's */
+    bool windowed; /* the device was timed in windows */
 
     size_t record_limit;            /* calls and operations, or 0; set before loading */
     const struct kp_survey *survey; /* of a trace that is abridged, else NULL */
@@ -135,6 +159,8 @@ struct kp_timeline {
     KP_ARRAY(struct kp_span) overheads, ranges;
     KP_ARRAY(struct kp_switch) switches;
     KP_ARRAY(struct kp_dependency) dependencies;
+    KP_ARRAY(struct kp_sample) samples; /* by thread and then by time; a long run's are thinned */
+    KP_ARRAY(struct kp_source) sources;
     KP_ARRAY(uint32_t) threads; /* the system's ids */
     KP_ARRAY(struct kp_device) devices;
     KP_ARRAY(struct kp_property) properties;

@@ -1,5 +1,6 @@
 #include "analyzer/explain/graph/ledger.h"
 
+#include "analyzer/explain/host/gaps.h"
 #include "analyzer/explain/host/scalars.h"
 
 const struct kp_account_description kp_account_descriptions[KP_ACCOUNT_COUNT] = {
@@ -35,6 +36,9 @@ struct walk {
     int64_t long_wait_ns;
     bool behind_long_wait; /* the next blocking call on the path really waited for untimed work */
     int64_t since_submission;
+    struct kp_charge at; /* where the path is */
+    struct kp_map charge_numbers;
+    struct kp_pool *pool;
 };
 
 /* Moves the cursor back to `time`, and returns how much of the way lay inside steps. */
@@ -51,11 +55,36 @@ static inline int64_t retreat(struct walk *walk, int64_t time)
     return inside;
 }
 
+static void itemize(struct walk *walk, enum kp_account account, int64_t amount)
+{
+    const struct kp_timeline *timeline = walk->graph->timeline;
+    struct kp_charge *at = &walk->at;
+    const struct kp_call *call = &timeline->calls.items[at->call];
+    uint64_t key = account == KP_ACCOUNT_PROGRAM
+                       ? kp_gap_key(timeline, at->after, at->call)
+                       : kp_mix((uint64_t)call->python_stack << 32 | call->native_stack,
+                                (uintptr_t)at->name * KP_ACCOUNT_COUNT + account);
+    uint32_t number = kp_map_number(&walk->charge_numbers, key + walk->sites->of_call[at->call]);
+    if (number > walk->ledger->charges.count)
+        KP_PUSH_IN(walk->pool, walk->ledger->charges, *at)->account = account;
+    walk->ledger->charges.items[number - 1].ns += amount;
+}
+
+static void enter_call(struct walk *walk, uint32_t index)
+{
+    const struct kp_timeline *timeline = walk->graph->timeline;
+    walk->at = (struct kp_charge){
+        index, KP_NONE,
+        .name = timeline->functions.items[timeline->calls.items[index].function].name};
+}
+
 /* Charges the way back to `time`, and returns how much that was. */
 static inline int64_t charge(struct walk *walk, int64_t time, enum kp_account account)
 {
     int64_t amount = retreat(walk, time);
     walk->ledger->ns[account] += amount;
+    if (amount)
+        itemize(walk, account, amount);
     if (account <= KP_ACCOUNT_DRIVER)
         walk->since_submission += amount;
     return amount;
@@ -117,6 +146,7 @@ static struct place back_from_exit(struct walk *walk, uint32_t index)
     const struct kp_schedule *schedule = walk->schedule;
     const struct kp_call_node *node = &walk->graph->calls[index];
     const struct kp_call_delays *delays = &schedule->plan->calls[index];
+    enter_call(walk, index);
     if (node->blocking || node->unattributed) {
         walk->behind_long_wait =
             node->unattributed &&
@@ -149,6 +179,7 @@ static struct place back_from_entry(struct walk *walk, uint32_t index, int64_t *
         before = (struct place){FINISH, node->slept_on};
         time = schedule->finishes[node->slept_on];
     }
+    walk->at = (struct kp_charge){index, node->after};
     *gap = charge(walk, time, KP_ACCOUNT_PROGRAM);
     return before;
 }
@@ -165,6 +196,7 @@ static struct place back_from_submit(struct walk *walk, uint32_t index)
     enum kp_account account = account_of_call(walk, index);
     int64_t entry = walk->schedule->entries[index], gap = 0;
     struct kp_critical *critical = &ledger->critical_calls[index];
+    enter_call(walk, index);
     int64_t lead = charge_own(walk, entry + node->compiling, account, critical);
     ledger->startup += charge_own(walk, entry, KP_ACCOUNT_COMPILE, critical);
     struct place before = back_from_entry(walk, index, &gap);
@@ -196,6 +228,9 @@ static struct place back_from_finish(struct walk *walk, uint32_t index)
         running = KP_ACCOUNT_LAUNCH;
 
     struct kp_critical *critical = &walk->ledger->critical_operations[index];
+    enter_call(walk, node->submitter);
+    if (operation->kind == KP_OPERATION_KERNEL)
+        walk->at.name = walk->graph->timeline->shapes.items[operation->shape].name;
     int64_t ran = charge_own(walk, schedule->finishes[index] - delays->duration, running, critical);
     if (running == KP_ACCOUNT_KERNEL)
         walk->ledger->kernel_by_shape[operation->shape] += ran;
@@ -237,11 +272,13 @@ static void walk_run(struct walk *walk, const struct kp_step *first, const struc
     walk->cursor = last->finish;
     int64_t time;
     struct place place = last_to_end(walk->schedule, first->first, last->end, &time);
+    walk->at = (struct kp_charge){last->end - 1, KP_NONE};
     charge(walk, time, KP_ACCOUNT_PROGRAM);
     while (walk->steps_left && place.moment != NOWHERE)
         place = place.moment == EXIT     ? back_from_exit(walk, place.index)
                 : place.moment == SUBMIT ? back_from_submit(walk, place.index)
                                          : back_from_finish(walk, place.index);
+    walk->at = (struct kp_charge){walk->at.call, KP_NONE};
     charge(walk, first->start, KP_ACCOUNT_PROGRAM);
 }
 
@@ -293,6 +330,7 @@ void kp_write_ledger(struct kp_ledger *ledger, const struct kp_schedule *untrace
                         .schedule = untraced,
                         .sites = sites,
                         .roles = roles,
+                        .pool = pool,
                         .long_wait_ns = LONG_WAIT_ROUND_TRIPS * costs->ns[KP_COST_ROUND_TRIP]};
     while (walk.first_launch + 1 < timeline->calls.count &&
            timeline->calls.items[walk.first_launch].category != KP_LAUNCH)
@@ -303,6 +341,7 @@ void kp_write_ledger(struct kp_ledger *ledger, const struct kp_schedule *untrace
             walk_run(&walk, &untraced->steps[first], &untraced->steps[last]);
             last = first - 1;
         }
+    kp_map_deinit(&walk.charge_numbers);
     settle_probe(ledger, window->duration);
     for (size_t i = 0; i < timeline->shapes.count; i++)
         if (ledger->kernel_by_shape[i] && kp_is_communication(&timeline->shapes.items[i]))

@@ -41,12 +41,21 @@ struct kp_critical {
     uint8_t account;
 };
 
+/* The path's time in like calls, in their operations, or in like gaps before them. */
+struct kp_charge {
+    uint32_t call, after; /* the first that was met; for a gap, with the call before it */
+    enum kp_account account;
+    const char *name; /* the function or kernel; NULL for a gap */
+    int64_t ns;
+};
+
 struct kp_ledger {
     int64_t ns[KP_ACCOUNT_COUNT];
     int64_t queued_latency; /* the part of `latency` between operations that were already queued */
     int64_t communication;  /* the part of `kernel` in collectives */
     int64_t startup;        /* host time that a second pass over the same code would not spend */
     int64_t overlappable;   /* host time behind which untimed work may have been running */
+    KP_ARRAY(struct kp_charge) charges; /* before any account gave way to `probe` */
     int64_t *kernel_by_shape;
     int64_t *program_by_site; /* of the call that follows */
     int64_t *untraced_steps;  /* by window step; they add up to the window less `probe` */

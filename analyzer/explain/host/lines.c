@@ -1,84 +1,68 @@
 #include "analyzer/explain/host/lines.h"
 
-#include "analyzer/frameworks/ownership.h"
-#include "analyzer/util/names.h"
 #include "analyzer/util/text.h"
 
 #include <string.h>
 
-/* Deeper than any recorder goes; it bounds the work that a crafted trace can cause. */
-enum {
-    MAX_DEPTH = 1024
-};
-
-struct chooser {
-    struct kp_timeline *timeline;
-    struct kp_ownership ownership;
-    const struct kp_framework *framework; /* of calls whose stacks name none */
-};
-
-/* Keeps the innermost frame of the most promising owner. */
-static void choose_python(const struct chooser *chooser, uint32_t stack, struct kp_site *site)
+/* Keeps the innermost frame of the most promising owner, which so far is `*best`. */
+static void choose_python(struct kp_stacks *stacks, uint32_t stack, struct kp_site *site, int *best)
 {
-    const struct kp_timeline *timeline = chooser->timeline;
-    int best = -1;
-    for (int depth = 0; stack && depth < MAX_DEPTH && best < KP_OWNER_USER; depth++) {
+    const struct kp_timeline *timeline = stacks->timeline;
+    for (int depth = 0; stack && depth < KP_MOST_FRAMES && *best < KP_OWNER_USER; depth++) {
         const struct kp_frame *frame = &timeline->frames.items[stack];
         stack = frame->caller;
         const struct kp_position *position =
             frame->position_count ? &timeline->positions.items[frame->first_position] : NULL;
-        if (position && !position->file)
+        if (position && !position->file && !kp_is_cut(position))
             site->activity = position->function;
         if (!position || !position->file)
             continue;
-        if (!site->framework)
-            site->framework = kp_framework_of(&chooser->ownership, position->file);
-        int owner = (int)kp_python_owner(&chooser->ownership, position->file);
-        if (owner > best) {
-            best = owner;
+        struct kp_code code = kp_python_code(stacks, position->file);
+        site->framework = site->framework ? site->framework : code.framework;
+        if ((int)code.owner > *best) {
+            *best = (int)code.owner;
             site->position = *position;
         }
     }
 }
 
 /* What nvcc puts between `kernel<<<...>>>()` and the driver, and the libraries' entry points. */
-static bool is_plumbing(const struct kp_position *position, const char *kernel)
+static bool is_plumbing(struct kp_stacks *stacks, const struct kp_position *position,
+                        const char *kernel)
 {
     static const char *const generated[] = {"__device_stub_", "^__cuda", "^libcudart_static", NULL};
     static const char *const libraries[] = {"^cuda",   "^cublas",   "^cudnn",    "^cufft",
                                             "^curand", "^cusolver", "^cusparse", NULL};
     const char *function = position->function ? position->function : "";
-    KP_SCRATCH(scratch);
-    const char *name = kp_short_name(&scratch, function);
+    const char *name = kp_function_name(stacks, function);
     return kp_contains_any(function, generated) ||
            (!position->file && kp_contains_any(name, libraries)) ||
-           (*kernel && strcmp(name, kp_short_name(&scratch, kernel)) == 0);
+           (*kernel && name == kp_function_name(stacks, kernel));
 }
 
 /* Returns whether it found a line. Failing that, it names the first function past the plumbing. */
-static bool choose_native(const struct chooser *chooser, const struct kp_call *call,
+static bool choose_native(struct kp_stacks *stacks, struct kp_raw_stacks raw, const char *kernel,
                           struct kp_site *site)
 {
-    const struct kp_timeline *timeline = chooser->timeline;
-    const char *kernel = kp_launched_name(timeline, call);
-    uint32_t stack = call->native_stack;
-    for (int depth = 0; stack && depth < MAX_DEPTH; depth++) {
+    const struct kp_timeline *timeline = stacks->timeline;
+    uint32_t stack = raw.native;
+    for (int depth = 0; stack && depth < KP_MOST_FRAMES; depth++) {
         const struct kp_frame *frame = &timeline->frames.items[stack];
         stack = frame->caller;
         const char *module = timeline->modules.items[frame->module].path;
+        struct kp_code code = kp_module_code(stacks, module);
         /* Beyond the interpreter lies whatever started it. */
-        if (call->python_stack && strstr(basename(module), "python3"))
+        if (raw.python && code.interpreter)
             break;
-        if (!site->framework)
-            site->framework = kp_framework_of(&chooser->ownership, module);
-        if (kp_module_owner(&chooser->ownership, module) != KP_OWNER_USER)
+        site->framework = site->framework ? site->framework : code.framework;
+        if (code.owner != KP_OWNER_USER || !frame->module)
             continue;
         if (!site->module)
             site->module = module;
         for (uint32_t i = 0; i < frame->position_count; i++) {
             const struct kp_position *position =
                 &timeline->positions.items[frame->first_position + i];
-            if (is_plumbing(position, kernel) ||
+            if (is_plumbing(stacks, position, kernel) ||
                 (position->file && kp_native_source_owner(position->file) != KP_OWNER_USER)) {
                 site->position.function = NULL;
             } else if (position->file && position->line) {
@@ -93,45 +77,60 @@ static bool choose_native(const struct chooser *chooser, const struct kp_call *c
     return false;
 }
 
-static struct kp_site choose(const struct chooser *chooser, const struct kp_call *call)
+static struct kp_site choose(struct kp_stacks *stacks, struct kp_raw_stacks raw, const char *kernel,
+                             enum kp_api api)
 {
     struct kp_site site = {0};
-    if (!choose_native(chooser, call, &site) && call->python_stack) {
-        choose_python(chooser, call->python_stack, &site);
-    } else if (site.position.function) {
-        KP_SCRATCH(scratch);
-        site.position.function =
-            kp_intern(chooser->timeline, kp_short_name(&scratch, site.position.function));
+    if (!choose_native(stacks, raw, kernel, &site) && (raw.python || raw.waiter)) {
+        int best = KP_OWNER_GENERATED;
+        choose_python(stacks, raw.python, &site, &best);
+        choose_python(stacks, raw.waiter, &site, &best);
+    } else {
+        site.position.function = kp_function_name(stacks, site.position.function);
     }
     if (site.position.file)
         site.module = NULL;
     else if (site.activity)
         site = (struct kp_site){{.function = site.activity}, NULL, site.activity, site.framework};
-    enum kp_api api = chooser->timeline->functions.items[call->function].api;
     KP_EACH_FRAMEWORK (framework)
         if (!site.framework && api && framework->api == api)
             site.framework = framework;
-    site.framework = site.framework ? site.framework : chooser->framework;
+    site.framework = site.framework ? site.framework : stacks->ownership.traced;
     return site;
 }
 
-void kp_find_sites(struct kp_sites *sites, struct kp_timeline *timeline)
+uint32_t kp_site_of_stacks(struct kp_sites *sites, struct kp_stacks *stacks,
+                           struct kp_raw_stacks raw)
 {
-    struct chooser chooser = {timeline, .framework = kp_framework_of_trace(timeline)};
-    kp_ownership_init(&chooser.ownership, timeline);
-    kp_add_site(sites, (struct kp_site){0});
+    /* A call from the same stacks may get another site, since it names its kernel and its API. */
+    uint64_t key = kp_mix(kp_raw_key(raw), KP_NONE);
+    uint32_t number = kp_map_get(&sites->by_stacks, key);
+    if (!number) {
+        struct kp_site site = choose(stacks, raw, "", 0);
+        site.framework = NULL;
+        kp_map_put(&sites->by_stacks, key, number = kp_add_site(sites, site));
+    }
+    return number - 1;
+}
+
+void kp_find_sites(struct kp_sites *sites, struct kp_stacks *stacks)
+{
+    const struct kp_timeline *timeline = stacks->timeline;
     sites->of_call =
         kp_checked(reallocarray(sites->of_call, timeline->calls.count + 1, sizeof *sites->of_call));
     (void)KP_AT(sites->latest, timeline->frames.count);
-    uint32_t *of_call = sites->of_call;
-    KP_EACH (call, timeline->calls) {
+    for (uint32_t i = 0; i < timeline->calls.count; i++) {
+        const struct kp_call *call = &timeline->calls.items[i];
         struct kp_known_stacks *known = &sites->latest.items[kp_stack_of(call)];
-        uint64_t stacks = (uint64_t)call->python_stack << 32 | call->native_stack;
-        if (known->stacks != stacks || !known->number)
-            *known = (struct kp_known_stacks){stacks, kp_map_get(&sites->by_stacks, stacks)};
-        if (!known->number)
-            kp_map_put(&sites->by_stacks, stacks,
-                       known->number = kp_add_site(sites, choose(&chooser, call)));
-        *of_call++ = known->number - 1;
+        struct kp_raw_stacks raw = kp_raw_stacks_of(timeline, sites, i);
+        uint64_t key = kp_raw_key(raw);
+        if (known->stacks != key || !known->number)
+            *known = (struct kp_known_stacks){key, kp_map_get(&sites->by_stacks, key)};
+        if (!known->number) {
+            struct kp_site site = choose(stacks, raw, kp_launched_name(timeline, call),
+                                         timeline->functions.items[call->function].api);
+            kp_map_put(&sites->by_stacks, key, known->number = kp_add_site(sites, site));
+        }
+        sites->of_call[i] = known->number - 1;
     }
 }

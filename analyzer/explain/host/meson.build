@@ -1,1 +1,9 @@
-analyzer_sources += files('interruptions.c', 'lines.c', 'paces.c', 'scalars.c')
+analyzer_sources += files(
+  'gaps.c',
+  'interruptions.c',
+  'lines.c',
+  'paces.c',
+  'program.c',
+  'scalars.c',
+  'stacks.c',
+)

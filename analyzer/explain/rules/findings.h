@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/explain/graph/verdict.h"
+#include "analyzer/explain/host/gaps.h"
 #include "analyzer/explain/host/interruptions.h"
 #include "analyzer/frameworks/framework.h"
 
@@ -11,9 +12,11 @@
 struct kp_finding {
     const struct kp_rule *rule;
     uint32_t site;
-    double count;    /* per step */
-    double speedup;  /* NaN if none is predicted */
-    double together; /* with the rule's other lines fixed as well; NaN if there are none */
+    uint32_t stack, line; /* the frames of `stack` beneath the frame `line` are its `via` */
+    enum kp_state state;  /* of a stall; KP_STATE_COUNT for any other finding */
+    double count;         /* per step */
+    double speedup;       /* NaN if none is predicted */
+    double together;      /* with the rule's other lines fixed as well; NaN if there are none */
     const char *summary, *advice;
     bool leads;  /* ahead of every prediction */
     double rank; /* higher first */

@@ -96,6 +96,7 @@ struct kp_finding *kp_add_finding(struct kp_inquiry *inquiry, uint32_t site, siz
                       (struct kp_finding){
                           .rule = inquiry->rule,
                           .site = site,
+                          .state = KP_STATE_COUNT,
                           .count = (double)count / (double)steps,
                           .speedup = speedup,
                           .together = NAN,

@@ -169,6 +169,51 @@ static void put_ledger(yajl_gen json, const struct kp_explanation *explanation)
     kp_json_accounts(json, "ledger_ns", explanation->ledger.ns);
 }
 
+static void put_via(yajl_gen json, const struct kp_analysis *analysis, uint32_t stack,
+                    uint32_t line)
+{
+    KP_SCRATCH(scratch);
+    kp_frame_list frames = kp_frames_beneath(&analysis->stacks, stack, line, &scratch);
+    kp_json_open_array(json, "via");
+    KP_EACH (frame, frames) {
+        const struct kp_position *position = &(*frame)->position;
+        kp_json_open(json, NULL);
+        kp_json_string(json, "file", position->file ? position->file : (*frame)->module);
+        put_count(json, "line", position->line, position->line);
+        kp_json_string(json, "function", position->function);
+        kp_json_string(json, "package", (*frame)->package);
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_array_close(json);
+}
+
+static void put_program(yajl_gen json, const struct kp_analysis *analysis)
+{
+    const struct kp_program *program = &analysis->explanation.program;
+    kp_json_open_array(json, "program");
+    KP_EACH (row, program->rows) {
+        if (row->account != KP_ACCOUNT_PROGRAM)
+            continue;
+        kp_json_open(json, NULL);
+        kp_json_site(json, &analysis->sites.all.items[row->site]);
+        put_via(json, analysis, row->stack, row->line);
+        kp_json_string(json, "state", kp_state_names[row->state]);
+        kp_json_integer(json, "ns", row->ns);
+        if (kp_json_open_if(json, "holder", row->holder)) {
+            kp_json_site_members(json, &analysis->sites.all.items[row->holder]);
+            yajl_gen_map_close(json);
+        }
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_array_close(json);
+
+    kp_json_open(json, "samples");
+    put_count(json, "taken", analysis->timeline->samples_taken, true);
+    put_count(json, "torn", analysis->timeline->torn_samples, true);
+    put_count(json, "used", program->samples, true);
+    yajl_gen_map_close(json);
+}
+
 static void put_findings(yajl_gen json, const struct kp_analysis *analysis)
 {
     kp_json_open_array(json, "findings");
@@ -176,6 +221,9 @@ static void put_findings(yajl_gen json, const struct kp_analysis *analysis)
         kp_json_open(json, NULL);
         kp_json_string(json, "rule", kp_rule_name(finding->rule));
         kp_json_site(json, &analysis->sites.all.items[finding->site]);
+        put_via(json, analysis, finding->stack, finding->line);
+        kp_json_string(json, "state",
+                       finding->state < KP_STATE_COUNT ? kp_state_names[finding->state] : NULL);
         kp_json_real(json, "count", finding->count);
         kp_json_real(json, "speedup", finding->speedup);
         kp_json_real(json, "speedup_together", finding->together);
@@ -220,6 +268,7 @@ static void add(void *state, const struct kp_analysis *analysis)
     put_totals(json, &analysis->totals);
     put_loop(json, &analysis->explanation);
     put_ledger(json, &analysis->explanation);
+    put_program(json, analysis);
     put_findings(json, analysis);
     put_kernels(json, "kernels", analysis, &analysis->kernels);
     put_kernels(json, "graphs", analysis, &analysis->graphs);
