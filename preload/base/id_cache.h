@@ -20,6 +20,7 @@ enum kp_key_kind {
     KP_KEY_DEVICE = 0x500,
     KP_KEY_INTERPRETED = 0x600,
     KP_KEY_GRAPH = 0x700,
+    KP_KEY_SOURCE = 0x800,
 };
 
 struct kp_id_slot {

@@ -97,6 +97,7 @@ static void read_settings(void)
     settings.start_time = settings.load_time + read_time("KPROBE_DELAY");
     settings.duration = read_time("KPROBE_DURATION");
     settings.wait_for_program = read_flag("KPROBE_PROFILER_API");
+    settings.sampling = strcmp(variable("KPROBE_SAMPLING", "1"), "0") != 0;
     settings.quiet = read_flag("KPROBE_QUIET");
 }
 

@@ -27,6 +27,7 @@ struct kp_settings {
     uint64_t load_time, start_time; /* KPROBE_DELAY lies between them */
     uint64_t duration;              /* 0 for no limit */
     bool wait_for_program;          /* KPROBE_PROFILER_API */
+    bool sampling;
     bool quiet;
     char problems[512]; /* what was ignored, and why */
 };

@@ -29,7 +29,8 @@ static void *work(void *context)
         if (last)
             break;
         struct timespec period = {.tv_nsec = worker->period_ns};
-        if (syscall(SYS_futex, &worker->signals, FUTEX_WAIT_PRIVATE, 0, &period, NULL, 0) != 0)
+        if (syscall(SYS_futex, &worker->signals, FUTEX_WAIT_PRIVATE, 0, &period, NULL, 0) != 0 &&
+            !worker->has_own_files)
             kp_exit_if_deserted();
     }
     kp_count_own_thread(-1);

@@ -11,6 +11,7 @@ struct kp_worker {
     const char *name;
     long period_ns; /* under a second */
     void (*round)(bool last);
+    bool has_own_files; /* so exit handlers must not run on a thread that it starts */
 
     pthread_t thread;
     _Atomic int signals;

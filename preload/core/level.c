@@ -6,6 +6,7 @@
 #include "preload/core/windows.h"
 #include "preload/output/journal.h"
 #include "preload/output/output.h"
+#include "preload/stacks/sampler/sampler.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -80,6 +81,7 @@ static void record_switch(enum kp_level level, uint64_t start)
         .scheduled = level == KP_LEVEL_TIMED && kp_windows_scheduled(),
     };
     kp_journal_add(KP_RECORD_SWITCH, &record, 1);
+    kp_sampler_wake();
 }
 
 static void lose_timer(const char *kind)

@@ -6,6 +6,7 @@
 #include "preload/core/level.h"
 #include "preload/core/session.h"
 #include "preload/output/journal.h"
+#include "preload/stacks/sampler/sampler.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -27,6 +28,7 @@ static KP_SLOW bool join_session_slow(const struct kp_observed_call *call)
         return false;
     }
     kp_local.id = (uint32_t)gettid();
+    kp_sampler_add_thread(kp_local.id);
     kp_call_clock_init();
     /* The first loan may make a state, which takes time. */
     struct kp_thread *thread = kp_local.thread ? NULL : kp_thread_borrow();

@@ -10,6 +10,7 @@
 #include "preload/output/journal.h"
 #include "preload/output/output.h"
 #include "preload/stacks/runtime.h"
+#include "preload/stacks/sampler/sampler.h"
 #include "trace/calibration_path.h"
 
 #include <dlfcn.h>
@@ -125,6 +126,11 @@ __attribute__((destructor)) static void finish(void)
     kp_end_at_exit();
 }
 
+static enum kp_level level_to_sample(void)
+{
+    return kp_session_state == KP_RECORDING ? kp_level : KP_LEVEL_PAUSED;
+}
+
 void kp_session_start(enum kp_api api)
 {
     enum kp_session_state expected = KP_IDLE;
@@ -146,4 +152,6 @@ void kp_session_start(enum kp_api api)
     if (atomic_compare_exchange_strong(&kp_session_state, &expected, KP_RECORDING) &&
         !(ready && kp_output_start(kp_threads_drain) && kp_ending_start()) && kp_session_abandon())
         kp_say("cannot start recording: out of memory or threads");
+    if (kp_session_state == KP_RECORDING)
+        kp_sampler_start(level_to_sample);
 }

@@ -4,6 +4,8 @@
 #include "preload/output/journal.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 
 extern const struct kp_runtime kp_python_runtime;
 
@@ -20,17 +22,88 @@ void kp_find_interpreter(void)
     }
 }
 
-static KP_SLOW uint32_t define_stack_slow(struct kp_walk *walk, const struct kp_raw_stack *stack)
+void kp_stack_finish(struct kp_raw_stack *stack, bool goes_on)
+{
+    if (KP_LIKELY(stack->depth <= KP_STACK_DEPTH && !goes_on))
+        return;
+    struct kp_raw_frame ring[KP_OUTER_FRAMES], *outer = &stack->frames[KP_STACK_CUT + 1];
+    memcpy(ring, outer, sizeof ring);
+    for (uint32_t i = 0; i < KP_OUTER_FRAMES; i++)
+        outer[i] = ring[(stack->depth - KP_STACK_DEPTH + i) % KP_OUTER_FRAMES];
+    uint32_t cut = stack->depth < KP_STACK_CUT ? stack->depth : KP_STACK_CUT;
+    stack->frames[cut] = (struct kp_raw_frame){0};
+    stack->depth = goes_on ? cut + 1 : KP_STACK_DEPTH;
+}
+
+static void note_source(const char *name, uint32_t id)
+{
+    uint64_t key = kp_hash(KP_KEY_SOURCE, id);
+    if (!id || kp_journal_recall(key))
+        return;
+    kp_journal_remember(key, id);
+    struct stat status;
+    if (stat(name, &status) != 0 || !S_ISREG(status.st_mode))
+        return;
+    char *resolved = *name == '/' ? NULL : realpath(name, NULL);
+    struct kp_source_record record = {
+        .size = (uint64_t)status.st_size,
+        .modified = (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec,
+        .file = id,
+        .path = *name == '/' ? id : kp_journal_string(resolved),
+    };
+    if (record.path)
+        kp_journal_add(KP_RECORD_SOURCE, &record, 1);
+    free(resolved);
+}
+
+static uint32_t define_frame(struct kp_walk *walk, const struct kp_raw_frame *frame,
+                             uint32_t caller)
+{
+    struct kp_frame_record record = {.caller = caller,
+                                     .language = kp_interpreter.runtime->language};
+    struct kp_frame_name name =
+        frame->code ? kp_interpreter.runtime->name(walk, frame) : (struct kp_frame_name){0};
+    if (!frame->code) {
+        record.function = kp_journal_string("...");
+    } else if (name.file && name.function && !walk->failed) {
+        record.file = kp_journal_string(name.file);
+        record.function = kp_journal_string(name.function);
+        record.line = name.line;
+        note_source(name.file, record.file);
+    }
+    free(name.file);
+    free(name.function);
+    return record.function ? kp_journal_define(KP_RECORD_FRAME, &record) : caller;
+}
+
+KP_INLINE uint64_t add_to_key(uint64_t key, const struct kp_raw_frame *frame)
+{
+    return kp_hash(key + frame->code, frame->version ^ frame->position << 32);
+}
+
+/* A new stack shares its outer frames with known ones, so only the rest are named. */
+uint32_t kp_define_stack(struct kp_walk *walk, const struct kp_raw_stack *stack)
+{
+    uint64_t keys[KP_STACK_DEPTH], key = KP_KEY_INTERPRETED;
+    for (uint32_t i = stack->depth; i--;)
+        keys[i] = key = add_to_key(key, &stack->frames[i]);
+    uint32_t unknown = 0, id = 0;
+    while (unknown < stack->depth && !(id = kp_journal_recall(keys[unknown])))
+        unknown++;
+    while (unknown--) {
+        id = define_frame(walk, &stack->frames[unknown], id);
+        if (walk->failed)
+            return 0;
+        kp_journal_remember(keys[unknown], id);
+    }
+    return id;
+}
+
+static KP_SLOW uint32_t define_own_stack_slow(const struct kp_raw_stack *stack)
 {
     int error = errno;
     uint64_t start = kp_now();
-    uint32_t id = 0;
-    for (uint32_t i = stack->depth; i--;) {
-        struct kp_frame_record record = {.caller = id,
-                                         .language = kp_interpreter.runtime->language};
-        kp_interpreter.runtime->name(walk, &stack->frames[i], &record);
-        id = kp_journal_define(KP_RECORD_FRAME, &record);
-    }
+    uint32_t id = kp_define_stack(&(struct kp_walk){0}, stack);
     kp_record_own_time(start);
     errno = error;
     return id;
@@ -47,10 +120,10 @@ struct kp_interpreted_stack kp_interpreted_stack(const uintptr_t *state, struct 
 
     uint64_t key = KP_KEY_INTERPRETED;
     for (const struct kp_raw_frame *at = stack.frames; at < stack.frames + stack.depth; at++)
-        key = kp_hash(key + at->code, at->version ^ at->position << 32);
+        key = add_to_key(key, at);
     uint32_t id = stack.depth ? kp_id_cache_get(cache, key) : 0;
     if (KP_UNLIKELY(stack.depth && !id))
-        kp_id_cache_put(cache, key, id = define_stack_slow(&walk, &stack));
+        kp_id_cache_put(cache, key, id = define_own_stack_slow(&stack));
     bool knowable = walk.next && (id || !stack.depth);
     return (struct kp_interpreted_stack){key, id, knowable ? (uint32_t)(walk.next - evidence) : 0};
 }

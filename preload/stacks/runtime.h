@@ -11,14 +11,19 @@
 #include "preload/stacks/walk.h"
 #include "trace/records.h"
 
+#include <pthread.h>
+
 enum {
-    KP_STACK_DEPTH = 64,
-    KP_STACK_EVIDENCE = 6 * KP_STACK_DEPTH + 8 /* room for the interpreter's own frames too */
+    KP_STACK_DEPTH = 128,
+    KP_OUTER_FRAMES = 32, /* of a deeper stack. The rest are its innermost, and one for the cut */
+    KP_STACK_CUT = KP_STACK_DEPTH - KP_OUTER_FRAMES - 1,
+    KP_LONGEST_WALK = 4096,                /* in frames. A stack that goes on has no outer ones */
+    KP_STACK_EVIDENCE = 8 * KP_STACK_DEPTH /* room for the interpreter's own frames too */
 };
 
 /* Frames that are equal here must have the same name and line. */
 struct kp_raw_frame {
-    uintptr_t code;
+    uintptr_t code;   /* 0 stands for the frames that were cut */
     uint64_t version; /* tells this code from any that had its address before */
     uintptr_t position;
 };
@@ -26,6 +31,28 @@ struct kp_raw_frame {
 struct kp_raw_stack {
     uint32_t depth;
     struct kp_raw_frame frames[KP_STACK_DEPTH]; /* innermost first */
+};
+
+/* Returns the place for the next frame outward. After the last, call kp_stack_finish. */
+KP_INLINE struct kp_raw_frame *kp_stack_push(struct kp_raw_stack *stack)
+{
+    uint32_t at = stack->depth++;
+    if (KP_UNLIKELY(at >= KP_STACK_DEPTH))
+        at = KP_STACK_CUT + 1 + (at - KP_STACK_CUT - 1) % KP_OUTER_FRAMES;
+    return &stack->frames[at];
+}
+
+/* `goes_on` if the walk gave up before the outermost frame. */
+void kp_stack_finish(struct kp_raw_stack *stack, bool goes_on);
+
+struct kp_frame_name {
+    char *file, *function; /* from malloc; both NULL for a frame that is not worth showing */
+    uint32_t line;
+};
+
+struct kp_interpreter_thread {
+    uintptr_t state;
+    pthread_t handle;
 };
 
 struct kp_interpreter {
@@ -41,9 +68,18 @@ struct kp_runtime {
     bool (*detect)(struct kp_interpreter *found);
     /* Adds the frames of the thread that has this state. It takes no lock and allocates nothing. */
     void (*capture)(struct kp_walk *walk, uintptr_t state, struct kp_raw_stack *stack);
-    /* Sets the file, function and line. It is called only for a stack that is new. */
-    void (*name)(struct kp_walk *walk, const struct kp_raw_frame *frame,
-                 struct kp_frame_record *record);
+    /* Called only for a frame that is new. */
+    struct kp_frame_name (*name)(struct kp_walk *walk, const struct kp_raw_frame *frame);
+
+    /* The rest is for the sampler. The first runs once, on a thread of the program's. */
+    void (*prepare_sampling)(void);
+    /* Of two states with one handle, the later in the list counts. */
+    size_t (*list_threads)(struct kp_walk *walk, struct kp_interpreter_thread *threads,
+                           size_t most);
+    /* KP_THREAD_RUNNING stands for nothing of note, and KP_THREAD_TORN for a state that is no
+     * longer this thread's. With KP_THREAD_AWAITS_GIL, `holder` is that thread's state, or 0. */
+    enum kp_thread_state (*activity)(struct kp_walk *walk,
+                                     const struct kp_interpreter_thread *thread, uintptr_t *holder);
 };
 
 extern struct kp_interpreter kp_interpreter;
@@ -60,6 +96,9 @@ KP_INLINE uintptr_t kp_interpreter_state(void)
 {
     return KP_UNLIKELY(kp_interpreter.is_ending()) ? 0 : kp_interpreter.thread_state();
 }
+
+/* The stack's id in the trace, or 0, as when the walk fails. */
+uint32_t kp_define_stack(struct kp_walk *walk, const struct kp_raw_stack *stack);
 
 struct kp_interpreted_stack {
     uint64_t key;   /* tells apart even two calls on one line */

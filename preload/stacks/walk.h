@@ -8,6 +8,8 @@
 /* For memory that may be freed at any time. It fails where a plain read would fault. */
 struct kp_memory_reader {
     bool (*copy)(struct kp_memory_reader *reader, void *out, uintptr_t address, size_t size);
+    bool reads_code; /* the walk is done with the frames, and reads what changes seldom */
+    bool came_late;  /* some of the frames were copied later than the rest */
 };
 
 struct kp_walk {

@@ -1,11 +1,13 @@
 /* Compiled against an interpreter's headers and loaded into it, this compares the offsets that
  * kprobe would use there with the true ones. */
 #define Py_BUILD_CORE
+#include <stddef.h>
+
 #include <Python.h>
 #include <frameobject.h>
-#if PY_MINOR_VERSION >= 13
+#include <internal/pycore_interp.h>
 #include <internal/pycore_runtime.h>
-#endif
+#include <opcode.h>
 #if PY_MINOR_VERSION >= 14
 #include <internal/pycore_interpframe_structs.h>
 #elif PY_MINOR_VERSION >= 11
@@ -71,21 +73,60 @@ static void compare_objects(const struct kp_python_layout *layout)
 #endif
     SAME(layout->ascii_size, sizeof(PyASCIIObject));
     SAME(layout->compact_size, sizeof(PyCompactUnicodeObject));
-    SAME(KP_PYTHON_OBJECT_TYPE, offsetof(PyObject, ob_type));
-    SAME(KP_PYTHON_LENGTH, offsetof(PyASCIIObject, length));
-    SAME(KP_PYTHON_LENGTH, offsetof(PyVarObject, ob_size));
-    SAME(KP_PYTHON_STRING_STATE, offsetof(PyASCIIObject, state));
-    SAME(KP_PYTHON_BYTES_DATA, offsetof(PyBytesObject, ob_sval));
+    SAME(layout->object_type, offsetof(PyObject, ob_type));
+    SAME(layout->object_length, offsetof(PyASCIIObject, length));
+    SAME(layout->object_length, offsetof(PyVarObject, ob_size));
+    SAME(layout->object_length + KP_PYTHON_LENGTH_TO_CONTENT, offsetof(PyASCIIObject, state));
+    SAME(layout->object_length + KP_PYTHON_LENGTH_TO_CONTENT, offsetof(PyBytesObject, ob_sval));
+    PyASCIIObject string = {.state = {.kind = 1, .compact = 0, .ascii = 1}};
+    uint32_t state;
+    memcpy(&state, &string.state, sizeof state);
+    SAME(0x11U << layout->string_kind_bit, state);
+#ifdef Py_GIL_DISABLED
+    SAME(layout->code_copies, offsetof(PyCodeObject, co_tlbc));
+    SAME(layout->frame_copy, offsetof(_PyInterpreterFrame, tlbc_index));
+    SAME(sizeof(uintptr_t), offsetof(_PyCodeArray, entries));
+#else
+    SAME(layout->code_copies, 0);
+#endif
 }
 
-/* The same interpreter must be refused if it says that it is free-threaded. */
-static void compare_refusal(void)
+static void compare_threads(const struct kp_python_layout *layout)
 {
-#if PY_MINOR_VERSION >= 13
-    uint64_t runtime[256];
-    memcpy(runtime, dlsym(RTLD_DEFAULT, "_PyRuntime"), sizeof runtime);
-    ((_Py_DebugOffsets *)runtime)->free_threaded = 1;
-    SAME(kp_python_layout_of(PY_MINOR_VERSION, runtime, &(struct kp_python_layout){0}), false);
+    SAME(KP_PYTHON_THREAD_NEXT, offsetof(PyThreadState, next));
+    SAME(KP_PYTHON_THREAD_INTERPRETER, offsetof(PyThreadState, interp));
+    SAME(layout->thread_handle, offsetof(PyThreadState, thread_id));
+    SAME(layout->interpreter_collecting, offsetof(PyInterpreterState, gc.collecting));
+    size_t start = offsetof(struct _gil_runtime_state, last_holder);
+    SAME(start + offsetof(struct kp_python_gil, released),
+         offsetof(struct _gil_runtime_state, cond));
+    SAME(start + offsetof(struct kp_python_gil, switched),
+         offsetof(struct _gil_runtime_state, switch_cond));
+#if PY_MINOR_VERSION <= 10
+    SAME(layout->interpreter_threads, offsetof(PyInterpreterState, tstate_head));
+#else
+    SAME(layout->interpreter_threads, offsetof(PyInterpreterState, threads.head));
+#endif
+#if PY_MINOR_VERSION <= 11
+    SAME(layout->runtime_gil, offsetof(_PyRuntimeState, ceval.gil.last_holder));
+    SAME(layout->code_flags, offsetof(PyCodeObject, co_flags));
+#else
+    SAME(layout->interpreter_gil, offsetof(PyInterpreterState, _gil.last_holder));
+#endif
+}
+
+static void compare_returns(const struct kp_python_layout *layout)
+{
+#if PY_MINOR_VERSION == 9
+    SAME(layout->frame_state, offsetof(PyFrameObject, f_executing));
+#elif PY_MINOR_VERSION == 10
+    SAME(layout->frame_state, offsetof(PyFrameObject, f_state));
+    SAME(layout->executing, FRAME_EXECUTING);
+#else
+    SAME(layout->returns[0], PY_MINOR_VERSION <= 13 ? RETURN_VALUE : 0);
+#endif
+#ifdef RETURN_CONST
+    SAME(layout->returns[1], RETURN_CONST);
 #endif
 }
 
@@ -98,6 +139,7 @@ int count_mismatches(void)
         return -1;
     compare_frames(&layout);
     compare_objects(&layout);
-    compare_refusal();
+    compare_threads(&layout);
+    compare_returns(&layout);
     return mismatches;
 }

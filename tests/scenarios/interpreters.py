@@ -5,9 +5,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
-VERSIONS = [f"3.{minor}" for minor in range(9, 15)]
+VERSIONS = [f"3.{minor}" for minor in range(9, 16)] + ["3.14t"]  # the last is free-threaded
 CACHE = Path(__file__).resolve().parents[2] / ".cache"
-PROBE = "import ctypes, sys; assert not sys.abiflags; print(sys.executable)"
+PROBE = "import ctypes, sys; assert sys.abiflags == sys.argv[1]; print(sys.executable)"
 
 
 @functools.cache
@@ -19,7 +19,9 @@ def find(version):
         *filter(None, [shutil.which(name)]),
     ]:
         # A version manager's shim exists even for versions that it will not run.
-        done = subprocess.run([candidate, "-c", PROBE], capture_output=True, text=True)
+        done = subprocess.run(
+            [candidate, "-c", PROBE, version.lstrip("0123456789.")], capture_output=True, text=True
+        )
         if done.returncode == 0:
             return done.stdout.strip()
     return None

@@ -2,6 +2,7 @@
 
 import ctypes
 import io
+import linecache
 import struct
 from itertools import accumulate
 from types import SimpleNamespace
@@ -16,6 +17,7 @@ PROBE, QUEUE_FULL, LAZY_LOAD, JIT, SAMPLE = range(1, 6)
 KERNEL, GRAPH = 1, 4
 PAUSED, CALLS, RESTING, TIMED, NODES = range(5)
 LEGACY, BLOCKING, INDEPENDENT, UNORDERED = range(4)
+TORN, RUNNING, BLOCKED, AWAITS_GIL, COLLECTS = range(5)
 
 TABLES = {
     2: ("properties", "key value"),
@@ -113,6 +115,20 @@ def read(path):
 
 def level_at(trace, time):
     return [switch.level for switch in trace.switches if switch.start + switch.duration <= time][-1]
+
+
+def stack(trace, frame):
+    """The file, function and line of each frame, outermost first."""
+    frames = []
+    while frame:
+        record = trace.frames[frame - 1]
+        frames.append((trace.strings[record.file], trace.strings[record.function], record.line))
+        frame = record.caller
+    return frames[::-1]
+
+
+def source_line(file, line):
+    return linecache.getline(file or "", line).strip()
 
 
 def properties(trace):

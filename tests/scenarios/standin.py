@@ -59,6 +59,7 @@ def record(command, directory, mode="full", faults="", virtual=True, status=0, *
         **ENVIRONMENT,
         "LD_PRELOAD": f"{LIBRARY}{clock}",
         "KPROBE_MODE": mode,
+        "KPROBE_SAMPLING": int(not virtual),  # the sampler sleeps by the real clock
         "STANDIN_FAULTS": faults,
         **env,
     }

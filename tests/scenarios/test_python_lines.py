@@ -190,6 +190,7 @@ def test_names_of_every_character_width(tmp_path, python):
 def test_code_objects_at_reused_addresses(tmp_path, python):
     body = """
         init()
+        import gc
         k, addresses = kernel("k"), set()
         for cell in range(50):
             code = compile("\\n" * (cell % 5) + "launch(k)", f"cell{cell // 5}.py", "exec")
@@ -197,6 +198,7 @@ def test_code_objects_at_reused_addresses(tmp_path, python):
             sync()  # so that the cell before is what the recorder expects next
             exec(code)
             del code
+            gc.collect()  # with no GIL, only this frees code
         assert len(addresses) < 50
     """
     assert launches_by_position(record_script(tmp_path, body, python).report()) == {
@@ -219,7 +221,8 @@ def test_layout_agrees_with_the_interpreters_headers(tmp_path, python):
         pytest.skip(f"needs the headers of {python}")
     checker = tmp_path / "layout.so"
     source = SOURCES / "python_layout.c"
-    run(["cc", "-shared", "-fPIC", "-I", ROOT, "-isystem", include, source, "-o", checker])
+    headers = ["-isystem", include, "-isystem", include / "internal/mimalloc"]
+    run(["cc", "-shared", "-fPIC", "-I", ROOT, *headers, source, "-o", checker])
     script = "import ctypes, sys; print(ctypes.PyDLL(sys.argv[1]).count_mismatches())"
     done = run([python, "-c", script, checker])
     assert done.stdout == "0\n", done.stderr

@@ -33,7 +33,7 @@ for _ in range(10):
 def sweep(tmp_path):
     env = {**ENVIRONMENT, "XDG_CACHE_HOME": calibrate(tmp_path)}
     # Only the program is on the virtual clock.
-    shell = f'LD_PRELOAD="$LD_PRELOAD:{STANDIN}/libvirtual-clock.so" exec "$@"'
+    shell = f'KPROBE_SAMPLING=0 LD_PRELOAD="$LD_PRELOAD:{STANDIN}/libvirtual-clock.so" exec "$@"'
     program = ["--", "sh", "-c", shell, "sh", sys.executable, write_script(tmp_path, SCRIPT), "{}"]
 
     def run(*options, status=0):

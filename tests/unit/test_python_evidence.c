@@ -30,7 +30,24 @@ static const struct frame **threads[OBJECTS];
 static uintptr_t thread_state;
 
 struct kp_python kp_python;
-const struct kp_runtime kp_python_runtime = {.capture = kp_python_capture, .name = kp_python_name};
+const struct kp_runtime kp_python_runtime = {.capture = kp_python_capture};
+
+/* Every stack is known, so none is named. */
+uint32_t kp_journal_recall(uint64_t key)
+{
+    (void)key;
+    return 1;
+}
+
+void kp_journal_remember(uint64_t key, uint32_t id)
+{
+    (void)key, (void)id;
+}
+
+void kp_journal_add(enum kp_record_kind kind, const void *records, size_t count)
+{
+    (void)kind, (void)records, (void)count;
+}
 
 uint32_t kp_journal_string(const char *text)
 {
@@ -49,20 +66,14 @@ void kp_record_own_time(uint64_t start)
     (void)start;
 }
 
-static int line_of(uintptr_t code, int byte_offset)
-{
-    (void)code;
-    return byte_offset;
-}
-
 static void start_interpreter(void)
 {
     static const uint64_t empty_string[8];
     kp_interpreter.runtime = &kp_python_runtime;
     kp_python.code_type = (uintptr_t)&kp_python;
-    kp_python.line_of = line_of;
     kp_python.layout = (struct kp_python_layout){
         .through_cframe = true,
+        .object_type = offsetof(struct code, type),
         .frame_code = offsetof(struct frame, code),
         .frame_previous = offsetof(struct frame, previous),
         .frame_position = offsetof(struct frame, position),

@@ -1,4 +1,5 @@
 preload_sources += files(
+  'sample.c',
   'stack.c',
   'trail.c',
 )

@@ -1,4 +1,6 @@
 preload_sources += files(
+  'names.c',
   'python.c',
   'stack.c',
+  'threads.c',
 )

@@ -27,7 +27,8 @@ static bool detect(struct kp_interpreter *found)
     kp_journal_property("python", "%.*s", version_size, version);
 
     kp_python.code_type = (uintptr_t)find("PyCode_Type");
-    kp_python.line_of = (int (*)(uintptr_t, int))find("PyCode_Addr2Line");
+    kp_python.runtime = (uintptr_t)find("_PyRuntime");
+    kp_python.main_interpreter = (uintptr_t(*)(void))find("PyInterpreterState_Main");
     found->thread_state = (uintptr_t(*)(void))find("PyGILState_GetThisThreadState");
     found->is_ending = (int (*)(void))find("Py_IsFinalizing");
     if (!found->is_ending)
@@ -35,19 +36,27 @@ static bool detect(struct kp_interpreter *found)
     int minor = kp_starts_with(version, "3.") ? (int)strtol(version + 2, NULL, 10) : 0;
     /* Until 3.13 the second marks a build with larger object headers. From 3.14 all have it. */
     bool is_debug = find("_Py_NegativeRefcount") || (minor < 13 && find("_Py_ForgetReference"));
-    bool usable = !is_debug && kp_python.code_type && found->thread_state && found->is_ending &&
-                  kp_python.line_of &&
-                  kp_python_layout_of(minor, find("_PyRuntime"), &kp_python.layout);
+    bool usable =
+        !is_debug && kp_python.code_type && found->thread_state && found->is_ending &&
+        kp_python.main_interpreter && kp_python.runtime &&
+        kp_python_layout_of(minor, (const uint64_t *)kp_python.runtime, &kp_python.layout);
     Dl_info home;
     if (dladdr((void *)get_version, &home) && strstr(basename(home.dli_fname), "python"))
         found->module = kp_module_id((void *)get_version, &(uintptr_t){0});
     if (!usable)
         kp_warn("no-python-lines",
                 "no Python lines: this is Python %.*s, and they need a release build of 3.%d to "
-                "3.%d that has the GIL",
+                "3.%d (if free-threaded, of 3.14 or later)",
                 version_size, version, KP_PYTHON_OLDEST, KP_PYTHON_NEWEST);
     return usable;
 }
 
-const struct kp_runtime kp_python_runtime = {KP_LANGUAGE_PYTHON, detect, kp_python_capture,
-                                             kp_python_name};
+const struct kp_runtime kp_python_runtime = {
+    .language = KP_LANGUAGE_PYTHON,
+    .detect = detect,
+    .capture = kp_python_capture,
+    .name = kp_python_name,
+    .prepare_sampling = kp_python_prepare_sampling,
+    .list_threads = kp_python_list_threads,
+    .activity = kp_python_activity,
+};

@@ -1,69 +1,11 @@
-#include "preload/output/journal.h"
 #include "preload/stacks/python/python.h"
 
-#include <stdlib.h>
-
 enum {
-    MAX_TEXT = 4096,
-    FINGERPRINT_SIZE = 16
+    FINGERPRINT_SIZE = 16,
+    RESUMABLE = 0x20 | 0x80 | 0x200, /* the flags of generators and coroutines */
 };
 
 static const struct kp_python_layout *const layout = &kp_python.layout;
-
-struct text {
-    uintptr_t data;
-    size_t length, width; /* in characters; bytes per character */
-};
-
-KP_INLINE struct text text_of(struct kp_walk *walk, uintptr_t string)
-{
-    uint32_t state = KP_READ(uint32_t, walk, string + KP_PYTHON_STRING_STATE);
-    bool compact = state >> 5 & 1, ascii = state >> 6 & 1;
-    uintptr_t data = compact ? string + (ascii ? layout->ascii_size : layout->compact_size)
-                             : KP_READ(uintptr_t, walk, string + layout->compact_size);
-    size_t length = KP_READ(size_t, walk, string + KP_PYTHON_LENGTH), width = state >> 2 & 7;
-    return (struct text){data, data && length <= MAX_TEXT && width <= 4 ? length : 0, width};
-}
-
-/* Python's own encoders allocate, and libc's depend on the program's locale. */
-static char *put_utf8(char *out, uint32_t character)
-{
-    if (character < 0x80 || (character >= 0xdc80 && character <= 0xdcff)) {
-        *out++ = (char)character; /* that range stands for the undecodable bytes of a path */
-        return out;
-    }
-    int trailing = character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
-    *out++ = (char)((0xff80 >> trailing) | (character >> (6 * trailing)));
-    while (trailing--)
-        *out++ = (char)(0x80 | (character >> (6 * trailing) & 0x3f));
-    return out;
-}
-
-static uint32_t intern_text(struct kp_walk *walk, uintptr_t field)
-{
-    struct text text = text_of(walk, KP_READ(uintptr_t, walk, field));
-    char *utf8 = malloc(4 * text.length + 1), *out = utf8;
-    if (!utf8)
-        return 0;
-    for (size_t i = 0; i < text.length; i++) {
-        uint32_t character = 0;
-        kp_walk_copy(walk, &character, text.data + i * text.width, text.width);
-        out = put_utf8(out, character);
-    }
-    *out = 0;
-    uint32_t id = kp_journal_string(utf8);
-    free(utf8);
-    return id;
-}
-
-void kp_python_name(struct kp_walk *walk, const struct kp_raw_frame *frame,
-                    struct kp_frame_record *record)
-{
-    int line = kp_python.line_of(frame->code, (int)frame->position);
-    record->file = intern_text(walk, frame->code + layout->code_file);
-    record->function = intern_text(walk, frame->code + layout->code_name);
-    record->line = line > 0 ? (uint32_t)line : 0;
-}
 
 KP_INLINE uint64_t hash_tail(struct kp_walk *walk, uint64_t hash, uintptr_t data, size_t size)
 {
@@ -80,16 +22,18 @@ KP_INLINE uint64_t hash_tail(struct kp_walk *walk, uint64_t hash, uintptr_t data
  * file name and both ends of its line table. */
 KP_INLINE uint64_t fingerprint(struct kp_walk *walk, uintptr_t code)
 {
-    struct text file = text_of(walk, KP_READ(uintptr_t, walk, code + layout->code_file));
+    struct kp_python_text file =
+        kp_python_text(walk, KP_READ(uintptr_t, walk, code + layout->code_file));
     uintptr_t table = KP_READ(uintptr_t, walk, code + layout->code_line_table);
-    size_t size = KP_READ(size_t, walk, table + KP_PYTHON_LENGTH);
+    size_t size = KP_READ(size_t, walk, table + layout->object_length);
+    uintptr_t data = table + layout->object_length + KP_PYTHON_LENGTH_TO_CONTENT;
 
     uint64_t hash = kp_hash(KP_READ(uint32_t, walk, code + layout->code_first_line),
                             KP_READ(uintptr_t, walk, code + layout->code_name));
     hash = hash_tail(walk, hash, file.data, file.length * file.width);
     if (size > FINGERPRINT_SIZE)
-        hash = hash_tail(walk, hash, table + KP_PYTHON_BYTES_DATA, FINGERPRINT_SIZE);
-    return hash_tail(walk, hash, table + KP_PYTHON_BYTES_DATA, size);
+        hash = hash_tail(walk, hash, data, FINGERPRINT_SIZE);
+    return hash_tail(walk, hash, data, size);
 }
 
 KP_INLINE uint64_t version_of(struct kp_walk *walk, uintptr_t code)
@@ -102,39 +46,122 @@ KP_INLINE uint64_t version_of(struct kp_walk *walk, uintptr_t code)
     return fingerprint(walk, code);
 }
 
-/* The frame's code object, or 0 for a frame of the interpreter's own. */
-KP_INLINE uintptr_t code_of(struct kp_walk *walk, uintptr_t frame)
+uint64_t kp_python_version(struct kp_walk *walk, uintptr_t code)
 {
-    /* From 3.14 the reference carries a tag in its low bits. */
-    uintptr_t code = kp_walk_follow(walk, frame + layout->frame_code) & ~(uintptr_t)3;
-    if (layout->frame_owner &&
-        KP_READ(uint8_t, walk, frame + layout->frame_owner) >= KP_PYTHON_FIRST_INTERNAL_OWNER)
-        return 0;
-    return code && KP_READ(uintptr_t, walk, code + KP_PYTHON_OBJECT_TYPE) == kp_python.code_type
-               ? code
-               : 0;
+    return version_of(walk, code);
 }
 
-KP_INLINE uint32_t byte_offset_of(struct kp_walk *walk, uintptr_t frame, uintptr_t code)
+KP_INLINE bool is_code(struct kp_walk *walk, uintptr_t object)
 {
-    uintptr_t position = kp_walk_follow(walk, frame + layout->frame_position);
-    if (layout->position == KP_POSITION_POINTER)
-        return (uint32_t)(position - code - layout->code_bytecode);
-    return (uint32_t)position * (layout->position == KP_POSITION_INSTRUCTIONS ? 2 : 1);
+    return KP_READ(uintptr_t, walk, object + layout->object_type) == kp_python.code_type;
 }
 
-void kp_python_capture(struct kp_walk *walk, uintptr_t state, struct kp_raw_stack *stack)
+/* With no GIL, each thread but the first runs its own copy of the bytecode. */
+KP_INLINE uintptr_t bytecode_of(struct kp_walk *walk, uintptr_t code, uint32_t copy)
+{
+    if (KP_LIKELY(!copy))
+        return code + layout->code_bytecode;
+    /* Another thread may replace the array, which has its size before its entries. */
+    for (uintptr_t copies = 0, bytecode = 0;;) {
+        uintptr_t latest = KP_READ(uintptr_t, walk, code + layout->code_copies);
+        if (latest == copies)
+            return bytecode;
+        copies = latest;
+        bytecode = KP_READ(uintptr_t, walk, copies + (1 + (size_t)copy) * sizeof(uintptr_t));
+        __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    }
+}
+
+/* Adds the frames as they are, with the number of the bytecode's copy for a version. Returns
+ * whether the outermost was one of the interpreter's own. */
+KP_INLINE bool follow_frames(struct kp_walk *walk, uintptr_t frame, struct kp_raw_stack *stack)
+{
+    bool is_internal = false;
+    for (int steps = 0; frame && steps < KP_LONGEST_WALK; steps++) {
+        /* From 3.14 the reference carries a tag in its low bits, and is cleared on return. */
+        uintptr_t code = kp_walk_follow(walk, frame + layout->frame_code) & ~(uintptr_t)3;
+        is_internal = layout->frame_owner && KP_READ(uint8_t, walk, frame + layout->frame_owner) >=
+                                                 KP_PYTHON_FIRST_INTERNAL_OWNER;
+        bool has_returned =
+            walk->reader && layout->frame_state && !stack->depth &&
+            KP_READ(uint8_t, walk, frame + layout->frame_state) != layout->executing;
+        if (code && !is_internal && !has_returned)
+            *kp_stack_push(stack) = (struct kp_raw_frame){
+                code, layout->code_copies ? KP_READ(uint32_t, walk, frame + layout->frame_copy) : 0,
+                kp_walk_follow(walk, frame + layout->frame_position)};
+        /* Only the innermost frames can have returned since the first word was copied. */
+        walk->failed |= walk->reader && !code && !is_internal && stack->depth;
+        frame = kp_walk_follow(walk, frame + layout->frame_previous);
+    }
+    kp_stack_finish(stack, frame);
+    return is_internal;
+}
+
+/* Whether another thread's frame, as copied, is to be kept. The memory of one that has returned
+ * looks much the same, but its caller may have moved on. */
+static bool is_live(struct kp_walk *walk, const struct kp_raw_frame *frame, bool is_innermost)
+{
+    int offset = (int)frame->position;
+    if (layout->position != KP_POSITION_POINTER || offset == -2) /* it has yet to start */
+        return true;
+    walk->failed |=
+        offset < 0 || offset / 2 >= KP_READ(int, walk, frame->code + layout->object_length);
+    if (!is_innermost || !layout->returns[0])
+        return true;
+    uint8_t opcode = KP_READ(uint8_t, walk, frame->code + layout->code_bytecode + frame->position);
+    return opcode != layout->returns[0] && opcode != layout->returns[1];
+}
+
+KP_INLINE void identify_frames(struct kp_walk *walk, struct kp_raw_stack *stack)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < stack->depth; i++) {
+        struct kp_raw_frame frame = stack->frames[i];
+        if (frame.code && !is_code(walk, frame.code)) {
+            walk->failed |= walk->reader != NULL;
+            continue;
+        }
+        if (frame.code) {
+            frame.position =
+                (uint32_t)(layout->position == KP_POSITION_POINTER
+                               ? frame.position -
+                                     bytecode_of(walk, frame.code, (uint32_t)frame.version)
+                               : frame.position *
+                                     (layout->position == KP_POSITION_INSTRUCTIONS ? 2 : 1));
+            frame.version = version_of(walk, frame.code);
+        }
+        if (!walk->reader || !frame.code || is_live(walk, &frame, !kept))
+            stack->frames[kept++] = frame;
+    }
+    stack->depth = kept;
+}
+
+KP_INLINE void capture(struct kp_walk *walk, uintptr_t state, struct kp_raw_stack *stack)
 {
     uintptr_t frame = kp_walk_follow(walk, state + layout->thread_frame);
     if (frame && layout->through_cframe)
         frame = kp_walk_follow(walk, frame + layout->cframe_frame);
-    for (; frame && stack->depth < KP_STACK_DEPTH;
-         frame = kp_walk_follow(walk, frame + layout->frame_previous)) {
-        uintptr_t code = code_of(walk, frame);
-        if (code) {
-            uint64_t version = version_of(walk, code);
-            stack->frames[stack->depth++] =
-                (struct kp_raw_frame){code, version, byte_offset_of(walk, frame, code)};
-        }
+    bool ends_in_entry = follow_frames(walk, frame, stack);
+    if (walk->reader)
+        walk->reader->reads_code = true;
+    identify_frames(walk, stack);
+
+    /* A generator that has yielded meanwhile leads nowhere. From 3.12 a whole stack ends in a frame
+     * of the interpreter's own. */
+    uintptr_t outermost = walk->reader && stack->depth ? stack->frames[stack->depth - 1].code : 0;
+    if (outermost && !ends_in_entry)
+        walk->failed |=
+            !layout->code_flags || KP_READ(int, walk, outermost + layout->code_flags) & RESUMABLE;
+}
+
+void kp_python_capture(struct kp_walk *walk, uintptr_t state, struct kp_raw_stack *stack)
+{
+    if (walk->reader) {
+        capture(walk, state, stack);
+        return;
     }
+    /* A second copy of the code, with plain reads and no checks, for the path of a call. */
+    struct kp_walk own = {.next = walk->next, .end = walk->end};
+    capture(&own, state, stack);
+    walk->next = own.next;
 }

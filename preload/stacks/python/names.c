@@ -1,0 +1,125 @@
+/* A frame's file, function and line. The code object may be freed meanwhile, unless the frame is
+ * the calling thread's, so everything is decoded from copies and nothing by the interpreter. */
+#include "preload/stacks/python/python.h"
+
+#include <stdlib.h>
+
+enum {
+    LARGEST_LINE_TABLE = 64 << 20,
+    NO_LINE = -128, /* in 3.10 */
+    /* From 3.11, the kinds of entry that change the line. */
+    FIRST_ONE_LINE = 10,
+    NO_COLUMNS = 13,
+    LONG_FORM = 14,
+};
+
+static const struct kp_python_layout *const layout = &kp_python.layout;
+
+/* Python's own encoders allocate, and libc's depend on the program's locale. */
+static char *put_utf8(char *out, uint32_t character)
+{
+    if (character < 0x80 || (character >= 0xdc80 && character <= 0xdcff)) {
+        *out++ = (char)character; /* that range stands for the undecodable bytes of a path */
+        return out;
+    }
+    int trailing = character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
+    *out++ = (char)((0xff80 >> trailing) | (character >> (6 * trailing)));
+    while (trailing--)
+        *out++ = (char)(0x80 | (character >> (6 * trailing) & 0x3f));
+    return out;
+}
+
+static char *copy_text(struct kp_walk *walk, uintptr_t string)
+{
+    struct kp_python_text text = kp_python_text(walk, string);
+    /* The characters are copied to the end, where the encoding never catches up with them. */
+    size_t size = text.length * text.width, room = 4 * text.length + 1;
+    char *utf8 = malloc(room), *out = utf8;
+    if (!utf8)
+        return NULL;
+    if (size)
+        kp_walk_copy(walk, utf8 + room - size, text.data, size);
+    for (size_t at = room - size; at < room; at += text.width) {
+        uint32_t character = 0;
+        memcpy(&character, utf8 + at, text.width);
+        out = put_utf8(out, character);
+    }
+    *out = 0;
+    return utf8;
+}
+
+/* The decoders take the table and a byte offset into the code, and return how far its line is from
+ * the first. An instruction with no line, such as a loop's jump, gets that of the one before.
+ * CPython's Objects/lnotab_notes.txt and InternalDocs/code_objects.md have the formats. */
+
+/* Pairs of an offset's and a line's increments. In 3.9 the line changes at the end of the bytes
+ * that a pair covers, in 3.10 at their start. */
+static int decode_pairs(const uint8_t *at, const uint8_t *end, int offset)
+{
+    bool changes_first = layout->position == KP_POSITION_INSTRUCTIONS;
+    int line = 0;
+    for (; end - at >= 2 && offset >= (changes_first ? 0 : at[0]); at += 2) {
+        offset -= at[0];
+        line += changes_first && (int8_t)at[1] == NO_LINE ? 0 : (int8_t)at[1];
+    }
+    return line;
+}
+
+/* Six bits a byte, the lowest first, and the sign in the lowest of all. */
+static int signed_varint(const uint8_t *at, const uint8_t *end)
+{
+    uint32_t value = 0;
+    for (int shift = 0; at < end && shift < 30; shift += 6) {
+        value |= (uint32_t)(*at & 63) << shift;
+        if (!(*at++ & 64))
+            break;
+    }
+    return value & 1 ? -(int)(value >> 1) : (int)(value >> 1);
+}
+
+/* Only the first byte of an entry has its top bit set. It holds the kind and the length. */
+static int64_t decode_locations(const uint8_t *at, const uint8_t *end, int offset)
+{
+    int64_t line = 0;
+    for (; at < end && offset >= 0; at++) {
+        if (!(*at & 128))
+            continue;
+        int kind = *at >> 3 & 15;
+        if (kind == NO_COLUMNS || kind == LONG_FORM)
+            line += signed_varint(at + 1, end);
+        else if (kind >= FIRST_ONE_LINE && kind < NO_COLUMNS)
+            line += kind - FIRST_ONE_LINE;
+        offset -= 2 * ((*at & 7) + 1);
+    }
+    return line;
+}
+
+static uint32_t line_of(struct kp_walk *walk, uintptr_t code, int offset)
+{
+    uintptr_t table = KP_READ(uintptr_t, walk, code + layout->code_line_table);
+    size_t size = KP_READ(size_t, walk, table + layout->object_length);
+    uint8_t *bytes = size <= LARGEST_LINE_TABLE ? malloc(size + 1) : NULL;
+    if (!bytes)
+        return 0;
+    kp_walk_copy(walk, bytes, table + layout->object_length + KP_PYTHON_LENGTH_TO_CONTENT, size);
+    int64_t line =
+        KP_READ(int, walk, code + layout->code_first_line) +
+        (layout->position == KP_POSITION_POINTER ? decode_locations(bytes, bytes + size, offset)
+                                                 : decode_pairs(bytes, bytes + size, offset));
+    free(bytes);
+    return line > 0 ? (uint32_t)line : 0;
+}
+
+struct kp_frame_name kp_python_name(struct kp_walk *walk, const struct kp_raw_frame *frame)
+{
+    uintptr_t file = KP_READ(uintptr_t, walk, frame->code + layout->code_file);
+    uintptr_t function = KP_READ(uintptr_t, walk, frame->code + layout->code_name);
+    /* From 3.13 the interpreter puts a frame of this kind beneath an inlined __init__. */
+    if (file == function && layout->code_version &&
+        !KP_READ(int, walk, frame->code + layout->code_first_line))
+        return (struct kp_frame_name){0};
+    struct kp_frame_name name = {copy_text(walk, file), copy_text(walk, function),
+                                 line_of(walk, frame->code, (int)frame->position)};
+    walk->failed |= walk->reader && kp_python_version(walk, frame->code) != frame->version;
+    return name;
+}

@@ -1,0 +1,7 @@
+preload_sources += files(
+  'look.c',
+  'memory.c',
+  'roster.c',
+  'sampler.c',
+  'schedule.c',
+)
