@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -25,6 +26,7 @@ NEEDS = {
 }
 WITH_GRAPHS = ["diffrax_ode", "numpyro_nuts", "pyg_graph"]
 SHARING = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "TI_SKIP_VERSION_CHECK": "ON"}
+SHARING["TICK_LOCK"] = Path(tempfile.gettempdir(), "kprobe-tests.lock")
 ALARMING = {"no-device-times", "lost-device-times", "incomplete", "dropped", "unmatched-kernels"}
 
 

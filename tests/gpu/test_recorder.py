@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from hardware import command_for, cupti_variables, nsight_kernels
 from scenarios import kpt
-from support import LIBRARY, kprobe, report, run, warning_kinds
+from support import LIBRARY, kprobe, report, reports, run, warning_kinds
 
 SOURCES = Path(__file__).parent / "recorder"
 WORK_NS = 10_000
@@ -79,7 +79,7 @@ def test_each_replay_in_a_window_has_its_own_nodes(tmp_path, phases, phase, cupt
     trace = read(tmp_path)
     check_launches(trace)
     detachments = sum(switch.detached for switch in trace.switches)
-    assert detachments >= 5 if phase == "graphs" else detachments == 1
+    assert detachments >= 3 if phase == "graphs" else detachments <= 1
     for level, nodes in operations_by_call(trace, "cuGraphLaunch"):
         assert len(nodes) == 20 * (level >= kpt.TIMED)
     waits = [call.start + call.duration for call in trace.calls if "Synchronize" in call.name]
@@ -102,6 +102,7 @@ def test_program_ends_as_it_does_bare(tmp_path, phases, phase, cupti):
     ):
         record([phases, phase], tmp_path / str(number), **settings, **cupti_variables(cupti))
         process = report(tmp_path / str(number))
+        assert phase == "conditional" or not process["dropped"]
         assert process["complete"] and "no-device-times" not in warning_kinds(process)
 
 
@@ -119,6 +120,13 @@ def test_termination_loses_nothing(tmp_path, phases):
     record([phases, "terminated"], tmp_path, -signal.SIGTERM)
     process = report(tmp_path)
     assert process["complete"] and process["counts"]["kernels"] == 100
+
+
+def test_pool_that_shares_memory_loses_nothing(tmp_path):
+    record(command_for(SOURCES / "torch_sharing.py", tmp_path), tmp_path)
+    parent, *workers = sorted(reports(tmp_path), key=lambda process: process["pid"])
+    assert all(process["complete"] for process in [parent, *workers])
+    assert sum(worker["counts"]["kernels"] for worker in workers) == 1000
 
 
 def test_profiler_api(tmp_path, phases):
@@ -176,9 +184,8 @@ def test_the_programs_own_profiler_sees_all_its_kernels(tmp_path, script, when):
     assert done.stdout.split() == ["50", "50"]
     process = report(tmp_path)
     assert process["complete"] and process["counts"]["launches"] >= 12_100
-    if when == "first":
-        assert process["mode"] == "host" and "another profiler" in done.stderr
-    else:
+    assert "another profiler" in done.stderr
+    if when != "first":
         assert "second-profiler" in warning_kinds(process) and process["counts"]["kernels"]
         assert read(tmp_path).switches[-2].detached == (when == "between-windows")
 

@@ -32,7 +32,7 @@ executable('turns', 'turns.c', kwargs: linked_defaults)
 executable('native', '../../tools/overhead/native.c', kwargs: linked_defaults)
 executable('soak', '../../tools/overhead/soak.c', kwargs: linked_defaults)
 static_library(
-  'overhead', '../../tools/overhead/bare_cupti.c', '../../tools/overhead/own_memory.c',
+  'overhead', '../../tools/overhead/own_memory.c',
   kwargs: program_defaults,
 )
 

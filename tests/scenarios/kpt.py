@@ -88,16 +88,20 @@ class Cursor(io.BytesIO):
         return [value % 2**64 for value in accumulate((n >> 1) ^ -(n & 1) for n in coded)]
 
 
-def read(path):
-    """The trace's tables. Each call also gets its function's `name` and its stream's record."""
-    trace = SimpleNamespace(strings=[None], **{name: [] for name, _ in TABLES.values()})
+def read(path, only=None):
+    """The trace's tables. Each call also gets its function's `name` and its stream's record.
+
+    `only` names the one table to fill, for a trace that is too long to hold.
+    """
+    trace = SimpleNamespace(strings=[None], dropped=0, **{name: [] for name, _ in TABLES.values()})
     for frame, _ in chunks(path.read_bytes()):
-        payload = Cursor(decompress(frame)[32:])
+        payload = Cursor(decompress(frame))
+        trace.dropped += struct.unpack("<24xQ", payload.read(32))[0]
         while payload.tell() < len(payload.getvalue()):
             kind, body = payload.varint(), payload.block()
             if kind == 1:
                 trace.strings += body.read().decode(errors="replace").split("\0")[:-1]
-            elif kind in TABLES:
+            elif kind in TABLES and only in (None, TABLES[kind][0]):
                 table, fields = TABLES[kind][0], TABLES[kind][1].split()
                 rows = body.varint()
                 for row in zip(*[body.column(rows) for _ in fields]):

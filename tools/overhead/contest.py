@@ -2,10 +2,11 @@
 
 The same launch can cost half as much again from one second to the next, which is more than any
 tracer adds. So all contestants stay resident with their main threads on one core, and take turns
-of a few milliseconds.
+of some milliseconds. A contestant's time is the sum of all its turns, so that no pause is hidden.
 
 A contestant connects to a socket, since Nsight Systems takes over the standard streams, and sends
-its process id. It answers each line "STEPS WORKLOAD" with the seconds that a step took.
+its process id. It answers each line "STEPS PHASE WORKLOAD" with the seconds that a step took.
+The phase is 0 or 1, and the second is to run other code than the first.
 """
 
 import math
@@ -21,7 +22,6 @@ from typing import Optional
 
 LIMIT_SECONDS = 90
 BARE = "bare"
-STALL = 2  # a turn counts as at most this many times the contestant's median
 
 
 class Contestant:
@@ -61,8 +61,8 @@ class Contestant:
         print(f"{self.name} did not start: {(self.directory / 'output').read_text()[-500:]}")
         return False
 
-    def ask(self, workload: str, steps: int) -> None:
-        self.connection.sendall(f"{steps} {workload}\n".encode())
+    def ask(self, workload: str, steps: int, phase: int = 0) -> None:
+        self.connection.sendall(f"{steps} {phase} {workload}\n".encode())
 
     def answer(self) -> float:
         return float(self.answers.readline())
@@ -84,7 +84,7 @@ class Contestant:
 
 @dataclass
 class Slowdown:
-    mean: float  # includes the occasional slow turn, such as one in a window of auto mode
+    mean: float
     error: Optional[float]  # standard, from the spread among this name's copies and the bare ones
 
     def __str__(self) -> str:
@@ -99,22 +99,20 @@ def take_turns(
     for contestant in contestants:
         os.sched_setaffinity(contestant.pid, core)
     order = random.Random(0)
-    for _ in range(rounds):
+    for number in range(rounds):
         for contestant in order.sample(contestants, len(contestants)):
-            contestant.ask(workload, steps)
+            contestant.ask(workload, steps, 2 * number // rounds)
             times[contestant].append(contestant.answer())
     return times
 
 
 def race(
-    contestants: Sequence[Contestant], workload: str, steps: int, warm_up: int, rounds: int
+    contestants: Sequence[Contestant], workload: str, steps: int, rounds: int
 ) -> tuple[float, dict[str, Slowdown]]:
     """The bare step's seconds, and each name's slowdown. Copies with one name are averaged."""
     copies: dict[str, list[float]] = {}
-    for contestant, turns in take_turns(contestants, workload, steps, warm_up + rounds).items():
-        ceiling = STALL * statistics.median(turns[warm_up:])
-        mean = statistics.fmean(min(turn, ceiling) for turn in turns[warm_up:])
-        copies.setdefault(contestant.name, []).append(mean)
+    for contestant, turns in take_turns(contestants, workload, steps, rounds).items():
+        copies.setdefault(contestant.name, []).append(statistics.fmean(turns))
 
     bare = statistics.fmean(copies[BARE])
 

@@ -7,26 +7,26 @@
 #include <unistd.h>
 
 enum {
-    GRAPH_NODES = 100,
-    WARM_UP = 8 /* the GPU has been serving another process, and must switch to this one */
+    GRAPH_NODES = 100
 };
 
 static CUstream stream;
-static CUgraphExec graph;
+static CUgraphExec graphs[2];
 
-static double run(const char *workload, long steps)
+static double run(const char *workload, long steps, unsigned phase)
 {
-    int is_graph = strcmp(workload, "graph") == 0, waits = strcmp(workload, "sync") == 0;
-    if (is_graph && !graph)
-        graph = capture(stream, 0, GRAPH_NODES);
+    int is_graph = strcmp(workload, "graph") == 0;
+    /* The GPU has been serving another process, and must switch to this one. */
+    launch(stream, 0);
+    CHECK(cuStreamSynchronize(stream));
     double start = seconds();
     for (long i = 0; i < steps; i++) {
-        if (is_graph)
-            CHECK(cuGraphLaunch(graph, stream));
-        else
-            launch(stream, 0);
-        if (waits)
+        if (is_graph) {
+            CHECK(cuGraphLaunch(graphs[phase], stream));
             CHECK(cuStreamSynchronize(stream));
+        } else {
+            CHECK(cuLaunchKernel(null_kernel, 1 + phase, 1, 1, 1, 1, 1, 0, stream, NULL, NULL));
+        }
     }
     CHECK(cuStreamSynchronize(stream));
     return (seconds() - start) / (double)steps;
@@ -37,6 +37,10 @@ int main(int argc, char **argv)
     CHECK(argc != 2);
     set_up_gpu();
     CHECK(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+    for (int phase = 0; phase < 2; phase++) {
+        graphs[phase] = capture(stream, 0, GRAPH_NODES);
+        CHECK(cuGraphLaunch(graphs[phase], stream));
+    }
 
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     snprintf(address.sun_path, sizeof address.sun_path, "%s", argv[1]);
@@ -47,9 +51,9 @@ int main(int argc, char **argv)
     for (char line[64]; fgets(line, sizeof line, requests);) {
         char *workload;
         long steps = strtol(line, &workload, 10);
+        unsigned phase = strtol(workload, &workload, 10) != 0;
         *strchrnul(workload, '\n') = 0;
-        run(workload + 1, WARM_UP);
-        dprintf(referee, "%g\n", run(workload + 1, steps));
+        dprintf(referee, "%g\n", run(workload + 1, steps, phase));
     }
     return 0;
 }

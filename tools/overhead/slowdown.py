@@ -16,7 +16,8 @@ from contest import BARE, Contestant, Slowdown, race
 from toolkit import HERE, build, find_kprobe, find_nsys
 
 KPROBE, LIBRARY = find_kprobe()
-AGAIN, NSYS, CUPTI = "bare again", "Nsight Systems", "bare CUPTI"
+NSYS = "Nsight Systems"
+ROUNDS = 200
 SIZE_LAUNCHES = 200_000
 Results = dict[str, dict[str, Slowdown]]
 
@@ -26,50 +27,40 @@ class Workload:
     name: str
     title: str
     program: str
-    steps: int  # in a turn
-    warm_up: int  # rounds that take auto mode past its second window, if it opens one
-    rounds: int
-    copies: dict[str, int]  # two copies of a program differ by more than some limits allow
+    steps: int  # in a turn, which lasts about 25 ms
 
 
 WORKLOADS = [
-    Workload("null", "null launch", "native", 504, 44, 150,
-             {BARE: 5, "host": 5, "full": 4, CUPTI: 4, "auto": 2}),
-    Workload("sync", "launch + sync", "native", 248, 84, 100, {}),
-    Workload("graph", "100-node graph", "native", 32, 2, 100, {}),
-    Workload("torch", "PyTorch step", "torch", 2, 68, 100,
-             {BARE: 7, "auto": 7, AGAIN: 2, "host": 2, NSYS: 2}),
-    Workload("taichi", "Taichi step", "taichi", 16, 160, 100, {BARE: 2, "auto": 2}),
-]  # fmt: skip
+    Workload("null", "null launch", "native", 7000),
+    Workload("graph", "100-node graph", "native", 250),
+    Workload("torch", "PyTorch step", "torch", 10),
+    Workload("taichi", "Taichi step", "taichi", 160),
+]
+AVERAGED = BARE, "host", "auto"  # two copies of a program differ by about 0.01
 
 
 def preload(mode: str) -> dict[str, str]:
     return {"LD_PRELOAD": LIBRARY, "KPROBE_MODE": mode, "KPROBE_OUTPUT": "."}
 
 
-def start(
-    workload: Workload, also: list[str], factor: int, directory: Path
-) -> Iterator[Contestant]:
+def start(workload: Workload, also: list[str], count: int, directory: Path) -> Iterator[Contestant]:
     command = [sys.executable, str(HERE / "framework.py"), workload.program]
     if workload.program == "native":
         command = [str(directory / "native")]
     entries = {
         BARE: {},
-        AGAIN: {},
         "host": preload("host"),
         "auto": preload("auto"),
-        "auto, regular windows": preload("auto") | {"KPROBE_TIMED_PERCENT": "5"},
         "full": preload("full"),
-        CUPTI: {"CUDA_INJECTION64_PATH": str(directory / "bare_cupti")},
     }
     if nsys := find_nsys():
         entries[NSYS] = {}
     if workload.program == "torch":
         entries["torch.profiler"] = {"TORCH_PROFILER": "1"}
-    copies = {name: factor * count for name, count in workload.copies.items()}
+    copies = dict.fromkeys(AVERAGED, count)
     for name, *settings in map(str.split, also):
         entries[name] = preload("auto") | dict(setting.split("=", 1) for setting in settings)
-        copies[name] = copies.get("auto", 1)
+        copies[name] = count
     names = [name for name in entries for _ in range(copies.get(name, 1))]
     random.Random(0).shuffle(names)  # the order of starting decides who gets which memory
     for number, name in enumerate(names):
@@ -81,6 +72,9 @@ def start(
 def recorded_everything(contestant: Contestant) -> bool:
     """A profiler that fell back or dropped records would look fast."""
     contestant.dismiss()
+    if contestant.name == NSYS:  # it may hang at the end, and its trace is not needed
+        contestant.process.terminate()
+        return True
     good = contestant.ended_well()
     if good and contestant.name in ("auto", "full", "host"):
         command = [KPROBE, "report", "--format", "json", str(contestant.directory)]
@@ -115,19 +109,10 @@ def print_table(bare: dict[str, float], results: Results) -> None:
 
 
 def targets(results: Results) -> Iterator[tuple[str, float, float]]:
-    """Each target's figure and limit; not a number if a contestant was missing."""
-
-    def ratio(workload: str, name: str) -> float:
-        found = results.get(workload, {}).get(name)
-        return found.mean if found else float("nan")
-
-    step, null = ratio("torch", "auto"), ratio("null", "auto")
-    yield "auto, PyTorch step", step, 1.05
-    yield f"... a tenth of what {NSYS} adds", step, 1 + (ratio("torch", NSYS) - 1) / 10
-    yield f"auto, null launch: half of what {NSYS} adds", null, 1 + (ratio("null", NSYS) - 1) / 2
-    yield f"auto, graph: {NSYS} + 0.05", ratio("graph", "auto"), ratio("graph", NSYS) + 0.05
-    yield "host, null launch", ratio("null", "host"), 1.03
-    yield f"full, null launch: {CUPTI} + 0.06", ratio("null", "full"), ratio("null", CUPTI) + 0.06
+    """Each target's figure and limit."""
+    for workload in WORKLOADS:
+        if row := results.get(workload.name):
+            yield f"auto less host, {workload.title}", row["auto"].mean - row["host"].mean, 0.03
 
 
 def main() -> int:
@@ -143,9 +128,9 @@ def main() -> int:
     parser.add_argument(
         "--copies",
         type=int,
-        default=1,
+        default=3,
         metavar="N",
-        help="N times the copies of the contestants that are averaged, for a smaller error",
+        help="how many of the bare, host and auto contestants are averaged",
     )
     parser.add_argument("--keep", metavar="DIR", help="leave the traces in this new directory")
     arguments = parser.parse_args()
@@ -159,13 +144,12 @@ def main() -> int:
         directory = Path(arguments.keep or name).resolve()
         directory.mkdir(exist_ok=True)
         native = build("native", directory)
-        build("bare_cupti", directory)
         size, met = measure_size(native, directory / "size"), True
         bare, results = {}, {}
         for workload in workloads:
             entrants = list(start(workload, arguments.also, arguments.copies, directory))
             field = list(filter(Contestant.connect, entrants))
-            outcome = race(field, workload.name, workload.steps, workload.warm_up, workload.rounds)
+            outcome = race(field, workload.name, workload.steps, ROUNDS)
             bare[workload.name], results[workload.name] = outcome
             with ThreadPoolExecutor(len(field)) as pool:
                 met &= all(list(pool.map(recorded_everything, field)))

@@ -1,37 +1,25 @@
 """Records eight threads that launch flat out on a GPU, and checks memory and losses.
 
-The GPU need not be idle. Exits with 1 if a target is missed.
+With --attachments it has CUPTI attached as often as can be, and checks the count in place of the
+process's growth. The GPU need not be idle. Exits with 1 if a target is missed.
 """
 
 import argparse
-import ctypes
 import os
 import re
-import struct
+import runpy
 import subprocess
 import sys
 import tempfile
 import textwrap
 from pathlib import Path
 
-from toolkit import build, find_kprobe
+from toolkit import HERE, build, find_kprobe
 
 MIB = 1 << 20
 LIMIT_MIB, FLAT_MIB, BRIEF_SECONDS = 64, 8, 5
-
-
-def count_drops(trace: Path) -> int:
-    """From the chunks' prefixes: a report on a hundred million launches would take minutes."""
-    zstd = ctypes.CDLL("libzstd.so.1")
-    content, dropped = ctypes.create_string_buffer(64 * MIB), 0
-    with trace.open("rb") as file:
-        file.seek(struct.unpack("<12xI", file.read(16))[0])
-        while frame := file.read(int.from_bytes(file.read(4), "little")):
-            sizes = ctypes.c_size_t(len(content)), ctypes.c_size_t(len(frame))
-            if zstd.ZSTD_decompress(content, sizes[0], frame, sizes[1]) < 0:
-                sys.exit("the trace is damaged")
-            dropped += struct.unpack_from("<24xQ", content)[0]
-    return dropped
+FEWEST_ATTACHMENTS = 1000
+read_trace = runpy.run_path(str(HERE / "../../tests/scenarios/kpt.py"))["read"]
 
 
 def print_sizes(title: str, sizes: list[float]) -> None:
@@ -40,8 +28,8 @@ def print_sizes(title: str, sizes: list[float]) -> None:
 
 def soak(
     program: str, seconds: float, variables: dict[str, str]
-) -> tuple[bool, list[float], list[float]]:
-    """Whether nothing was lost, and the process's and kprobe's MiB over time."""
+) -> tuple[bool, int, list[float], list[float]]:
+    """Whether nothing was lost, the attachments, and the process's and kprobe's MiB over time."""
     done = subprocess.run(
         [program, str(seconds)], env=os.environ | variables, capture_output=True, text=True
     )
@@ -51,40 +39,42 @@ def soak(
     *samples, totals = (list(map(int, line.split())) for line in done.stdout.splitlines())
     launches, kernels, counted = totals
     (trace,) = Path(variables["KPROBE_OUTPUT"]).iterdir()
-    dropped, recorded = count_drops(trace), int(closing[1])
-    print(f"{variables['KPROBE_MODE']} mode for {seconds:.0f} s")
+    # A report on a hundred million launches would take minutes.
+    tables, recorded = read_trace(trace, "switches"), int(closing[1])
+    dropped, away = tables.dropped, [switch.detached for switch in tables.switches]
+    attachments = 1 + sum(before > after for before, after in zip(away, away[1:]))
+    print(f"{variables['KPROBE_MODE']} mode for {seconds:.0f} s, with {attachments} attachments")
     print(textwrap.indent(done.stderr[: closing.start()], "  "), end="")
     print(f"  the device ran {counted:,} of {kernels:,} kernels")
     print(f"  recorded {recorded:,} of {launches:,} launches, {dropped} records dropped")
     process, own = ([size / MIB for size in series] for series in zip(*samples))
     print_sizes("process", process)
     print_sizes("kprobe", own)
-    return (recorded, counted, dropped) == (launches, kernels, 0), process, own
+    return (recorded, counted, dropped) == (launches, kernels, 0), attachments, process, own
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("seconds", nargs="?", type=float, default=300)
-    seconds = parser.parse_args().seconds
+    parser.add_argument("--attachments", action="store_true")
+    arguments = parser.parse_args()
+    runs = [("full", BRIEF_SECONDS), ("auto", arguments.seconds)][arguments.attachments :]
     met = True
     with tempfile.TemporaryDirectory() as name:
         program = build("soak", Path(name))
-        preload = f"{find_kprobe()[1]} {build('own_memory', Path(name))}"
-        floor = {"CUDA_INJECTION64_PATH": build("bare_cupti", Path(name))}
-        output = subprocess.check_output([program, str(BRIEF_SECONDS)], env=os.environ | floor)
-        print(f"bare CUPTI for {BRIEF_SECONDS} s")
-        print_sizes("process", [int(line.split()[0]) / MIB for line in output.splitlines()[:-1]])
-        for mode, length in ("full", BRIEF_SECONDS), ("auto", seconds):
-            variables = {"LD_PRELOAD": preload, "KPROBE_MODE": mode}
-            whole, process, own = soak(
-                program, length, variables | {"KPROBE_OUTPUT": f"{name}/{mode}"}
-            )
+        variables = {"LD_PRELOAD": f"{find_kprobe()[1]} {build('own_memory', Path(name))}"}
+        if arguments.attachments:
+            variables["KPROBE_TIMED_PERCENT"] = "50"
+        for mode, length in runs:
+            variables |= {"KPROBE_MODE": mode, "KPROBE_OUTPUT": f"{name}/{mode}"}
+            whole, attachments, process, own = soak(program, length, variables)
             met &= whole and max(own) < LIMIT_MIB
     half = len(own) // 2
     for title, sizes in ("the process", process), ("kprobe", own):
         growth = max(sizes[half:]) - max(sizes[:half])
         print(f"In the second half {title} grew by {growth:.1f} MiB; the limit is {FLAT_MIB}")
-        met &= growth <= FLAT_MIB
+        met &= growth <= FLAT_MIB or (arguments.attachments and sizes is process)
+    met &= not arguments.attachments or attachments >= FEWEST_ATTACHMENTS
     print("Targets met" if met else "TARGET MISSED")
     return 0 if met else 1
 

@@ -26,11 +26,7 @@ def build(name: str, directory: Path) -> str:
     output = str(directory / name)
     command = ["cc", "-O2", "-g", "-D_GNU_SOURCE", f"-I{HERE.parent.parent}", "-o", output]
     command.append(str(HERE / f"{name}.c"))
-    for root in CUDA, CUDA / "extras/CUPTI":
-        command += [f"-I{root}/include", f"-L{root}/lib64", f"-L{root}/lib64/stubs"]
-    options = {
-        "bare_cupti": ["-shared", "-lcupti", f"-Wl,-rpath,{CUDA}/lib64:{CUDA}/extras/CUPTI/lib64"],
-        "own_memory": ["-shared"],
-    }
-    subprocess.run([*command, "-fPIC", *options.get(name, ["-lcuda"])], check=True)
+    command += [f"-I{CUDA}/include", f"-L{CUDA}/lib64", f"-L{CUDA}/lib64/stubs"]
+    linking = "-shared" if name == "own_memory" else "-lcuda"
+    subprocess.run([*command, "-fPIC", linking], check=True)
     return output

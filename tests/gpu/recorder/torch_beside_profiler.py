@@ -6,7 +6,7 @@ import sys
 import torch
 
 when = sys.argv[1]
-if when == "first":
+if when == "first":  # PyTorch may start the driver all the same
     with torch.profiler.profile():
         pass
 values = torch.ones(8, device="cuda")
