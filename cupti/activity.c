@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 /* The record types named here are the oldest with the fields we read. Later releases rename them
  * and append to them, so nothing may depend on their size. */
@@ -16,13 +15,15 @@ enum {
     /* CUPTI keeps a buffer for each thread, and fills it with zeros. So only so many are large. */
     LARGE_BUFFER = 512 << 10,
     MOST_LARGE_BUFFERS = 16,
-    SMALL_BUFFER = 16 << 10,
+    SMALL_BUFFER = 20 << 10,
     NODE_COST_NS = 1000,
     BATCH_SIZE = 128,
     RECENT_SHAPES = 256
 };
 
-static uint8_t *_Atomic large_buffers[MOST_LARGE_BUFFERS]; /* those that CUPTI holds */
+/* Not from malloc, where each thread's arena would come to keep as many. */
+static uint8_t (*large_buffers)[LARGE_BUFFER];
+static atomic_bool is_lent[MOST_LARGE_BUFFERS];
 
 /* Lent when memory has run out, since refusing can crash CUPTI. */
 static _Alignas(8) uint8_t reserve[SMALL_BUFFER];
@@ -30,39 +31,31 @@ static atomic_flag reserve_lent = ATOMIC_FLAG_INIT;
 
 static _Atomic uint64_t graph_nodes;
 
-static bool replace_large_buffer(uint8_t *old, uint8_t *new)
+void kp_activity_reset_buffers(void)
 {
+    void *memory = large_buffers ? large_buffers
+                                 : mmap(NULL, MOST_LARGE_BUFFERS * sizeof *large_buffers,
+                                        PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    large_buffers = memory == MAP_FAILED ? NULL : memory;
     for (int i = 0; i < MOST_LARGE_BUFFERS; i++)
-        if (large_buffers[i] == old &&
-            atomic_compare_exchange_strong(&large_buffers[i], &(uint8_t *){old}, new))
-            return true;
-    return false;
+        is_lent[i] = false;
 }
 
 void kp_activity_provide(uint8_t **buffer, size_t *size, size_t *max_records)
 {
-    int error = errno;
     *max_records = 0;
-    *buffer = malloc(*size = LARGE_BUFFER);
-    if (!*buffer || !replace_large_buffer(NULL, *buffer)) {
-        free(*buffer);
-        *buffer = malloc(*size = SMALL_BUFFER);
-    }
+    for (int i = 0; large_buffers && i < MOST_LARGE_BUFFERS; i++)
+        if (!is_lent[i] && !atomic_exchange(&is_lent[i], true)) {
+            *buffer = large_buffers[i];
+            *size = LARGE_BUFFER;
+            return;
+        }
+    int error = errno;
+    *buffer = malloc(SMALL_BUFFER);
     if (!*buffer && !atomic_flag_test_and_set(&reserve_lent))
         *buffer = reserve;
-    *size = *buffer ? *size : 0;
+    *size = *buffer ? SMALL_BUFFER : 0;
     errno = error;
-}
-
-/* Nothing says that CUPTI has let go of their addresses, so only their pages are given up. */
-void kp_activity_forget_buffers(void)
-{
-    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
-    for (int i = 0; i < MOST_LARGE_BUFFERS; i++) {
-        uintptr_t buffer = (uintptr_t)atomic_exchange(&large_buffers[i], NULL);
-        if (buffer)
-            madvise((void *)((buffer + page - 1) & -page), LARGE_BUFFER - page, MADV_DONTNEED);
-    }
 }
 
 uint64_t kp_activity_take_node_cost(void)
@@ -234,8 +227,10 @@ void kp_activity_take(CUcontext context, uint32_t stream, uint8_t *buffer, size_
     int error = errno;
     if (kp_session_state != KP_STOPPED)
         read_buffer(context, stream, buffer, used);
-    replace_large_buffer(buffer, NULL);
-    if (buffer == reserve)
+    size_t index = ((uintptr_t)buffer - (uintptr_t)large_buffers) / LARGE_BUFFER;
+    if (large_buffers && index < MOST_LARGE_BUFFERS)
+        is_lent[index] = false;
+    else if (buffer == reserve)
         atomic_flag_clear(&reserve_lent);
     else
         free(buffer);

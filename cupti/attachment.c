@@ -96,6 +96,7 @@ static void turn(bool timing)
 
 void kp_attachment_start(void)
 {
+    kp_activity_reset_buffers();
     /* Subscribing comes first: if another profiler has CUPTI, its set-up must stay untouched. */
     if (!succeeded(kp_cupti.cuptiSubscribe(&handle, kp_callback, NULL), "subscribe"))
         kp_attachment = KP_FAILED;
@@ -142,7 +143,6 @@ static bool detach(uint64_t patience)
         pinned = true;
         return false;
     }
-    kp_activity_forget_buffers();
     kp_attachment = KP_DETACHED;
     return true;
 }

@@ -69,3 +69,11 @@ def test_format_version_1_still_opens_whole():
     assert (counts["scalar_reads"], counts["scalar_writes"]) == (31, 20)
     assert process["gpu"]["kernel_ns"] == 56_772_692
     assert process["sites"][0]["file"].endswith("static_runtime.cu")
+
+
+def test_first_release_timed_graphs_whole_and_between_windows_too():
+    process = report(RECORDINGS / "format-1/whole-graphs.kpt")
+    (graph,), (kernel,) = process["graphs"], process["kernels"]
+    assert (graph["count"], graph["duration"]["count"], kernel["count"]) == (600, 596, 42_000)
+    assert graph["median_ns"] == pytest.approx(20 * kernel["median_ns"], rel=0.02)
+    assert (process["loop"]["steps"], process["verdict"]) == (300, "gpu-bound")
