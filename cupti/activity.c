@@ -14,7 +14,7 @@
 enum {
     /* CUPTI keeps a buffer for each thread, and fills it with zeros. So only so many are large. */
     LARGE_BUFFER = 512 << 10,
-    MOST_LARGE_BUFFERS = 16,
+    MOST_LARGE_BUFFERS = 12,
     SMALL_BUFFER = 20 << 10,
     NODE_COST_NS = 1000,
     BATCH_SIZE = 128,

@@ -22,6 +22,8 @@ static void note_calls(struct kp_thread *thread, uint64_t head)
         kp_pattern_note(&thread->sites, &thread->ring[thread->noted % KP_RING_SIZE],
                         head - thread->noted))
         kp_level_due = 0;
+    if (KP_PEEK(kp_level_awaited) == thread->id)
+        kp_level_due = 0;
     thread->noted = head;
     bool batches = KP_PEEK(kp_pattern.new_sites) == KP_COUNT_STRANGERS && head > FEW_CALLS;
     thread->note_at = automatic ? (batches ? head | (BATCH - 1) : head) + 1 : UINT64_MAX;

@@ -22,11 +22,13 @@ enum {
     RESUMING_PATIENCE_NS = 1000 * 1000 * 1000, /* the program has asked for what follows */
     PASSING_PATIENCE_NS = 100 * 1000,          /* after a wait of the program's own */
     PASSING_BACK_OFF = 200,
+    LONGEST_TURN_NS = 200 * 1000 * 1000, /* for which a window waits for one thread */
 };
 
 KP_HOT_DATA _Atomic enum kp_level kp_level;
 KP_HOT_DATA _Atomic uint64_t kp_level_due = UINT64_MAX;
 KP_HOT_DATA _Atomic uint64_t kp_level_hope = UINT64_MAX;
+KP_HOT_DATA _Atomic uint32_t kp_level_awaited;
 KP_HOT_DATA _Atomic enum kp_mode kp_mode;
 
 static atomic_bool paused_by_program, stale;
@@ -37,6 +39,8 @@ static atomic_flag switching = ATOMIC_FLAG_INIT;
 static uint64_t deadline = UINT64_MAX; /* set when recording first begins */
 static uint64_t retry_at;
 static enum kp_level last_wanted;
+static uint64_t wanted_since;
+static uint32_t attacher; /* the thread that last attached the timer */
 static unsigned failures; /* in a row */
 
 static bool has_timer(void)
@@ -161,6 +165,8 @@ static void try_switch(enum kp_level wanted, uint64_t now, bool in_passing)
         record_switch(level, now);
     kp_gate_open();
     kp_record_own_time(now);
+    if (before == KP_DETACHED && *timer->state == KP_TIMING)
+        attacher = kp_local.id;
 
     uint64_t end = kp_now();
     if (is_reached(wanted)) {
@@ -170,6 +176,14 @@ static void try_switch(enum kp_level wanted, uint64_t now, bool in_passing)
     kp_level_hope = end + PASSING_BACK_OFF * (in_passing ? end - now : 0);
     if (!in_passing)
         retry_at = end + (uint64_t)BACK_OFF * ++failures * (end - now);
+}
+
+/* CUPTI takes 12 MiB from the malloc arena of the thread that attaches it, and glibc keeps those
+ * pages afterwards. So the same thread does it each time, if it comes soon. */
+static bool is_left_to_another(enum kp_level wanted, uint64_t now)
+{
+    return wanted == KP_LEVEL_TIMED && kp_level == KP_LEVEL_RESTING && kp_level_is_timer_away() &&
+           attacher && attacher != kp_local.id && now < wanted_since + LONGEST_TURN_NS;
 }
 
 void kp_level_update_slow(void)
@@ -182,15 +196,19 @@ void kp_level_update_slow(void)
     uint64_t now = kp_now(), until = UINT64_MAX, unchanged = UINT64_MAX;
     kp_level_due = unchanged;
     enum kp_level wanted = wanted_level(now, &until);
-    if (wanted != last_wanted)
+    if (wanted != last_wanted) {
         retry_at = failures = 0;
+        wanted_since = now;
+    }
     last_wanted = wanted;
-    if (!is_reached(wanted) && (now >= retry_at || !kp_level_hope))
+    kp_level_awaited = is_left_to_another(wanted, now) ? attacher : 0;
+    if (!is_reached(wanted) && !kp_level_awaited && (now >= retry_at || !kp_level_hope))
         try_switch(wanted, now, now < retry_at);
+    uint64_t next_try = kp_level_awaited ? wanted_since + LONGEST_TURN_NS : retry_at;
     if (is_reached(wanted))
         kp_level_hope = UINT64_MAX;
-    else if (retry_at < until)
-        until = retry_at;
+    else if (next_try < until)
+        until = next_try;
     atomic_compare_exchange_strong(&kp_level_due, &unchanged, until);
     atomic_flag_clear(&switching);
     errno = error;

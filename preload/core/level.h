@@ -13,8 +13,9 @@
 #include <stdatomic.h>
 
 extern _Atomic enum kp_level kp_level;
-extern _Atomic uint64_t kp_level_due; /* the time from which it may be out of date */
-extern _Atomic enum kp_mode kp_mode;  /* after any fallback */
+extern _Atomic uint64_t kp_level_due;     /* the time from which it may be out of date */
+extern _Atomic uint32_t kp_level_awaited; /* the thread that is to make the next switch, or 0 */
+extern _Atomic enum kp_mode kp_mode;      /* after any fallback */
 
 /* Records the first switch. */
 void kp_level_start(void);

@@ -12,6 +12,7 @@ from windowed import (
     FIRST_WINDOW,
     GRAPH,
     nodes_of_replays,
+    openings,
     record_auto,
     repeat,
     repeat_in_c,
@@ -173,3 +174,18 @@ def test_plugin_that_is_bound_past_the_shim_loses_no_call(tmp_path, before, esca
     assert len(launches) == before + 25 + 11_000
     assert sum(bool(call.flags & kpt.ESCAPED) for call in launches) == escaped
     assert (AWAY in states(trace)) == (not escaped)
+
+
+@pytest.mark.parametrize("leaves", [False, True])
+def test_one_thread_does_the_attaching_for_as_long_as_it_is_there(tmp_path, leaves):
+    body = f"""
+    from concurrent.futures import ThreadPoolExecutor
+    init(); k = kernel("k")
+    threads = [ThreadPoolExecutor(1) for _ in range(7)]
+    for turn in range(700):
+        thread = threads[turn // 100 if {leaves} else turn % 7]
+        thread.submit(lambda: [(launch(k), work(40_000)) for _ in range(100)]).result()
+    """
+    windows = openings(record_auto(tmp_path, body, KPROBE_TIMED_PERCENT=50))
+    attachers = {switch.thread for switch in windows}
+    assert len(windows) >= 3 and (len(attachers) > 1) == leaves

@@ -15,7 +15,7 @@ KP_EXPORT void *malloc(size_t size)
 KP_EXPORT void *mmap64(void *address, size_t size, int protection, int flags, int file,
                        off64_t offset)
 {
-    if (size == 8 << 20)
+    if (size == 6 << 20)
         return MAP_FAILED;
     return (void *)syscall(SYS_mmap, address, size, protection, flags, file, offset);
 }
