@@ -76,17 +76,12 @@ static uint32_t define_frame(struct kp_walk *walk, const struct kp_raw_frame *fr
     return record.function ? kp_journal_define(KP_RECORD_FRAME, &record) : caller;
 }
 
-KP_INLINE uint64_t add_to_key(uint64_t key, const struct kp_raw_frame *frame)
-{
-    return kp_hash(key + frame->code, frame->version ^ frame->position << 32);
-}
-
 /* A new stack shares its outer frames with known ones, so only the rest are named. */
 uint32_t kp_define_stack(struct kp_walk *walk, const struct kp_raw_stack *stack)
 {
     uint64_t keys[KP_STACK_DEPTH], key = KP_KEY_INTERPRETED;
     for (uint32_t i = stack->depth; i--;)
-        keys[i] = key = add_to_key(key, &stack->frames[i]);
+        keys[i] = key = kp_hash_frame(key, &stack->frames[i]);
     uint32_t unknown = 0, id = 0;
     while (unknown < stack->depth && !(id = kp_journal_recall(keys[unknown])))
         unknown++;
@@ -120,7 +115,7 @@ struct kp_interpreted_stack kp_interpreted_stack(const uintptr_t *state, struct 
 
     uint64_t key = KP_KEY_INTERPRETED;
     for (const struct kp_raw_frame *at = stack.frames; at < stack.frames + stack.depth; at++)
-        key = add_to_key(key, at);
+        key = kp_hash_frame(key, at);
     uint32_t id = stack.depth ? kp_id_cache_get(cache, key) : 0;
     if (KP_UNLIKELY(stack.depth && !id))
         kp_id_cache_put(cache, key, id = define_own_stack_slow(&stack));

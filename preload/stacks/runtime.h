@@ -21,12 +21,23 @@ enum {
     KP_STACK_EVIDENCE = 8 * KP_STACK_DEPTH /* room for the interpreter's own frames too */
 };
 
+enum {
+    KP_CODE_CHANGED = 1, /* or the link to its caller */
+    KP_POSITION_CHANGED = 2,
+};
+
 /* Frames that are equal here must have the same name and line. */
 struct kp_raw_frame {
     uintptr_t code;   /* 0 stands for the frames that were cut */
     uint64_t version; /* tells this code from any that had its address before */
-    uintptr_t position;
+    uint32_t position;
+    uint32_t changes; /* while another thread's frame was copied; no part of what it is */
 };
+
+KP_INLINE uint64_t kp_hash_frame(uint64_t hash, const struct kp_raw_frame *frame)
+{
+    return kp_hash(hash + frame->code, frame->version ^ (uint64_t)frame->position << 32);
+}
 
 struct kp_raw_stack {
     uint32_t depth;

@@ -10,6 +10,7 @@ struct kp_memory_reader {
     bool (*copy)(struct kp_memory_reader *reader, void *out, uintptr_t address, size_t size);
     bool reads_code; /* the walk is done with the frames, and reads what changes seldom */
     bool came_late;  /* some of the frames were copied later than the rest */
+    bool saw_change; /* in a frame's word while it was copied */
 };
 
 struct kp_walk {
@@ -27,6 +28,15 @@ KP_INLINE void kp_walk_copy(struct kp_walk *walk, void *out, uintptr_t address, 
         memset(out, 0, size);
         walk->failed = true;
     }
+}
+
+/* Whether a word that was read since the last time of asking was changing. */
+KP_INLINE bool kp_walk_saw_change(struct kp_walk *walk)
+{
+    if (!walk->reader || !walk->reader->saw_change)
+        return false;
+    walk->reader->saw_change = false;
+    return true;
 }
 
 #define KP_READ(type, walk, address)                        \

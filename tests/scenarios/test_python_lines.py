@@ -206,6 +206,31 @@ def test_code_objects_at_reused_addresses(tmp_path, python):
     }
 
 
+def test_lines_far_apart_and_out_of_order(tmp_path, python):
+    """These take the longer forms of entry in a line table."""
+    body = f"""
+        init()
+        k = kernel("k")
+        def spread():
+            for _ in range(3):
+                launch(k)  # launches=3
+                {"; ".join(["x = k + 1"] * 200)}; launch(k)  # launches=3
+                {chr(10) * 5000}
+                launch(  # launches=3
+                    {chr(10) * 300}
+                    launch(k) or k  # launches=3
+                )
+            try:
+                raise ValueError
+            except ValueError:
+                launch(k)  # launches=1
+            finally:
+                launch(k)  # launches=1
+        spread()
+    """
+    check_annotated_lines(record_script(tmp_path, body, python).report(), tmp_path / "script.py")
+
+
 def test_debug_build_gets_no_python_lines(tmp_path):
     marker = tmp_path / "marker.so"  # only a debug build has this function
     run(["cc", "-shared", "-xc", "-o", marker, "-"], input="void _Py_NegativeRefcount(void) {}")

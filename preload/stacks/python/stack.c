@@ -76,23 +76,36 @@ KP_INLINE uintptr_t bytecode_of(struct kp_walk *walk, uintptr_t code, uint32_t c
  * whether the outermost was one of the interpreter's own. */
 KP_INLINE bool follow_frames(struct kp_walk *walk, uintptr_t frame, struct kp_raw_stack *stack)
 {
-    bool is_internal = false;
+    bool is_internal = false, lost_all = false;
+    uint32_t changes = kp_walk_saw_change(walk) ? KP_POSITION_CHANGED : 0;
     for (int steps = 0; frame && steps < KP_LONGEST_WALK; steps++) {
         /* From 3.14 the reference carries a tag in its low bits, and is cleared on return. */
         uintptr_t code = kp_walk_follow(walk, frame + layout->frame_code) & ~(uintptr_t)3;
+        uintptr_t caller = kp_walk_follow(walk, frame + layout->frame_previous);
         is_internal = layout->frame_owner && KP_READ(uint8_t, walk, frame + layout->frame_owner) >=
                                                  KP_PYTHON_FIRST_INTERNAL_OWNER;
         bool has_returned =
-            walk->reader && layout->frame_state && !stack->depth &&
-            KP_READ(uint8_t, walk, frame + layout->frame_state) != layout->executing;
-        if (code && !is_internal && !has_returned)
-            *kp_stack_push(stack) = (struct kp_raw_frame){
-                code, layout->code_copies ? KP_READ(uint32_t, walk, frame + layout->frame_copy) : 0,
-                kp_walk_follow(walk, frame + layout->frame_position)};
+            !code || (walk->reader && layout->frame_state && !stack->depth &&
+                      KP_READ(uint8_t, walk, frame + layout->frame_state) != layout->executing);
+        changes |= kp_walk_saw_change(walk) ? KP_CODE_CHANGED : 0;
+        if (!is_internal && !has_returned) {
+            struct kp_raw_frame *added = kp_stack_push(stack);
+            added->code = code;
+            added->version =
+                layout->code_copies ? KP_READ(uint32_t, walk, frame + layout->frame_copy) : 0;
+            /* Of a pointer, the lower half is enough to find the offset. */
+            added->position = (uint32_t)kp_walk_follow(walk, frame + layout->frame_position);
+            added->changes = changes | (kp_walk_saw_change(walk) ? KP_POSITION_CHANGED : 0);
+            changes = 0;
+        }
+        /* A change in a frame that is left out means that its caller is on the move. */
+        changes = changes ? KP_POSITION_CHANGED : 0;
+        lost_all = !stack->depth && !is_internal;
         /* Only the innermost frames can have returned since the first word was copied. */
-        walk->failed |= walk->reader && !code && !is_internal && stack->depth;
-        frame = kp_walk_follow(walk, frame + layout->frame_previous);
+        walk->failed |= walk->reader && has_returned && !is_internal && stack->depth;
+        frame = caller;
     }
+    walk->failed |= walk->reader && (lost_all || (changes && !stack->depth));
     kp_stack_finish(stack, frame);
     return is_internal;
 }

@@ -2,7 +2,9 @@
 
 #include "preload/base/clock.h"
 #include "preload/stacks/native/sample.h"
+#include "preload/stacks/sampler/edges.h"
 #include "preload/stacks/sampler/memory.h"
+#include "preload/stacks/sampler/snapshot.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -70,15 +72,19 @@ static void capture(const struct kp_watched *thread, struct sight *sight)
         if (!is_readable)
             return;
         struct kp_walk walk = {.reader = kp_snapshot_reader(thread->id)};
-        /* Before the frames, since it settles whether the state is still this thread's. */
-        sight->state = runtime->activity(&walk, &thread->interpreted, &sight->holder);
+        runtime->capture(&walk, thread->interpreted.state, &sight->stack);
+        /* Second, so that it is not copied between a thread's state and its frames. */
+        struct kp_walk aside = {.reader = walk.reader};
+        walk.reader->reads_code = false;
+        sight->state = runtime->activity(&aside, &thread->interpreted, &sight->holder);
         if (sight->state == KP_THREAD_TORN) {
             kp_roster_doubt();
             return;
         }
-        runtime->capture(&walk, thread->interpreted.state, &sight->stack);
-        if (!walk.failed && !walk.reader->came_late)
+        if (!walk.failed && !walk.reader->came_late) {
+            kp_cut_at_doubt(&sight->stack);
             return;
+        }
     }
     sight->state = KP_THREAD_TORN;
 }

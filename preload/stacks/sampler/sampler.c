@@ -8,7 +8,12 @@
 #include "preload/stacks/sampler/memory.h"
 #include "preload/stacks/sampler/schedule.h"
 
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 enum {
+    SLICE_NS = 100 * 1000,
     LONGEST_SLEEP_NS = 999 * 1000 * 1000,
     BUSY_SHARE = 16, /* a program that uses less than one part in this many of a core is idle */
 };
@@ -60,12 +65,31 @@ static uint64_t sample_if_due(uint64_t now)
     return due = now + kp_schedule_next(&schedule, &round, level == KP_LEVEL_TIMED);
 }
 
+/* From Linux 6.12, a thread that asks for short slices gets a busy core at once. Otherwise it gets
+ * one when the program next blocks or wakes a thread, and such lines draw too many samples. */
+static void ask_for_short_slices(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attributes = {0}; /* struct sched_attr, which libc has only lately declared */
+    if (kp_is_filtered() || syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+    attributes.runtime = SLICE_NS;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 static struct kp_worker worker;
 
 static void run_round(bool last)
 {
     (void)last;
     if (!worker.finished) {
+        ask_for_short_slices();
         kp_memory_start();
         kp_look_start();
     }

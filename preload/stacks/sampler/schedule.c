@@ -3,7 +3,7 @@
 #include "preload/base/id_cache.h"
 
 enum {
-    SHORTEST_NS = 250 * 1000,
+    SHORTEST_NS = 500 * 1000,
     AGE_PER_INTERVAL = 4000,
     BURST_AGE_PER_INTERVAL = 1000,
     SHORTEST_BURST_NS = 250 * 1000 * 1000,
