@@ -57,7 +57,11 @@ static int next_key(const struct kp_command *command, int argc, char **argv)
     KP_ARRAY(struct option) names = {0};
     KP_PUSH(names, (struct option){"help", no_argument, NULL, 'h'});
     KP_EACH_OPTION (option, command) {
-        KP_PUSH(names, (struct option){option->name, option->value != NULL, NULL, option->key});
+        KP_PUSH(names, (struct option){option->name,
+                                       !option->value          ? no_argument
+                                       : *option->value == '[' ? optional_argument
+                                                               : required_argument,
+                                       NULL, option->key});
         if (islower(option->key))
             letters = kp_format(&scratch, "%s%c%s", letters, option->key, option->value ? ":" : "");
     }

@@ -14,7 +14,8 @@ enum {
 };
 
 /* A kind of word is a placeholder in capitals, or the allowed words joined by '|'. The shells
- * complete FILE, TRACE, DIR, PROGRAM and allowed words. */
+ * complete FILE, TRACE, DIR, PROGRAM and allowed words. A value in brackets is optional: only one
+ * that follows a '=' is in `optarg`. */
 
 struct kp_option {
     const char *name;  /* without dashes */

@@ -14,6 +14,7 @@ static struct action action_for(struct kp_pool *pool, const char *kind)
 {
     static const struct action actions[] = {
         {"FILE", "-f", "_files"},
+        {"[FILE]", "-f", "_files"},
         {"TRACE", "-o plusdirs -f -X '!*.@(kpt|json|gz|sqlite)'",
          "_files -g \"*.(kpt|json|gz|sqlite)(-.)\""},
         {"DIR", "-d", "_files -/"},

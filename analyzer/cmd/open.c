@@ -32,13 +32,23 @@ static int is_recording(const struct dirent *entry)
     return kp_has_suffix(entry->d_name, ".kpt") && entry->d_type != DT_DIR;
 }
 
-static int is_other_trace(const struct dirent *entry)
+static bool is_named_as_other_trace(const char *name)
 {
     static const char *const suffixes[] = {".json", ".json.gz", ".sqlite"};
     for (size_t i = 0; i < KP_COUNT(suffixes); i++)
-        if (kp_has_suffix(entry->d_name, suffixes[i]))
+        if (kp_has_suffix(name, suffixes[i]))
             return true;
     return false;
+}
+
+static int is_other_trace(const struct dirent *entry)
+{
+    return is_named_as_other_trace(entry->d_name);
+}
+
+bool kp_is_named_as_trace(const char *path)
+{
+    return kp_has_suffix(path, ".kpt") || is_named_as_other_trace(path);
 }
 
 static void add_processes(kp_paths *paths, const char *path, struct kp_pool *pool)

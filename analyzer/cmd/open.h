@@ -14,6 +14,8 @@
 /* Whether the key is one of those options; if so, takes it. */
 bool kp_take_window_option(struct kp_window_choice *window, int key, const char *value);
 
+bool kp_is_named_as_trace(const char *path);
+
 /* Collects a command's operands, which end with NULL, into a list that the pool owns. A directory
  * gives its traces, and an export of several processes a path for each. It refuses a trace that is
  * also `output`, the value of -o or NULL. */

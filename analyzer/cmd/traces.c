@@ -1,6 +1,7 @@
 #include "analyzer/cmd/traces.h"
 
 #include "analyzer/cmd/command.h"
+#include "analyzer/explain/tree/code.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -21,11 +22,26 @@ struct reading {
     pthread_cond_t turn_passed;
     size_t claimed, turn;
     int status;
+    bool has_source; /* some trace has the one source file that is asked for */
 };
 
 static bool goes_on(const struct reading *reading)
 {
     return reading->status == KP_EXIT_DONE || reading->options->skip_unreadable;
+}
+
+static bool has_source(const struct kp_timeline *timeline, const struct kp_views *views)
+{
+    KP_SCRATCH_MAP(seen);
+    if (!views || !views->file)
+        return true;
+    KP_EACH (position, timeline->positions) {
+        size_t known = seen.count;
+        if (position->file && kp_map_number(&seen, (uintptr_t)position->file) > known &&
+            kp_names_file(timeline, views->file, position->file))
+            return true;
+    }
+    return false;
 }
 
 /* Begins and ends with the lock held. */
@@ -45,6 +61,7 @@ static void read_next(struct reading *reading)
         reading->status = KP_EXIT_BAD_INPUT;
     } else if (goes_on(reading)) {
         reading->options->format->add(reading->state, &trace.analysis);
+        reading->has_source |= has_source(&trace.timeline, reading->options->format->views);
         kp_add_to_job(&reading->job, &trace.analysis);
     }
     reading->turn++;
@@ -95,5 +112,8 @@ int kp_report_traces(const kp_paths *paths, const struct kp_report_options *opti
         format->add_job(reading.state, &reading.job);
     format->end(reading.state);
     kp_job_deinit(&reading.job);
+    if (reading.status == KP_EXIT_DONE && paths->count && !reading.has_source)
+        return kp_fail("no recorded stack has a line of %s; --source alone shows your files",
+                       format->views->file);
     return reading.status;
 }

@@ -24,7 +24,9 @@ void kp_end_document(struct kp_document *document)
 void kp_put_block(struct kp_document *document, enum kp_block kind, const char *lead,
                   const char *text)
 {
-    document->in_a_row = kind == document->previous ? document->in_a_row + 1 : 0;
+    if (!kp_is_of_finding(document->previous))
+        document->findings = 0;
+    document->findings += kind == KP_BLOCK_FINDING;
     document->has_sections |= kind == KP_BLOCK_SECTION;
     document->medium->block(document, kind, lead ? lead : "", text ? text : "");
     document->previous = kind;

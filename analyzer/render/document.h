@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analyzer/explain/compare/sweep.h"
+#include "analyzer/explain/tree/tree.h"
 #include "analyzer/render/sheet.h"
 
 /* What `lead` and `text` are. */
@@ -13,6 +14,8 @@ enum kp_block {
     KP_BLOCK_TITLE,   /* the subject, and a line under it */
     KP_BLOCK_VERDICT, /* its name or none, and a sentence */
     KP_BLOCK_FINDING, /* the gain and what to do; or none, and that there is nothing to do */
+    KP_BLOCK_QUOTE,   /* for that finding: the number of its line, and the text */
+    KP_BLOCK_VIA,     /* likewise: a label, and the functions beneath that line */
     KP_BLOCK_WARNING, /* none, and the message */
     KP_BLOCK_ASIDE,   /* a label or none, and a remark on what precedes it */
     KP_BLOCK_REMARK,  /* the same, but it stands alone */
@@ -21,6 +24,11 @@ enum kp_block {
     KP_BLOCK_FOLD,    /* a label and a summary for what follows, which starts hidden */
     KP_BLOCK_UNFOLD,  /* none: the end of that */
 };
+
+static inline bool kp_is_of_finding(enum kp_block kind)
+{
+    return kind == KP_BLOCK_FINDING || kind == KP_BLOCK_QUOTE || kind == KP_BLOCK_VIA;
+}
 
 /* Part of a bar, in nanoseconds from the chart's left edge. */
 struct kp_segment {
@@ -42,7 +50,7 @@ struct kp_document {
     const char *trace; /* a first column for CSV, or NULL */
     bool has_header, has_sections;
     enum kp_block previous;
-    size_t in_a_row;  /* blocks of this kind, just before the one being shown */
+    size_t findings;  /* in the list being shown, up to this one */
     int widest_label; /* of the facts being shown */
 };
 
@@ -59,6 +67,9 @@ struct kp_medium {
     /* Returns how many rows it showed. */
     size_t (*sheet)(struct kp_document *document, const struct kp_sheet *sheet);
     void (*bars)(struct kp_document *document, const struct kp_bar *bars, size_t count);
+    /* From the finding just shown to its line in the source and in the flame graph. */
+    void (*links)(struct kp_document *document, uint64_t place);
+    void (*flame)(struct kp_document *document, const struct kp_tree *tree);
     void (*charts)(struct kp_document *document, const struct kp_analysis *analysis);
     void (*plot)(struct kp_document *document, const struct kp_sweep *sweep);
 };

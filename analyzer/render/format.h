@@ -4,6 +4,12 @@
 #include "analyzer/explain/job/job.h"
 #include "analyzer/render/page.h"
 
+/* What a report is asked to show of each process by stack. */
+struct kp_views {
+    bool tree, source;
+    const char *file; /* the one source file, as the user typed it; or NULL */
+};
+
 struct kp_format {
     const char *name;
     void *(*begin)(const struct kp_format *format, const struct kp_page *page);
@@ -15,4 +21,5 @@ struct kp_format {
      */
     const struct kp_medium *medium;
     const char *table;
+    const struct kp_views *views; /* NULL for the usual report */
 };

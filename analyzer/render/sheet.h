@@ -13,6 +13,7 @@
 enum kp_cell_kind {
     KP_CELL_WORDS,
     KP_CELL_NAME, /* from a trace */
+    KP_CELL_CODE, /* a line of source, or a node of a tree: its leading spaces count */
     KP_CELL_ACCOUNT,
     KP_CELL_BAR,   /* a share, drawn by a medium that has no other charts; it needs no heading */
     KP_CELL_COUNT, /* this and the later kinds are numbers */
@@ -48,6 +49,7 @@ struct kp_cell {
 
 struct kp_row {
     const struct kp_cell *cells;
+    uint64_t place; /* kp_place_of the line of source that it shows, or 0 */
 };
 
 struct kp_sheet {
@@ -57,6 +59,7 @@ struct kp_sheet {
     KP_ARRAY(struct kp_row) rows;
     size_t left_out;
     bool obvious; /* its columns can do without their headings */
+    bool ordered; /* its rows make sense in no other order */
 };
 
 #define KP_EACH_COLUMN(column, sheet)                         \

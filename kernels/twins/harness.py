@@ -18,13 +18,21 @@ def serve(
 ) -> None:
     """The inputs must be on the device already. `read` returns the result as the host sees it."""
     known = zip("ulrw", (upload, launch, read, wait))
-    step = [action for letter, action in known if action and letter in problem.actions]
+    step = [action if letter in problem.actions else None for letter, action in known]
 
     def run(count: int) -> tuple[int, int]:
+        upload, launch, read, sync = step
         start = time.monotonic_ns()
+        # Each has a line of its own, since the result tells the gap by line.
         for _ in range(count):
-            for action in step:
-                action()
+            if upload:
+                upload()
+            if launch:
+                launch()
+            if read:
+                read()
+            if sync:
+                sync()
         if count:
             wait()
         return start, time.monotonic_ns()

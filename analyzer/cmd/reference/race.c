@@ -3,14 +3,18 @@
 #include "analyzer/cmd/command.h"
 #include "analyzer/cmd/reference/contestant.h"
 #include "analyzer/cmd/reference/traces.h"
+#include "analyzer/frameworks/ownership.h"
 #include "analyzer/load/kpt.h"
+#include "analyzer/load/symbols.h"
 #include "analyzer/util/text.h"
 
 #include <sched.h>
 #include <string.h>
 
 /* The host's speed drifts within a second, so turns must be much shorter than that. */
-static const int64_t turn_ns = 4000000, recorded_turn_ns = 250000000;
+static const int64_t turn_ns = 4000000;
+/* Long enough for the samples of stacks to split a step by function. */
+static const int64_t recorded_turn_ns = 1000000000;
 
 enum {
     FEWEST_ROUNDS = 3,
@@ -97,6 +101,7 @@ static const char *explain_turn(const struct kp_runner *runner, const char *path
     const char *problem = kp_load_kpt(&trace.timeline, &(struct kp_kpt_tail){0});
     if (problem)
         return kp_format(&runner->league->pool, "%s", problem);
+    kp_resolve_symbols(&trace.timeline, kp_find_own_modules(&trace.timeline, &trace.timeline.pool));
     const char *name = kp_intern(&trace.timeline, "kprobe's turn");
     KP_PUSH(trace.timeline.ranges,
             (struct kp_span){runner->turn[0], runner->turn[1], .name = name});

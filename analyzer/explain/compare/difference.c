@@ -143,4 +143,5 @@ void kp_subtract(struct kp_difference *difference, const struct kp_side *referen
     difference->transfers = unequal_pairs(&reference->transfers, &subject->transfers, pool);
     difference->calls = unequal_pairs(&reference->calls, &subject->calls, pool);
     difference->call_kinds = unequal_pairs(&reference->call_kinds, &subject->call_kinds, pool);
+    difference->program = kp_subtract_programs(&reference->program, &subject->program, pool);
 }

@@ -38,6 +38,7 @@ struct kp_difference {
     enum kp_cause cause;
     kp_pairs kernels;                      /* all, most time first */
     kp_pairs transfers, calls, call_kinds; /* those that the sides do not make equally */
+    struct kp_program_gap program;
 };
 
 void kp_subtract(struct kp_difference *difference, const struct kp_side *reference,

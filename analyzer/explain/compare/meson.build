@@ -4,6 +4,7 @@ analyzer_sources += files(
   'fairness.c',
   'interval.c',
   'league.c',
+  'program.c',
   'side.c',
   'sweep.c',
 )

@@ -163,6 +163,7 @@ static void scale_means(struct kp_side *side, double factor)
     side->step_ns *= factor;
     side->queued_latency *= factor;
     side->syncs *= factor;
+    kp_scale_program(&side->program, factor);
     for (int account = 0; account < KP_ACCOUNT_COUNT; account++)
         side->accounts[account] *= factor;
     for (int pinned = 0; pinned < 2; pinned++)
@@ -241,6 +242,7 @@ void kp_add_run(struct kp_side *side, const struct kp_analysis *analysis, size_t
         if (account != KP_ACCOUNT_PROBE)
             side->accounts[account] += (double)ledger->ns[account] * addition.weight;
     add_events(&addition);
+    kp_add_program(&side->program, analysis, addition.weight, &side->pool);
 }
 
 double kp_kernel_time(const struct kp_side *side)
@@ -268,11 +270,13 @@ void kp_fit_side(struct kp_side *side, double step_ns)
     for (int account = 0; account < KP_ACCOUNT_COUNT; account++)
         side->accounts[account] *= factor;
     side->queued_latency *= factor;
+    kp_scale_program(&side->program, factor);
     *kernel = fitted_kernel;
     side->step_ns = step_ns;
 }
 
 void kp_side_deinit(struct kp_side *side)
 {
+    kp_map_deinit(&side->program.numbers);
     kp_pool_deinit(&side->pool);
 }

@@ -2,7 +2,7 @@
  * It keeps nothing of the traces, so runs can be added one at a time. */
 #pragma once
 
-#include "analyzer/explain/analysis.h"
+#include "analyzer/explain/compare/program.h"
 
 /* Something that a step does. Figures are per step; a time that was not recorded is NaN. */
 struct kp_tally {
@@ -35,6 +35,7 @@ struct kp_side {
     double crossing_bytes[2]; /* in bulk copies between host and device: pageable, and pinned */
     kp_tallies kernels, transfers;
     kp_tallies calls, call_kinds; /* by function, and by what they do; copies are no kind */
+    struct kp_side_program program;
     struct kp_pool pool;
 };
 

@@ -3,5 +3,6 @@ analyzer_sources += files(
   'perfetto.c',
   'slices.c',
   'sql.c',
+  'stacks.c',
   'terms.c',
 )

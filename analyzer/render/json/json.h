@@ -4,8 +4,12 @@
 #include "analyzer/explain/compare/comparison.h"
 #include "analyzer/explain/compare/sweep.h"
 #include "analyzer/render/format.h"
+#include "analyzer/render/json/writer.h"
 
 extern const struct kp_format kp_json_format;
+
+/* The keys "tree" and "source" of a process, where they are asked for. `views` may be NULL. */
+void kp_json_views(yajl_gen json, const struct kp_analysis *analysis, const struct kp_views *views);
 
 void kp_comparison_json(FILE *out, const struct kp_comparison *comparison);
 void kp_league_json(FILE *out, const struct kp_league *league);

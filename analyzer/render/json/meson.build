@@ -2,5 +2,6 @@ analyzer_sources += files(
   'job.c',
   'report.c',
   'results.c',
+  'views.c',
   'writer.c',
 )

@@ -248,13 +248,14 @@ static void put_costs(yajl_gen json, const struct kp_costs *costs)
 
 struct report {
     yajl_gen json;
+    const struct kp_views *views;
     bool has_job;
 };
 
 static void *begin(const struct kp_format *format, const struct kp_page *page)
 {
-    (void)format;
     struct report *report = kp_checked(calloc(1, sizeof *report));
+    report->views = format->views;
     report->json = kp_json_begin(page->out);
     kp_json_open_array(report->json, "processes");
     return report;
@@ -269,6 +270,7 @@ static void add(void *state, const struct kp_analysis *analysis)
     put_loop(json, &analysis->explanation);
     put_ledger(json, &analysis->explanation);
     put_program(json, analysis);
+    kp_json_views(json, analysis, ((struct report *)state)->views);
     put_findings(json, analysis);
     put_kernels(json, "kernels", analysis, &analysis->kernels);
     put_kernels(json, "graphs", analysis, &analysis->graphs);

@@ -42,6 +42,53 @@ static void put_events(yajl_gen json, const char *key, const kp_pairs *pairs, bo
     yajl_gen_array_close(json);
 }
 
+static void open_portion(yajl_gen json, const struct kp_portion_gap *gap)
+{
+    kp_json_open(json, NULL);
+    kp_json_string(json, "name", gap->portion->name);
+    kp_json_integer(json, "reference_ns", whole(gap->ns[0]));
+    kp_json_integer(json, "subject_ns", whole(gap->ns[1]));
+    kp_json_integer(json, "gap_ns", whole(kp_gap_of(gap)));
+}
+
+static void put_portions(yajl_gen json, const char *key, const kp_portion_gaps *gaps,
+                         bool functions)
+{
+    kp_json_open_array(json, key);
+    KP_EACH (gap, *gaps) {
+        open_portion(json, gap);
+        if (functions) {
+            kp_json_string(json, "file", gap->portion->position.file);
+            kp_json_string(json, "function", gap->portion->position.function);
+        }
+        kp_json_string(json, "package", gap->portion->package);
+        kp_json_string(json, "state", kp_state_names[gap->portion->state]);
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_array_close(json);
+}
+
+static void put_program(yajl_gen json, const struct kp_difference *difference)
+{
+    kp_json_open(json, "program");
+    kp_json_integer(json, "reference_samples", (int64_t)difference->reference->program.samples);
+    kp_json_integer(json, "subject_samples", (int64_t)difference->subject->program.samples);
+    put_portions(json, "parts", &difference->program.parts, false);
+    kp_json_open_array(json, "lines");
+    KP_EACH (line, difference->program.lines) {
+        const struct kp_position *position = &line->portion->position;
+        open_portion(json, line);
+        kp_json_string(json, "file", position->file);
+        kp_json_integer(json, "line", position->line ? position->line : KP_UNKNOWN);
+        kp_json_string(json, "function", position->function);
+        kp_json_string(json, "text", line->portion->text);
+        put_portions(json, "functions", &line->functions, true);
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_array_close(json);
+    yajl_gen_map_close(json);
+}
+
 static void put_difference(yajl_gen json, const struct kp_difference *difference)
 {
     kp_json_string(json, "cause", kp_cause_names[difference->cause]);
@@ -62,6 +109,7 @@ static void put_difference(yajl_gen json, const struct kp_difference *difference
     yajl_gen_array_close(json);
     put_events(json, "copies", &difference->transfers, true);
     put_events(json, "calls", &difference->calls, false);
+    put_program(json, difference);
 }
 
 static void put_side(yajl_gen json, const char *key, const struct kp_side *side,

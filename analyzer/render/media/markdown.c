@@ -5,6 +5,7 @@
 
 enum {
     LONGEST_NAME = 80,
+    LONGEST_CODE = 200,
     LONGEST_TEXT = 1000
 };
 
@@ -54,6 +55,8 @@ static void put_block(struct kp_document *document, enum kp_block kind, const ch
         [KP_BLOCK_TITLE] = {"## ", "\n\n", "\n"},
         [KP_BLOCK_VERDICT] = {"**", "**: ", "\n"},
         [KP_BLOCK_FINDING] = {"1. **", "** ", "\n"},
+        [KP_BLOCK_QUOTE] = {"   - line ", ": ", "\n"},
+        [KP_BLOCK_VIA] = {"   - ", " ", "\n"},
         [KP_BLOCK_WARNING] = {"> **Warning:** ", "", "\n"},
         [KP_BLOCK_ASIDE] = {"", ": ", "\n"},
         [KP_BLOCK_REMARK] = {"", ": ", "\n"},
@@ -62,14 +65,18 @@ static void put_block(struct kp_document *document, enum kp_block kind, const ch
         [KP_BLOCK_FOLD] = {"<details><summary>\n\n", ": ", "\n\n</summary>\n"},
         [KP_BLOCK_UNFOLD] = {"</details>", "", "\n"},
     };
+    KP_SCRATCH(scratch);
     FILE *out = document->page.out;
-    bool continues =
-        kind == document->previous && (kind == KP_BLOCK_FINDING || kind == KP_BLOCK_FACT);
+    bool continues = (kp_is_of_finding(kind) && kp_is_of_finding(document->previous)) ||
+                     (kind == KP_BLOCK_FACT && kind == document->previous);
     kind = (kind == KP_BLOCK_VERDICT || kind == KP_BLOCK_FINDING) && !*lead ? KP_BLOCK_ASIDE : kind;
     fprintf(out, "%s%s", continues || !document->previous ? "" : "\n", marks[kind][0]);
     put_prose(out, lead, false);
     fputs(*lead && *text ? marks[kind][1] : "", out);
-    put_prose(out, text, false);
+    if (kind == KP_BLOCK_QUOTE || kind == KP_BLOCK_VIA)
+        put_code(out, kp_presentable(&scratch, text, LONGEST_CODE), false);
+    else
+        put_prose(out, text, false);
     fputs(marks[kind][2], out);
 }
 
@@ -82,6 +89,10 @@ static void put_row(FILE *out, const struct kp_sheet *sheet, const struct kp_cel
         fputs("| ", out);
         if (column->kind == KP_CELL_NAME && *text) {
             put_code(out, kp_presentable(sheet->pool, text, LONGEST_NAME), true);
+        } else if (column->kind == KP_CELL_CODE && *text) {
+            for (; *text == ' '; text++) /* code would lose its indent */
+                fputs("&nbsp;", out);
+            put_code(out, kp_presentable(sheet->pool, text, LONGEST_CODE), true);
         } else {
             bool estimate = *text == '~';
             fputs(estimate ? "\\~" : "", out);

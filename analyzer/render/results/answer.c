@@ -1,6 +1,8 @@
 /* What a report says first: the verdict, where a step's time goes, and what to fix. */
 #include "analyzer/render/results/process.h"
 
+#include "analyzer/explain/tree/code.h"
+#include "analyzer/render/results/program.h"
 #include "analyzer/util/text.h"
 
 #include <math.h>
@@ -198,6 +200,28 @@ void kp_put_ledger(struct kp_document *document, const struct kp_analysis *analy
     for (size_t i = 0; i < KP_COUNT(notes); i++)
         if (*notes[i])
             kp_put_block(document, KP_BLOCK_ASIDE, NULL, notes[i]);
+    kp_put_program(document, analysis);
+}
+
+static void put_finding(struct kp_document *document, const struct kp_analysis *analysis,
+                        const struct kp_finding *finding, const char *together)
+{
+    KP_SCRATCH(scratch);
+    struct kp_pool *pool = &scratch;
+    const struct kp_position *position = &analysis->sites.all.items[finding->site].position;
+    const char *code = kp_code_at(analysis->timeline, position, pool);
+    const char *via = kp_describe_via(pool, &analysis->stacks, finding->stack, finding->line);
+    kp_put_finding(
+        document, finding->speedup,
+        kp_format(pool, "%s %s%s", finding->summary, finding->advice,
+                  together ? kp_format(pool, " With the other such lines fixed too: %s.", together)
+                           : ""));
+    if (code)
+        kp_put_block(document, KP_BLOCK_QUOTE, kp_format(pool, "%u", position->line), code);
+    if (via)
+        kp_put_block(document, KP_BLOCK_VIA, "via", via);
+    if (document->medium->links && kp_place_of(position))
+        document->medium->links(document, kp_place_of(position));
 }
 
 /* Fixing a rule's lines together is mentioned once, if it gains clearly more than one alone. */
@@ -216,13 +240,7 @@ void kp_put_findings(struct kp_document *document, const struct kp_analysis *ana
         }
         if (!kp_is_negligible(finding)) {
             if (worthwhile++ < most)
-                kp_put_finding(
-                    document, finding->speedup,
-                    kp_format(
-                        pool, "%s %s%s", finding->summary, finding->advice,
-                        together
-                            ? kp_format(pool, " With the other such lines fixed too: %s.", together)
-                            : ""));
+                put_finding(document, analysis, finding, together);
         } else if (negligible++ < NEGLIGIBLE_ROWS) {
             rest = kp_format(
                 pool, "%s%s%s at %s (%s%s)", rest, *rest ? "; " : "", kp_rule_name(finding->rule),

@@ -9,7 +9,7 @@ enum {
     FEWEST_EVENTS = 12    /* their rows are short, and the cause may be in the last */
 };
 
-/* The three tables have the same keys, so that in CSV they are one. */
+/* The tables have the same keys, so that in CSV they are one. */
 static const struct kp_column account_columns[] = {
     {"kind", NULL, KP_CELL_WORDS},
     {"name", "account", KP_CELL_ACCOUNT, KP_LABEL},
@@ -163,6 +163,7 @@ static void put_accounts(struct kp_document *document, const struct kp_differenc
                   "The mean step of each, without kprobe, and the gap by account.");
     put_waterfall(document, difference, pool);
     kp_put_sheet(document, &sheet);
+    kp_put_program_gap(document, difference, (const char *[]){"reference", "subject"});
 }
 
 static void put_kernels(struct kp_document *document, const kp_pairs *kernels, struct kp_pool *pool)

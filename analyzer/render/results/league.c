@@ -157,6 +157,15 @@ static void put_gaps(struct kp_document *document, const struct kp_league *leagu
     kp_put_facts(document, kp_format(pool, "Against %s", league->reference->label), gaps, count);
 }
 
+/* CSV has the league's one table only. */
+static void put_programs(struct kp_document *document, const struct kp_league *league)
+{
+    KP_EACH (place, league->order)
+        if ((*place)->explained && !document->medium->for_programs)
+            kp_put_program_gap(document, &(*place)->difference,
+                               (const char *[]){league->reference->label, (*place)->label});
+}
+
 /* The bandwidth is the whole step's, so only the first row has it. */
 static void add_kernels(struct kp_sheet *sheet, const struct kp_entrant *entrant, size_t most)
 {
@@ -212,6 +221,7 @@ void kp_put_league(struct kp_document *document, const struct kp_league *league)
         return;
     put_accounts(document, league, &scratch);
     put_gaps(document, league, &scratch);
+    put_programs(document, league);
     put_kernels(document, league, &scratch);
     kp_put_detail(document, KP_BLOCK_SECTION, "Versions", NULL);
     KP_EACH (place, league->order)

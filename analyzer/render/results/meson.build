@@ -5,7 +5,10 @@ analyzer_sources += files(
   'league.c',
   'process.c',
   'process_sheets.c',
+  'program.c',
+  'program_gap.c',
   'report.c',
   'results.c',
   'sweep.c',
+  'views.c',
 )

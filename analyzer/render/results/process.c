@@ -1,5 +1,6 @@
 #include "analyzer/render/results/process.h"
 
+#include "analyzer/render/results/views.h"
 #include "analyzer/util/text.h"
 
 #include <inttypes.h>
@@ -165,7 +166,8 @@ static void put_set_up(struct kp_document *document, const struct kp_analysis *a
     put_fact(document, "Trace", basename(timeline->path));
 }
 
-void kp_put_process(struct kp_document *document, const struct kp_analysis *analysis)
+void kp_put_process(struct kp_document *document, const struct kp_analysis *analysis,
+                    const struct kp_views *views)
 {
     KP_SCRATCH(scratch);
     struct kp_pool *pool = &scratch;
@@ -174,8 +176,14 @@ void kp_put_process(struct kp_document *document, const struct kp_analysis *anal
     bool explained = explanation->window.steps.count;
     kp_put_block(document, KP_BLOCK_TITLE, kp_describe_process(pool, analysis),
                  describe_window(pool, explanation));
-    if (explained) {
+    if (explained)
         kp_put_verdict(document, explanation);
+    if (explained && views) {
+        put_warnings(document, analysis->timeline);
+        kp_put_views(document, analysis, views);
+        return;
+    }
+    if (explained) {
         /* With no heading and no chart, the ledger is short enough to come before the advice. */
         if (medium->brief)
             kp_put_ledger(document, analysis);
@@ -184,6 +192,8 @@ void kp_put_process(struct kp_document *document, const struct kp_analysis *anal
     put_warnings(document, analysis->timeline);
     if (explained && !medium->brief)
         kp_put_ledger(document, analysis);
+    if (explained && medium->flame)
+        kp_put_flame_and_source(document, analysis);
     if (explained && medium->charts)
         medium->charts(document, analysis);
     if (kp_has_gpu_work(analysis->timeline))

@@ -1,9 +1,12 @@
 /* The report on one process, for people. */
 #pragma once
 
+#include "analyzer/render/format.h"
 #include "analyzer/render/results/process_sheets.h"
 
-void kp_put_process(struct kp_document *document, const struct kp_analysis *analysis);
+/* `views` is NULL for the usual report. */
+void kp_put_process(struct kp_document *document, const struct kp_analysis *analysis,
+                    const struct kp_views *views);
 
 /* "python sim.py · NVIDIA H200" */
 const char *kp_describe_process(struct kp_pool *pool, const struct kp_analysis *analysis);

@@ -16,14 +16,6 @@ static struct kp_cell positive_cell(uint64_t number)
     return kp_real_cell(number ? (double)number : NAN);
 }
 
-const char *kp_describe_site(struct kp_pool *pool, const struct kp_site *site)
-{
-    const char *label = kp_site_label(pool, site), *function = site->position.function;
-    return site->position.file && function && *function != '<'
-               ? kp_format(pool, "%s in %s", label, function)
-               : label;
-}
-
 static struct kp_cell site_cell(struct kp_pool *pool, const struct kp_site *site)
 {
     return (struct kp_cell){kp_describe_site(pool, site), NAN,

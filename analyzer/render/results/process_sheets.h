@@ -1,7 +1,7 @@
 /* The tables about one process. docs/sharing.md lists their columns. */
 #pragma once
 
-#include "analyzer/explain/analysis.h"
+#include "analyzer/explain/tree/labels.h"
 #include "analyzer/render/document.h"
 
 #define KP_PROCESS_SHEETS "kernels|sites|findings|ledger|calls|steps|processes"
@@ -14,9 +14,6 @@ kp_sheet_maker kp_kernels_sheet, kp_sites_sheet, kp_findings_sheet, kp_calls_she
 
 /* One row, which keeps nothing of the analysis. */
 kp_sheet_maker kp_processes_sheet;
-
-/* "sim.py:12 in advance" */
-const char *kp_describe_site(struct kp_pool *pool, const struct kp_site *site);
 
 /* "1024 × 128", or "-". The shape may be NULL. */
 struct kp_cell kp_shape_cell(struct kp_pool *pool, const struct kp_shape *shape,

@@ -4,6 +4,7 @@
 #include "analyzer/render/results/job.h"
 #include "analyzer/render/results/process.h"
 #include "analyzer/render/results/process_sheets.h"
+#include "analyzer/render/results/views.h"
 #include "analyzer/util/files.h"
 #include "analyzer/util/text.h"
 
@@ -24,6 +25,7 @@ struct chapter {
 
 struct report {
     struct kp_document document;
+    const struct kp_views *views;
     const char *title;
     bool is_job;
     KP_ARRAY(struct chapter) chapters;
@@ -44,6 +46,7 @@ static void *begin(const struct kp_format *format, const struct kp_page *page)
 {
     struct report *report = kp_checked(calloc(1, sizeof *report));
     report->document = (struct kp_document){format->medium, *page, format->table};
+    report->views = format->views;
     report->title = "kprobe";
     report->spool = kp_open_spool();
     require_room(report->spool);
@@ -54,7 +57,7 @@ static void add_chapter(struct report *report, const struct kp_analysis *analysi
 {
     struct kp_document part = {report->document.medium, report->document.page};
     part.page.out = report->spool;
-    kp_put_process(&part, analysis);
+    kp_put_process(&part, analysis, report->views);
     require_room(fflush(report->spool) == 0 && !ferror(report->spool));
     struct chapter chapter = {.start = (long)report->bytes, .end = ftell(report->spool)};
     report->bytes = (size_t)chapter.end;
@@ -162,10 +165,15 @@ static void add_rows(void *state, const struct kp_analysis *analysis)
     static kp_sheet_maker *const makers[] = {kp_kernels_sheet,  kp_sites_sheet, kp_findings_sheet,
                                              kp_ledger_sheet,   kp_calls_sheet, kp_steps_sheet,
                                              kp_processes_sheet};
-    struct kp_document *document = &((struct report *)state)->document;
+    struct report *report = state;
+    struct kp_document *document = &report->document;
     document->trace = analysis->timeline->path;
     KP_EACH (warning, analysis->timeline->warnings)
         kp_put_block(document, KP_BLOCK_WARNING, NULL, warning->message);
+    if (report->views) {
+        kp_put_views(document, analysis, report->views);
+        return;
+    }
     for (size_t i = 0; i < KP_COUNT(makers); i++) {
         KP_SCRATCH(scratch);
         struct kp_sheet sheet = makers[i](analysis, document->medium, &scratch);

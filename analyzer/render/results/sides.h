@@ -17,6 +17,11 @@ void kp_put_versions(struct kp_document *document, const char *label, const stru
 /* "91% of it on the host", for a difference that has a cause. */
 const char *kp_describe_cause(struct kp_pool *pool, const struct kp_difference *difference);
 
+/* Opens up the gap in `program`, if it is a notable part of the whole. The labels are the
+ * reference's and the subject's. */
+void kp_put_program_gap(struct kp_document *document, const struct kp_difference *difference,
+                        const char *const labels[2]);
+
 /* "Skipped", or "Failed", and what was; then the reason. */
 void kp_put_absence(struct kp_document *document, enum kp_outcome outcome, const char *subject,
                     const char *reason);

@@ -1,5 +1,6 @@
 analyzer_sources += files(
   'charts.c',
+  'flame.c',
   'markup.c',
   'page.c',
   'sweep_svg.c',
@@ -8,7 +9,7 @@ analyzer_sources += files(
 
 # page.css becomes the string KP_PAGE_CSS, and so on.
 strings = {}
-foreach file : ['charts.js', 'page.css', 'page.js', 'timeline.js']
+foreach file : ['charts.js', 'flame.js', 'page.css', 'page.js', 'timeline.js']
   text = fs.read(file)
   foreach escape : string_escapes
     text = text.replace(escape[0], escape[1])

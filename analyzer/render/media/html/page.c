@@ -1,6 +1,6 @@
 /* One offline page. Its text, bars and tables are plain HTML; scripts draw the other charts.
  *
- * Every part has a budget in bytes, so that a process takes under 1.4 MB and the page under 2 MB.
+ * Every part has a budget in bytes, so that a process takes under 1.8 MB and the page under 2 MB.
  */
 #include "analyzer/render/media/html/assets.h"
 #include "analyzer/render/media/html/charts.h"
@@ -8,6 +8,7 @@
 #include "analyzer/render/media/html/sweep_svg.h"
 #include "analyzer/util/text.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 enum {
@@ -31,8 +32,8 @@ static void begin(struct kp_document *document, const char *title)
 
 static void end(struct kp_document *document)
 {
-    fprintf(document->page.out, "</main>\n<script>\n%s%s%sstart();\n</script>\n</html>\n",
-            KP_PAGE_JS, KP_CHARTS_JS, KP_TIMELINE_JS);
+    fprintf(document->page.out, "</main>\n<script>\n%s%s%s%sstart();\n</script>\n</html>\n",
+            KP_PAGE_JS, KP_CHARTS_JS, KP_FLAME_JS, KP_TIMELINE_JS);
 }
 
 static void put_block(struct kp_document *document, enum kp_block kind, const char *lead,
@@ -43,6 +44,8 @@ static void put_block(struct kp_document *document, enum kp_block kind, const ch
         [KP_BLOCK_TITLE] = {"<header><h1>", "</h1><p>", "</p></header>"},
         [KP_BLOCK_VERDICT] = {"<p class=\"verdict\"><b>", "</b> <span>", "</span></p>"},
         [KP_BLOCK_FINDING] = {"<p class=\"finding\"><b>", "</b> <span>", "</span></p>"},
+        [KP_BLOCK_QUOTE] = {"<p class=\"evidence\"><b>line ", "</b> <code>", "</code></p>"},
+        [KP_BLOCK_VIA] = {"<p class=\"evidence\"><b>", "</b> <code>", "</code></p>"},
         [KP_BLOCK_WARNING] = {"<p class=\"warning\"><b>Warning", "</b> <span>", "</span></p>"},
         [KP_BLOCK_ASIDE] = {"<p class=\"aside\"><b>", "</b> ", "</p>"},
         [KP_BLOCK_REMARK] = {"<p class=\"aside\"><b>", "</b> ", "</p>"},
@@ -59,8 +62,15 @@ static void put_block(struct kp_document *document, enum kp_block kind, const ch
     fprintf(out, "%s\n", tags[kind][2]);
 }
 
+static void put_links(struct kp_document *document, uint64_t place)
+{
+    fprintf(document->page.out, "<p class=\"evidence\" data-place=%" PRIx64 "></p>\n", place);
+}
+
 static const char *class_of(const struct kp_column *column)
 {
+    if (column->kind == KP_CELL_CODE)
+        return " class=code";
     return kp_is_numeric(column) ? " class=n" : column->kind == KP_CELL_NAME ? " class=name" : "";
 }
 
@@ -80,6 +90,8 @@ static void put_cell(FILE *out, const struct kp_sheet *sheet, const struct kp_co
     if (column->kind == KP_CELL_ACCOUNT)
         fprintf(out, "<i class=\"swatch %s\"></i>", text);
     kp_html_text(out, text, LONGEST_NAME);
+    if (column->kind == KP_CELL_CODE) /* or the newline before the next row would be its text */
+        fputs("</td>", out);
 }
 
 static size_t put_sheet(struct kp_document *document, const struct kp_sheet *sheet)
@@ -90,14 +102,17 @@ static size_t put_sheet(struct kp_document *document, const struct kp_sheet *she
             sheet->name ? sheet->name : "");
     KP_EACH_COLUMN (column, sheet)
         if (column->heading) {
-            fprintf(out, "<th%s><button>", class_of(column));
+            fprintf(out, "<th%s>%s", class_of(column), sheet->ordered ? "" : "<button>");
             kp_html_text(out, column->heading, LONGEST_LEAD);
-            fputs("</button>", out);
+            fputs(sheet->ordered ? "" : "</button>", out);
         }
     fputs("<tbody>", out);
     size_t shown = 0;
     for (; shown < sheet->rows.count && ftell(out) < limit; shown++) {
-        fputs("\n<tr>", out);
+        if (sheet->rows.items[shown].place)
+            fprintf(out, "\n<tr data-place=%" PRIx64 ">", sheet->rows.items[shown].place);
+        else
+            fputs("\n<tr>", out);
         KP_EACH_COLUMN (column, sheet)
             if (column->heading)
                 put_cell(out, sheet, column,
@@ -159,6 +174,8 @@ const struct kp_medium kp_html = {
     .block = put_block,
     .sheet = put_sheet,
     .bars = put_bars,
+    .links = put_links,
+    .flame = kp_put_flame,
     .charts = kp_put_charts,
     .plot = put_plot,
 };

@@ -134,10 +134,11 @@ function addThemes() {
 }
 
 function start() {
-  for (const heading of document.querySelectorAll("th")) heading.onclick = () => sortBy(heading);
+  for (const heading of document.querySelectorAll("th:has(button)")) heading.onclick = () => sortBy(heading);
   for (const row of document.querySelectorAll("tbody tr")) row.onclick = () => row.classList.toggle("open");
   for (const figure of document.querySelectorAll("[data-chart]"))
     chartKinds[figure.dataset.chart](figure, JSON.parse(figure.firstChild.textContent));
   for (const figure of document.querySelectorAll(".bars.labelled")) addLegend(figure);
+  addLinks();
   addThemes();
 }

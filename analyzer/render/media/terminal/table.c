@@ -13,6 +13,7 @@ enum {
     GUTTER = 2,
     FULL_BAR = 24, /* the columns for a share of 1 */
     SHORTEST_BAR = 6,
+    USUAL_CODE = 50,    /* a few longer lines are no reason to leave a column out */
     SHORTEST_NAME = 16, /* that still tells rows apart */
     LONGEST_LABEL = 24  /* or heading; a page over four times as wide allows more */
 };
@@ -111,7 +112,8 @@ static int lay_out(struct table *table)
 {
     int room = table->page->columns, wanted = 0;
     KP_EACH (slot, table->slots) {
-        wanted += GUTTER + slot->wanted;
+        wanted += GUTTER + (slot->column->kind == KP_CELL_CODE ? KP_MIN(slot->wanted, USUAL_CODE)
+                                                               : slot->wanted);
         room -= names_rows(slot) ? GUTTER + slot->least : 0;
     }
     KP_EACH (slot, table->slots)
@@ -179,7 +181,8 @@ static void print_line(const struct table *table, int band, size_t line)
             int length = bar_length(cell->number) * slot->width / slot->wanted;
             kp_write(page, KP_TONE_CHART, draw_bar(pool, KP_MAX(length, slot->width > 0)));
         } else {
-            text = shorten(pool, text, slot->width);
+            text = slot->column->kind == KP_CELL_CODE ? kp_clip(pool, text, slot->width)
+                                                      : shorten(pool, text, slot->width);
             if (kp_is_numeric(slot->column))
                 kp_move_to(page, left + slot->width - kp_columns(text));
             kp_write(page, cell ? cell->tone : KP_TONE_PLAIN, text);

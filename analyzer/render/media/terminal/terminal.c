@@ -7,7 +7,8 @@
 
 enum {
     INDENT = 2,
-    GAIN_COLUMNS = 6
+    GAIN_COLUMNS = 6,
+    FINDING_INDENT = INDENT + GAIN_COLUMNS + 4
 };
 
 static void put_title(struct kp_page *page, const char *lead, const char *text,
@@ -34,12 +35,22 @@ static void put_finding(struct kp_document *document, const char *gain, const ch
     struct kp_page *page = &document->page;
     kp_move_to(page, INDENT);
     if (*gain) {
-        kp_write(page, KP_TONE_PLAIN, kp_format(pool, "%zu. ", document->in_a_row + 1));
+        kp_write(page, KP_TONE_PLAIN, kp_format(pool, "%zu. ", document->findings));
         int end = page->at + GAIN_COLUMNS;
         kp_write(page, KP_TONE_GAIN, gain);
         kp_move_to(page, end);
     }
     kp_print_paragraph(page, *gain ? " " : "", text);
+}
+
+/* Under the finding's text, and cut to one line. */
+static void put_evidence(struct kp_page *page, const char *lead, const char *text)
+{
+    kp_move_to(page, 5 * FINDING_INDENT > 2 * page->columns ? 2 * INDENT : FINDING_INDENT);
+    kp_write(page, KP_TONE_CHART, lead);
+    page->owed++;
+    kp_write(page, KP_TONE_PLAIN, text);
+    kp_end_line(page);
 }
 
 /* Facts line up, unless their labels would take much of the line. */
@@ -61,7 +72,9 @@ static void put_block(struct kp_document *document, enum kp_block kind, const ch
 {
     KP_SCRATCH(scratch);
     struct kp_page *page = &document->page;
-    bool continues = kind == KP_BLOCK_ASIDE || kind == KP_BLOCK_FACT || kind == document->previous;
+    bool continues = kind == KP_BLOCK_ASIDE || kind == KP_BLOCK_FACT ||
+                     kind == document->previous ||
+                     (kp_is_of_finding(kind) && kp_is_of_finding(document->previous));
     if (document->previous && !continues)
         kp_end_line(page);
     switch (kind) {
@@ -73,6 +86,12 @@ static void put_block(struct kp_document *document, enum kp_block kind, const ch
         break;
     case KP_BLOCK_FINDING:
         put_finding(document, lead, text, &scratch);
+        break;
+    case KP_BLOCK_QUOTE:
+        put_evidence(page, kp_format(&scratch, "%s │", lead), text);
+        break;
+    case KP_BLOCK_VIA:
+        put_evidence(page, lead, text);
         break;
     case KP_BLOCK_WARNING:
         kp_write(page, KP_TONE_CAUTION, "Warning:");

@@ -1,0 +1,19 @@
+/* Frames, and the ways down to them, as people read them. */
+#pragma once
+
+#include "analyzer/explain/analysis.h"
+
+/* "sim.py:12 in advance" */
+const char *kp_describe_site(struct kp_pool *pool, const struct kp_site *site);
+
+/* "norm (linalg)": the function, and whose it is. */
+const char *kp_describe_frame(struct kp_pool *pool, const struct kp_stack_frame *frame);
+
+/* "solve › … › norm (linalg)": from the function that the frame `line` calls down to the stack's
+ * innermost that has a name. NULL if there is nothing beneath that line. */
+const char *kp_describe_via(struct kp_pool *pool, const struct kp_stacks *stacks, uint32_t stack,
+                            uint32_t line);
+
+/* Beneath its line: "blocked in get › wait (queue)", or "the line itself". */
+const char *kp_describe_function(struct kp_pool *pool, const struct kp_analysis *analysis,
+                                 const struct kp_program_function *function);

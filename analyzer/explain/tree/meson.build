@@ -1,0 +1,1 @@
+analyzer_sources += files('code.c', 'labels.c', 'listing.c', 'outline.c', 'tree.c')

@@ -1,0 +1,287 @@
+#include "analyzer/render/results/views.h"
+
+#include "analyzer/explain/tree/code.h"
+#include "analyzer/explain/tree/listing.h"
+#include "analyzer/explain/tree/outline.h"
+#include "analyzer/render/results/program.h"
+#include "analyzer/util/text.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    DEEPEST_INDENT = 10, /* rows that are deeper say how deep */
+    CONTEXT_LINES = 3,
+    SHORT_FILE_LINES = 200, /* so many are shown whole without being asked for */
+    SHOWN_FILES = 4,
+    SHOWN_SPENDINGS = 2
+};
+
+/* Of the step: a smaller node is folded. */
+static const double least_node = 0.01;
+/* Of a row's own time: a smaller cost is not named. */
+static const double least_spending = 0.1;
+
+static struct kp_cell time_cell(const struct kp_tree *tree, int64_t ns)
+{
+    return (struct kp_cell){ns ? NULL : "", (double)ns / (double)tree->steps};
+}
+
+static struct kp_cell share_cell(const struct kp_tree *tree, int64_t ns)
+{
+    return (struct kp_cell){ns ? NULL : "",
+                            (double)ns / (double)KP_MAX(tree->nodes.items[0].weight.ns, 1)};
+}
+
+static struct kp_cell count_cell(const struct kp_tree *tree, uint64_t count)
+{
+    return (struct kp_cell){count ? NULL : "", (double)count / (double)tree->steps};
+}
+
+#define WEIGHT_COLUMNS(tree)                                                                \
+    {"step_ns", "time", KP_CELL_TIME}, {"share", "share", KP_CELL_SHARE},                   \
+        {"launches", "launches", KP_CELL_COUNT},                                            \
+    {                                                                                       \
+        "scalar_reads", (tree)->nodes.items[0].weight.reads ? "reads" : NULL, KP_CELL_COUNT \
+    }
+#define WEIGHT_CELLS(tree, weight)                               \
+    time_cell(tree, (weight).ns), share_cell(tree, (weight).ns), \
+        count_cell(tree, (weight).launches), count_cell(tree, (weight).reads)
+
+static int64_t sum_spendings(const kp_spendings *spendings)
+{
+    int64_t ns = 0;
+    KP_EACH (spending, *spendings)
+        ns += spending->ns;
+    return ns;
+}
+
+/* "kernel, launch" */
+static struct kp_cell spendings_cell(struct kp_pool *pool, const kp_spendings *spendings)
+{
+    const char *text = "";
+    double least = least_spending * (double)sum_spendings(spendings);
+    for (size_t i = 0; i < KP_MIN(spendings->count, SHOWN_SPENDINGS); i++)
+        if (!i || (double)spendings->items[i].ns >= least)
+            text = kp_format(pool, "%s%s%s", text, i ? ", " : "", spendings->items[i].cost);
+    return kp_text_cell(text);
+}
+
+static const char *name_chain(struct kp_pool *pool, const struct kp_tree *tree,
+                              const struct kp_branch *branch)
+{
+    if (!branch->last)
+        return kp_format(pool, "%s more", kp_number(pool, branch->count));
+    const struct kp_node *first = branch->first, *last = branch->last;
+    if (first == last)
+        return first->name;
+    bool alike = first->package && first->package == last->package && first->position.function;
+    const char *start = alike ? first->position.function : first->name;
+    const struct kp_node *middle = &tree->nodes.items[last->parent];
+    if (branch->count == 2)
+        return kp_format(pool, "%s › %s", start, last->name);
+    return kp_format(
+        pool, "%s › %s › %s", start,
+        branch->count == 3 && alike && middle->position.function ? middle->position.function : "…",
+        last->name);
+}
+
+static struct kp_cell branch_cell(struct kp_pool *pool, const struct kp_tree *tree,
+                                  const struct kp_branch *branch)
+{
+    const char *name = name_chain(pool, tree, branch);
+    if (branch->depth > DEEPEST_INDENT)
+        name = kp_format(pool, "[%u] %s", branch->depth, name);
+    return (struct kp_cell){
+        kp_format(pool, "%*s%s", 2 * (int)KP_MIN(branch->depth, DEEPEST_INDENT), "", name), NAN,
+        .tone = branch->first && branch->first->kind == KP_NODE_OWN ? KP_TONE_STRONG : 0};
+}
+
+static const char *per_step(const struct kp_analysis *analysis)
+{
+    return analysis->explanation.window.loop_steps ? "per step" : "in all";
+}
+
+static void put_tree(struct kp_document *document, const struct kp_analysis *analysis,
+                     const struct kp_tree *tree, struct kp_pool *pool)
+{
+    const struct kp_column columns[] = {
+        {"depth", NULL, KP_CELL_COUNT},
+        {"name", NULL, KP_CELL_NAME},
+        {"file", NULL, KP_CELL_NAME},
+        {"line", NULL, KP_CELL_COUNT},
+        {"function", NULL, KP_CELL_NAME},
+        {"package", NULL, KP_CELL_NAME},
+        {NULL, "function", KP_CELL_CODE, KP_LONG_NAME},
+        WEIGHT_COLUMNS(tree),
+        {"self_ns", "itself", KP_CELL_TIME},
+        {"spent", "spent", KP_CELL_WORDS, KP_EXTRA},
+        {0},
+    };
+    struct kp_sheet sheet = {"tree", columns, pool, .ordered = true};
+    kp_outline outline =
+        kp_outline_tree(tree, document->medium->for_programs ? 0 : least_node, pool);
+    KP_EACH (branch, outline) {
+        const struct kp_node *node = branch->last ? branch->last : &(struct kp_node){0};
+        KP_SHEET_ROW(&sheet, kp_integer_cell(branch->depth), kp_text_cell(node->name),
+                     kp_text_cell(node->position.file),
+                     kp_real_cell(node->position.line ? (double)node->position.line : NAN),
+                     kp_text_cell(node->position.function), kp_text_cell(node->package),
+                     branch_cell(pool, tree, branch), WEIGHT_CELLS(tree, branch->weight),
+                     time_cell(tree, sum_spendings(&branch->spendings)),
+                     spendings_cell(pool, &branch->spendings));
+    }
+    kp_put_section(document,
+                   kp_format(pool, "The call tree, %s and without kprobe", per_step(analysis)),
+                   "Time on the critical path; a kernel's is beneath its launch. Itself is the "
+                   "time that no row beneath has.",
+                   sheet);
+}
+
+static void add_line(struct kp_sheet *sheet, const struct kp_tree *tree,
+                     const struct kp_line_cost *cost, const char *text)
+{
+    int64_t beneath = cost->total_ns - cost->weight.ns;
+    KP_SHEET_ROW(sheet, kp_text_cell(cost->position.file), WEIGHT_CELLS(tree, cost->weight),
+                 time_cell(tree, KP_MAX(beneath, 0)), spendings_cell(sheet->pool, &cost->spendings),
+                 {kp_format(sheet->pool, "%u", cost->position.line), cost->position.line},
+                 kp_text_cell(text));
+    if (cost->total_ns)
+        sheet->rows.items[sheet->rows.count - 1].place = kp_place_of(&cost->position);
+}
+
+static void add_omission(struct kp_sheet *sheet)
+{
+    struct kp_cell none = kp_text_cell("");
+    KP_SHEET_ROW(sheet, none, none, none, none, none, none, none, kp_text_cell("…"), none);
+}
+
+/* The lines that have a cost, with `context` lines of the file on either side. */
+static void add_lines(struct kp_sheet *sheet, const struct kp_tree *tree,
+                      const struct kp_listing *listing, const kp_source_lines *code, size_t context)
+{
+    size_t next = 1;
+    KP_EACH (cost, listing->lines) {
+        bool last = cost == &listing->lines.items[listing->lines.count - 1];
+        size_t line = cost->position.line;
+        size_t end = KP_MIN(KP_MIN(line + context, code->count),
+                            last ? SIZE_MAX : cost[1].position.line - 1);
+        if (line > next + context + 1 || line > code->count) {
+            if (context && next > 1 && line <= code->count)
+                add_omission(sheet);
+            next = line > code->count ? line : line - context;
+        }
+        for (; next <= KP_MAX(end, line); next++)
+            add_line(sheet, tree,
+                     next == line ? cost
+                                  : &(struct kp_line_cost){{listing->file, NULL, (uint32_t)next}},
+                     next <= code->count ? code->items[next - 1] : NULL);
+    }
+}
+
+static void put_listing(struct kp_document *document, const struct kp_analysis *analysis,
+                        const struct kp_tree *tree, const struct kp_listing *listing, bool named)
+{
+    KP_SCRATCH(scratch);
+    const struct kp_medium *medium = document->medium;
+    kp_source_lines code = kp_read_code(analysis->timeline, listing->file, &scratch);
+    bool calls = false;
+    KP_EACH (cost, listing->lines)
+        calls |= cost->total_ns > cost->weight.ns;
+    const struct kp_column columns[] = {
+        {"file", NULL, KP_CELL_NAME},
+        WEIGHT_COLUMNS(tree),
+        {"called_ns", calls ? "called" : NULL, KP_CELL_TIME},
+        {"spent", "spent", KP_CELL_WORDS, KP_EXTRA},
+        {"line", "line", KP_CELL_COUNT, KP_LABEL},
+        {"text", code.count ? "source" : NULL, KP_CELL_CODE, KP_LONG_NAME},
+        {0},
+    };
+    struct kp_sheet sheet = {"source", columns, &scratch, .ordered = true};
+    bool whole =
+        code.count <= SHORT_FILE_LINES || (named && (medium->brief || medium->for_programs));
+    add_lines(&sheet, tree, listing, &code, whole ? code.count : CONTEXT_LINES);
+    kp_put_section(document, kp_format(&scratch, "%s, %s", listing->file, per_step(analysis)),
+                   calls ? "Time on the critical path, with what the line calls in libraries. "
+                           "Called is the time in the other lines of yours that it calls."
+                         : "Time on the critical path, with what the line calls in libraries.",
+                   sheet);
+    if (!code.count)
+        kp_put_block(document, medium->for_programs ? KP_BLOCK_WARNING : KP_BLOCK_ASIDE, NULL,
+                     kp_format(&scratch, "%s %s, so its text is not shown.",
+                               basename(listing->file),
+                               kp_why_no_code(analysis->timeline, listing->file, &scratch)));
+}
+
+static bool has_finding(const struct kp_analysis *analysis, const char *file)
+{
+    KP_EACH (finding, analysis->explanation.findings)
+        if (!kp_is_negligible(finding) &&
+            analysis->sites.all.items[finding->site].position.file == file)
+            return true;
+    return false;
+}
+
+/* Returns how many files it showed. */
+static size_t put_source(struct kp_document *document, const struct kp_analysis *analysis,
+                         const struct kp_tree *tree, const char *wanted, struct kp_pool *pool)
+{
+    kp_listings listings = kp_list_files(tree, pool);
+    double least = KP_NOTABLE_SHARE * (double)tree->nodes.items[0].weight.ns;
+    size_t shown = 0, others = 0;
+    KP_EACH (listing, listings) {
+        if (wanted && !kp_names_file(analysis->timeline, wanted, listing->file))
+            continue;
+        bool notable =
+            !shown || (double)listing->ns >= least || has_finding(analysis, listing->file);
+        if (document->medium->for_programs || (shown < SHOWN_FILES && (wanted || notable))) {
+            put_listing(document, analysis, tree, listing, wanted);
+            shown++;
+        } else {
+            others++;
+        }
+    }
+    if (others)
+        kp_put_block(document, KP_BLOCK_ASIDE, NULL,
+                     kp_format(pool, "Not shown: %s with less time. --source FILE shows any one.",
+                               kp_quantity(pool, others, "file")));
+    return shown;
+}
+
+static void put_flame(struct kp_document *document, const struct kp_analysis *analysis,
+                      const struct kp_tree *tree, struct kp_pool *pool)
+{
+    if (!document->medium->flame || !tree->nodes.items[0].weight.ns)
+        return;
+    kp_put_block(document, KP_BLOCK_SECTION, "Flame graph",
+                 kp_format(pool,
+                           "The critical path by stack, %s and without kprobe. Callers are above, "
+                           "and a kernel's time is beneath its launch.",
+                           per_step(analysis)));
+    document->medium->flame(document, tree);
+}
+
+void kp_put_views(struct kp_document *document, const struct kp_analysis *analysis,
+                  const struct kp_views *views)
+{
+    KP_SCRATCH(scratch);
+    struct kp_tree tree = kp_grow_tree(analysis, &scratch);
+    put_flame(document, analysis, &tree, &scratch);
+    if (views->tree)
+        put_tree(document, analysis, &tree, &scratch);
+    if (views->source && !put_source(document, analysis, &tree, views->file, &scratch))
+        kp_put_block(document, KP_BLOCK_REMARK, NULL,
+                     kp_format(&scratch, "No line of %s is in the time that is explained.",
+                               views->file ? views->file : "yours"));
+    const char *doubt = kp_doubt_about_program(&scratch, analysis);
+    if (doubt && kp_program_matters(&analysis->explanation))
+        kp_put_block(document, KP_BLOCK_REMARK, NULL, doubt);
+}
+
+void kp_put_flame_and_source(struct kp_document *document, const struct kp_analysis *analysis)
+{
+    KP_SCRATCH(scratch);
+    struct kp_tree tree = kp_grow_tree(analysis, &scratch);
+    put_flame(document, analysis, &tree, &scratch);
+    put_source(document, analysis, &tree, NULL, &scratch);
+}
