@@ -1,6 +1,5 @@
 #include "analyzer/explain/analysis.h"
 
-#include "analyzer/explain/host/lines.h"
 #include "analyzer/explain/host/scalars.h"
 #include "analyzer/util/text.h"
 
@@ -83,11 +82,15 @@ struct counter {
     struct kp_tabulator *tabulator;
     struct kp_interruptions interruptions;
     struct kp_paces paces;
+    struct kp_waiters waiters;
+    struct kp_gaps gaps;
 };
 
-static const uint8_t *place_calls(struct kp_analysis *analysis, struct kp_pool *pool)
+static const uint8_t *place_calls(struct counter *counter, const struct kp_part *part,
+                                  struct kp_pool *pool)
 {
-    kp_find_sites(&analysis->sites, &analysis->stacks);
+    struct kp_analysis *analysis = counter->analysis;
+    kp_place_calls(&counter->waiters, &analysis->sites, &analysis->stacks, part);
     return kp_find_scalars(analysis->timeline, &analysis->sites, pool);
 }
 
@@ -97,7 +100,8 @@ static void count_part(void *context, const struct kp_part *part)
     struct counter *counter = context;
     struct kp_analysis *analysis = counter->analysis;
     const struct kp_timeline *timeline = analysis->timeline;
-    analysis->roles = place_calls(analysis, timeline->survey ? &scratch : &analysis->pool);
+    analysis->roles = place_calls(counter, part, timeline->survey ? &scratch : &analysis->pool);
+    kp_note_gaps(&counter->gaps, part);
     kp_add_part(counter->adder, part, analysis->roles);
     kp_tabulate_part(counter->tabulator, part);
     kp_note_interruptions(&counter->interruptions, timeline, &analysis->sites, part);
@@ -135,21 +139,23 @@ bool kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline,
 
     kp_stacks_init(&analysis->stacks, timeline);
     kp_add_site(&analysis->sites, (struct kp_site){0});
-    struct kp_gaps gaps = {&analysis->stacks, &analysis->sites};
     struct counter counter = {analysis, kp_start_adding(timeline, &analysis->sites),
                               .tabulator = kp_start_tabulating(timeline, &analysis->sites)};
+    counter.gaps = (struct kp_gaps){&analysis->stacks, &analysis->sites, &counter.waiters};
     kp_visit_parts(timeline, choice->range, choice->sparing, count_part, &counter);
     if (timeline->survey)
-        analysis->roles = place_calls(analysis, pool);
+        analysis->roles = place_calls(&counter, NULL, pool);
     struct kp_untimed untimed =
         kp_finish_tabulating(counter.tabulator, &analysis->kernels, &analysis->graphs, pool);
     kp_finish_adding(counter.adder, &analysis->totals, &untimed, pool);
     warn_of_gaps(analysis);
 
     const struct kp_census census = {&analysis->sites,       analysis->roles, &analysis->totals,
-                                     &counter.interruptions, &counter.paces,  &gaps};
+                                     &counter.interruptions, &counter.paces,  &counter.gaps};
     bool found = kp_explain(&analysis->explanation, timeline, &census, choice, pool);
     kp_interruptions_deinit(&counter.interruptions);
+    kp_gaps_deinit(&counter.gaps);
+    kp_waiters_deinit(&counter.waiters);
     free(counter.paces.all.items);
     remove_probe_from_calls(analysis);
     return found;

@@ -151,6 +151,7 @@ static void predict(struct kp_explanation *explanation, struct kp_timeline *time
                                  census->sites,
                                  census->roles,
                                  census->interruptions,
+                                 census->gaps,
                                  graph,
                                  window,
                                  &explanation->ledger,
@@ -201,10 +202,11 @@ bool kp_explain(struct kp_explanation *explanation, struct kp_timeline *timeline
         return true;
     kp_extend_loop(window, timeline, census->sites, census->totals);
     kp_weigh_steps(window, timeline, census->paces);
+    kp_pool_gaps(census->gaps, window);
 
     KP_SCRATCH(scratch);
     struct kp_graph graph;
-    kp_build_graph(&graph, timeline, census->roles, costs, &scratch);
+    kp_build_graph(&graph, timeline, census->gaps, census->roles, costs, &scratch);
     if (!timeline->tool)
         warn_of_defaults(timeline, costs);
     if (window->between_windows)

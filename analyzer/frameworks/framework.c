@@ -31,6 +31,16 @@ const struct kp_framework *kp_framework_of_trace(const struct kp_timeline *timel
     return NULL;
 }
 
+const struct kp_known_code *kp_known_code_in(const char *file)
+{
+    KP_EACH_FRAMEWORK (framework)
+        for (const struct kp_known_code *known = framework->known; file && known && known->path;
+             known++)
+            if (strstr(file, known->path))
+                return known;
+    return NULL;
+}
+
 const char *kp_advice_on(const struct kp_framework *framework, const char *topic)
 {
     for (const struct kp_tip *advice = framework->advice; topic && advice && advice->topic;

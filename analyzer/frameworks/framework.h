@@ -41,6 +41,13 @@ struct kp_accessor {
     void (*match)(struct kp_matcher *matcher, ptrdiff_t launch);
 };
 
+/* Code of the framework's that does something other than dispatch. */
+struct kp_known_code {
+    const char *path;
+    bool waits;         /* for a thread of the framework's, to which it has handed work */
+    const char *advice; /* on a stall in it, or NULL */
+};
+
 #define KP_PARTS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Names and paths are parts of them, as kp_contains_any takes them. Lists end with a zeroed entry.
@@ -71,6 +78,7 @@ struct kp_framework {
         const char *file, *body, *advice;
     } loop;
 
+    const struct kp_known_code *known;
     const struct kp_tip *advice;
 };
 
@@ -93,6 +101,9 @@ const struct kp_framework *kp_framework_of_site(const struct kp_site *site);
 
 /* The one that another profiler's trace is of, or NULL. */
 const struct kp_framework *kp_framework_of_trace(const struct kp_timeline *timeline);
+
+/* What any framework knows of this Python file, which may be NULL; or NULL. */
+const struct kp_known_code *kp_known_code_in(const char *file);
 
 /* Its advice on the topic, or NULL. */
 const char *kp_advice_on(const struct kp_framework *framework, const char *topic);

@@ -105,6 +105,11 @@ bool kp_is_interpreter(const char *path)
     return kp_contains_any(basename(path), KP_PARTS("^python", "^libpython"));
 }
 
+bool kp_is_recorder(const char *path)
+{
+    return kp_has_prefix(basename(path), "libkprobe");
+}
+
 const char *kp_package_of(const struct kp_ownership *ownership, const char *path, bool native,
                           struct kp_pool *pool)
 {

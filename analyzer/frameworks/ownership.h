@@ -31,6 +31,8 @@ enum kp_owner kp_native_source_owner(const char *file);
 /* Whether the module is Python's executable or its library. */
 bool kp_is_interpreter(const char *path);
 
+bool kp_is_recorder(const char *path);
+
 /* The name by which users know the library that a file or module of someone else's is part of. */
 const char *kp_package_of(const struct kp_ownership *ownership, const char *path, bool native,
                           struct kp_pool *pool);

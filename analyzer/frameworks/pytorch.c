@@ -43,6 +43,18 @@ static const struct kp_tip advice[] = {
     {0},
 };
 
+static const char collective[] = "A collective on the host includes waiting for the slowest rank. "
+                                 "With a GPU for each rank, use NCCL.";
+
+static const struct kp_known_code known[] = {
+    {"torch/autograd/__init__.py", .waits = true},
+    {"torch/distributed/distributed_c10d.py", .waits = true, collective},
+    {"torch/distributed/c10d_logger.py", .advice = collective},
+    {"torch/utils/data/", .advice = "Give the DataLoader num_workers, or more of them (an "
+                                    "IterableDataset must then split its data among them)."},
+    {0},
+};
+
 const struct kp_framework kp_pytorch_framework = {
     .name = "pytorch",
     .package = "torch",
@@ -54,5 +66,6 @@ const struct kp_framework kp_pytorch_framework = {
     /* Optimisers and autograd go over every parameter without a driver call, so their gaps grow
        with the model. A step of 69 launches had two, of up to 600 µs. */
     .stall_per_launch = 8000,
+    .known = known,
     .advice = advice,
 };

@@ -108,6 +108,20 @@ uint32_t kp_first_call_from(const struct kp_timeline *timeline, int64_t time)
     return (uint32_t)low;
 }
 
+size_t kp_first_sample_from(const struct kp_timeline *timeline, uint32_t thread, int64_t time)
+{
+    size_t low = 0, high = timeline->samples.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const struct kp_sample *sample = &timeline->samples.items[middle];
+        if (sample->thread != thread ? sample->thread < thread : sample->time < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 uint32_t kp_submitter(const struct kp_timeline *timeline, const struct kp_operation *operation)
 {
     if (operation->call != KP_NONE)

@@ -201,6 +201,9 @@ bool kp_has_device_times(const struct kp_timeline *timeline);
 /* The first call that starts at or after `time`; the number of calls if none does. */
 uint32_t kp_first_call_from(const struct kp_timeline *timeline, int64_t time);
 
+/* The thread's first sample at or after `time`, or else the end of its samples. */
+size_t kp_first_sample_from(const struct kp_timeline *timeline, uint32_t thread, int64_t time);
+
 /* The operation's call or, if it has none, the last call before it. There must be calls. */
 uint32_t kp_submitter(const struct kp_timeline *timeline, const struct kp_operation *operation);
 

@@ -33,7 +33,10 @@ def test_old_dialect_reads_like_the_new(tmp_path):
     program = training()
     expected = report(program.save(tmp_path / "new.json"))
     old = {"cuda_runtime": "Runtime", "kernel": "Kernel", "gpu_memcpy": "Memcpy"}
-    stacks = {"aten::mul": "train.py(3): step", "aten::item": "torch/a.py(1): f;train.py(9): log"}
+    stacks = {
+        "aten::mul": "train.py(3): step",
+        "aten::item": "torch/_tensor.py(40): __float__;train.py(9): log",
+    }
     program.events = [event for event in program.events if event["cat"] != "python_function"]
     for event in program.events:
         event["cat"] = old.get(event["cat"], "Operator")

@@ -60,7 +60,7 @@ def test_a_real_job_under_torchrun():
     assert (job["straggler"]["rank"], job["straggler"]["place"]) == (2, "before torch_ranks.py:17")
     assert job["straggler"]["excess_ns"] == pytest.approx(10_000_000, rel=0.1)
     assert job["findings"][0]["processes"] == 4
-    assert "torch_ranks.py:18 waits for 1 host-side collective" in job["findings"][0]["summary"]
+    assert job["findings"][0]["site"]["line"] == 18 and "NCCL" in job["findings"][0]["advice"]
 
 
 def test_each_device_has_its_share(tmp_path):

@@ -31,10 +31,12 @@ static void order_operations(struct kp_graph *graph)
 }
 
 void kp_build_graph(struct kp_graph *graph, const struct kp_timeline *timeline,
-                    const uint8_t *roles, const struct kp_costs *costs, struct kp_pool *pool)
+                    const struct kp_gaps *gaps, const uint8_t *roles, const struct kp_costs *costs,
+                    struct kp_pool *pool)
 {
     *graph = (struct kp_graph){
         .timeline = timeline,
+        .gaps = gaps,
         .calls = KP_NEW(pool, struct kp_call_node, timeline->calls.count),
         .operations = KP_NEW(pool, struct kp_operation_node, timeline->operations.count),
         .order = KP_NEW(pool, uint32_t, timeline->operations.count),

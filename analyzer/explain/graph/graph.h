@@ -13,6 +13,7 @@
  */
 #pragma once
 
+#include "analyzer/explain/host/gaps.h"
 #include "analyzer/explain/probe/costs.h"
 #include "analyzer/model/sites.h"
 
@@ -61,6 +62,7 @@ struct kp_operation_node {
 /* Indices are the timeline's, and KP_NONE is none. */
 struct kp_graph {
     const struct kp_timeline *timeline;
+    const struct kp_gaps *gaps;
     struct kp_call_node *calls;
     struct kp_operation_node *operations;
     KP_ARRAY(uint32_t) links;
@@ -74,7 +76,8 @@ struct kp_graph {
 };
 
 void kp_build_graph(struct kp_graph *graph, const struct kp_timeline *timeline,
-                    const uint8_t *roles, const struct kp_costs *costs, struct kp_pool *pool);
+                    const struct kp_gaps *gaps, const uint8_t *roles, const struct kp_costs *costs,
+                    struct kp_pool *pool);
 
 struct kp_plan kp_new_plan(const struct kp_timeline *timeline, struct kp_pool *pool);
 void kp_copy_plan(struct kp_plan *to, const struct kp_plan *from,

@@ -4,10 +4,11 @@
 #include "analyzer/explain/host/scalars.h"
 
 enum {
-    FRONTIER_SIZE = 8,         /* queues; it bounds the links of a wait for many streams */
-    SKEW_NS = 10000,           /* by which the two clocks may disagree */
-    DEEP_QUEUE = 256,          /* operations; a queue fills at about a thousand */
-    LONGEST_WAKE_NS = 1000000, /* two threads leave an idle state; seen to take up to 870 µs */
+    FEWEST_WAKEFUL_SAMPLES = 20, /* a sleep of a fifth of the gap would show in so many */
+    FRONTIER_SIZE = 8,           /* queues; it bounds the links of a wait for many streams */
+    SKEW_NS = 10000,             /* by which the two clocks may disagree */
+    DEEP_QUEUE = 256,            /* operations; a queue fills at about a thousand */
+    LONGEST_WAKE_NS = 1000000,   /* two threads leave an idle state; seen to take up to 870 µs */
     WAKE_DIVISOR = 8, /* after a long wait, host work of this share of it does not hide the wait */
     SLOW_CALL_FACTOR = 2, /* times a launch's cost: more than its usual spread */
     GRAPH_LOOK_BACK = 16, /* nodes; it keeps the work linear in a wide graph */
@@ -237,17 +238,23 @@ static void link_throttle(struct linker *linker, uint32_t index, const struct kp
 }
 
 /* JAX blocks on a condition variable that a host function signals. That shows as a gap that
- * outlasts the device's last work, and ends soon after it. */
-static void link_sleep(struct linker *linker, struct kp_call_node *node)
+ * outlasts the device's last work, and ends soon after it, unless samples show the thread at work.
+ */
+static void link_sleep(struct linker *linker, uint32_t index)
 {
+    struct kp_call_node *node = &linker->graph->calls[index];
     const struct kp_timeline *timeline = linker->graph->timeline;
     if (linker->notified == KP_NONE || node->after == KP_NONE ||
         linker->graph->order[linker->submitted - 1] != linker->notified)
         return;
     int64_t finish = linker->operations[linker->notified].end;
     int64_t asleep = finish - timeline->calls.items[node->after].end, waking = node->entry - finish;
-    if (waking >= 0 && waking <= KP_MAX(LONGEST_WAKE_NS, asleep / WAKE_DIVISOR) &&
-        asleep * 2 >= waking)
+    if (waking < 0 || asleep * 2 < waking)
+        return;
+    const struct kp_mixture *mixture = kp_mixture_of(linker->graph->gaps, node->after, index);
+    bool soon = waking <= KP_MAX(LONGEST_WAKE_NS, asleep / WAKE_DIVISOR);
+    if (soon && (!mixture || mixture->samples < FEWEST_WAKEFUL_SAMPLES || timeline->tool ||
+                 kp_share_in_state(mixture, KP_BLOCKED) > 0))
         node->slept_on = linker->notified;
 }
 
@@ -256,7 +263,7 @@ static void link_call(struct linker *linker, uint32_t index, const struct kp_cal
     struct kp_call_node *node = &linker->graph->calls[index];
     struct stream *stream = &linker->streams[call->stream];
     if (!node->merged)
-        link_sleep(linker, node);
+        link_sleep(linker, index);
     if (!kp_took_effect(call))
         return;
     if (node->blocking || kp_blocks(call)) {

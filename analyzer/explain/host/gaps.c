@@ -1,3 +1,304 @@
 #include "analyzer/explain/host/gaps.h"
 
+#include "analyzer/explain/host/activity.h"
+#include "analyzer/explain/host/lines.h"
+
 const char *const kp_state_names[KP_STATE_COUNT] = {"unsampled", "running", "blocked", "gil", "gc"};
+
+enum {
+    SHORTEST_BAND_NS =
+        1 << 14, /* gaps are alike within bands of length, each four times the last */
+};
+
+/* A call, as far as the gap after it needs it. */
+struct edge {
+    int64_t end;
+    uint64_t key;
+    struct kp_raw_stacks stacks;
+    uint32_t thread;
+};
+
+struct kp_gap_thread {
+    struct edge last;        /* its `end` is 0 if there is none */
+    size_t first, next, end; /* among the timeline's samples; `next` is not before `last` */
+    bool submits;
+};
+
+/* A sample in a gap. One sample may lie in a thread's own gap and in a hand-over. */
+struct kp_hit {
+    uint64_t place;
+    struct kp_stretch gap;
+    uint32_t sample, seen;
+    uint32_t mixture; /* plus one; 0 if the sample does not count */
+};
+
+static int band_of(int64_t length)
+{
+    return length < SHORTEST_BAND_NS ? 0 : (65 - __builtin_clzll(length / SHORTEST_BAND_NS)) / 2;
+}
+
+static uint64_t place_of(const struct kp_call *calls, uint32_t after, uint32_t call)
+{
+    return kp_mix(after == KP_NONE ? 0 : kp_stack_key(&calls[after]), kp_stack_key(&calls[call]));
+}
+
+uint64_t kp_gap_key(const struct kp_timeline *timeline, uint32_t after, uint32_t call)
+{
+    const struct kp_call *calls = timeline->calls.items;
+    return kp_mix(place_of(calls, after, call),
+                  after == KP_NONE ? 0 : band_of(calls[call].start - calls[after].end));
+}
+
+static uint32_t number_activity(struct kp_gaps *gaps, struct kp_activity activity)
+{
+    uint64_t key =
+        kp_mix(kp_mix((uint64_t)activity.stack << 32 | activity.site, (uintptr_t)activity.package),
+               kp_mix((uint64_t)activity.blame.stack << 32 | activity.blame.line,
+                      activity.state << 2 | activity.ends_call << 1 | activity.begins_call));
+    uint32_t number = kp_map_number(&gaps->seen_numbers, key);
+    if (number > gaps->seen.count)
+        KP_PUSH(gaps->seen, activity);
+    return number - 1;
+}
+
+/* The other thread's sample from the same round, or NULL. */
+static const struct kp_sample *sample_beside(const struct kp_timeline *timeline, uint32_t thread,
+                                             const struct kp_sample *sample)
+{
+    const struct kp_sample *samples = timeline->samples.items, *nearest = NULL;
+    size_t next = kp_first_sample_from(timeline, thread, sample->time);
+    int64_t distance = sample->weight / 2;
+    for (size_t i = next - (next > 0); i <= next && i < timeline->samples.count; i++)
+        if (samples[i].thread == thread && llabs(samples[i].time - sample->time) <= distance) {
+            nearest = &samples[i];
+            distance = llabs(nearest->time - sample->time);
+        }
+    return nearest;
+}
+
+static bool is_sampled(const struct kp_gaps *gaps, uint32_t thread)
+{
+    return gaps->threads.items[thread].first < gaps->threads.items[thread].end;
+}
+
+/* Two threads have a part in a hand-over, and in a helper's gap. While one of them sleeps, the time
+ * is the other's; while both do, the leader's. `partner` is KP_NONE for any other gap. */
+static void note_gap(struct kp_gaps *gaps, const struct edge *before, uint32_t index,
+                     uint32_t partner)
+{
+    const struct kp_timeline *timeline = gaps->stacks->timeline;
+    const struct kp_call *call = &timeline->calls.items[index];
+    const struct kp_sample *samples = timeline->samples.items;
+    bool swapped = partner != KP_NONE && !is_sampled(gaps, call->thread);
+    uint32_t thread = swapped ? partner : call->thread, other = swapped ? call->thread : partner;
+    const struct kp_gap_thread *own = &gaps->threads.items[thread];
+    size_t at =
+        thread == before->thread ? own->next : kp_first_sample_from(timeline, thread, before->end);
+    for (; at < own->end && samples[at].time < call->start; at++) {
+        struct kp_surroundings around = {before->stacks,
+                                         kp_raw_stacks_of(timeline, gaps->sites, index),
+                                         call->start - before->end};
+        uint32_t helper = around.after.waiter    ? call->thread
+                          : around.before.waiter ? before->thread
+                                                 : KP_NONE;
+        uint32_t waiter = around.after.waiter ? around.after.waiter : around.before.waiter;
+        const struct kp_sample *sample = &samples[at];
+        bool sleeps = sample->state == KP_THREAD_BLOCKED && other != KP_NONE;
+        const struct kp_sample *beside = sleeps ? sample_beside(timeline, other, sample) : NULL;
+        if (beside && (beside->state != KP_THREAD_BLOCKED || thread == helper))
+            sample = beside;
+        struct kp_activity activity = {0};
+        /* A leader that waits for a helper with no samples says nothing of what that does. */
+        if (!sleeps || other != helper || is_sampled(gaps, other) || sample->python_stack != waiter)
+            activity = kp_activity_of(gaps, sample, sample->thread == helper ? waiter : 0, &around);
+        KP_PUSH(gaps->hits, (struct kp_hit){kp_mix(before->key, kp_stack_key(call)),
+                                            {before->end, call->start},
+                                            (uint32_t)at,
+                                            number_activity(gaps, activity)});
+    }
+}
+
+void kp_note_gaps(struct kp_gaps *gaps, const struct kp_part *part)
+{
+    const struct kp_timeline *timeline = gaps->stacks->timeline;
+    if (!timeline->samples.count)
+        return;
+    for (uint32_t i = (uint32_t)gaps->threads.count; i < timeline->threads.count; i++) {
+        size_t first = kp_first_sample_from(timeline, i, INT64_MIN);
+        KP_PUSH(gaps->threads,
+                (struct kp_gap_thread){
+                    .first = first, first, kp_first_sample_from(timeline, i, INT64_MAX)});
+    }
+    const struct kp_sample *samples = timeline->samples.items;
+    for (uint32_t i = part->first; i < part->end; i++) {
+        const struct kp_call *call = &timeline->calls.items[i];
+        struct kp_gap_thread *thread = &gaps->threads.items[call->thread];
+        struct kp_raw_stacks stacks = kp_raw_stacks_of(timeline, gaps->sites, i);
+        if (call->resumes)
+            KP_EACH (each, gaps->threads)
+                each->last.end = 0;
+        thread->submits = thread->submits || kp_submits(call);
+        if (thread->submits && gaps->latest && gaps->latest - 1 != call->thread) {
+            const struct edge *last = &gaps->threads.items[gaps->latest - 1].last;
+            if (last->end)
+                note_gap(gaps, last, i, last->thread);
+        }
+        bool hit =
+            thread->next < thread->end ? samples[thread->next].time < call->start : stacks.waiter;
+        if (thread->last.end && hit)
+            note_gap(gaps, &thread->last, i,
+                     stacks.waiter ? kp_leader_of(gaps->waiters, call->thread) : KP_NONE);
+        thread->last = (struct edge){call->end, kp_stack_key(call), stacks, call->thread};
+        while (thread->next < thread->end && samples[thread->next].time < call->end)
+            thread->next++;
+        gaps->latest = thread->submits ? call->thread + 1 : gaps->latest;
+    }
+}
+
+static void leave_out(const struct kp_timeline *timeline, bool *left_out, uint32_t thread,
+                      struct kp_stretch time)
+{
+    for (size_t at = kp_first_sample_from(timeline, thread, time.start),
+                end = kp_first_sample_from(timeline, thread, time.end);
+         at < end && !left_out[at]; at++)
+        left_out[at] = true;
+}
+
+static const bool *find_own_work(const struct kp_timeline *timeline, struct kp_pool *pool)
+{
+    bool *own = KP_NEW(pool, bool, timeline->samples.count);
+    KP_EACH (span, timeline->overheads)
+        if (span->kind == KP_OVERHEAD_PROBE && !timeline->tool)
+            leave_out(timeline, own, span->thread, (struct kp_stretch){span->start, span->end});
+    KP_EACH (change, timeline->switches)
+        leave_out(timeline, own, change->thread, (struct kp_stretch){change->start, change->end});
+    return own;
+}
+
+static bool is_in_recorder(const struct kp_stacks *stacks, uint32_t stack)
+{
+    for (; stacks->frames.items[stack].module; stack = stacks->frames.items[stack].caller)
+        if (kp_is_recorder(stacks->frames.items[stack].module))
+            return true;
+    return false;
+}
+
+/* From the first call of the loop's steady steps, which may be long before the device gets to them.
+ */
+static struct kp_stretch extent_of(const struct kp_timeline *timeline,
+                                   const struct kp_window *window)
+{
+    const struct kp_step *first = window->steps.items, *last = first + window->steps.count - 1;
+    struct kp_stretch extent = {KP_MIN(first->start, timeline->calls.items[first->first].start),
+                                last->finish};
+    KP_EACH (stretch, window->extent)
+        extent = (struct kp_stretch){KP_MIN(extent.start, stretch->start),
+                                     KP_MAX(extent.end, stretch->end)};
+    return extent;
+}
+
+void kp_pool_gaps(struct kp_gaps *gaps, const struct kp_window *window)
+{
+    if (!gaps->hits.count)
+        return;
+    KP_SCRATCH(scratch);
+    KP_SCRATCH_MAP(places);
+    const struct kp_timeline *timeline = gaps->stacks->timeline;
+    const bool *own_work = find_own_work(timeline, &scratch);
+    struct kp_stretch extent = extent_of(timeline, window);
+    KP_EACH (hit, gaps->hits) {
+        const struct kp_activity *seen = &gaps->seen.items[hit->seen];
+        if (own_work[hit->sample] || hit->gap.end < extent.start || hit->gap.start > extent.end ||
+            is_in_recorder(gaps->stacks, seen->stack))
+            continue;
+        int64_t length = hit->gap.end - hit->gap.start;
+        hit->mixture = kp_map_number(&gaps->mixture_numbers, kp_mix(hit->place, band_of(length)));
+        struct kp_mixture *mixture = KP_AT(gaps->mixtures, hit->mixture - 1);
+        uint64_t key = (uint64_t)hit->mixture << 32 | hit->seen;
+        if (!kp_map_get(&places, key)) {
+            KP_PUSH(mixture->activities, *seen);
+            kp_map_put(&places, key, (uint32_t)mixture->activities.count);
+        }
+        struct kp_activity *activity = &mixture->activities.items[kp_map_get(&places, key) - 1];
+        activity->share += (double)timeline->samples.items[hit->sample].weight;
+        activity->samples++;
+        /* Another profiler may have stacks only inside operators. */
+        mixture->placed += timeline->tool ? gaps->sites->all.items[seen->site].position.file != NULL
+                                          : seen->stack != 0;
+        mixture->samples++;
+        mixture->length += (double)length;
+    }
+    KP_EACH (mixture, gaps->mixtures) {
+        double total = 0;
+        KP_EACH (activity, mixture->activities)
+            total += activity->share;
+        KP_EACH (activity, mixture->activities)
+            activity->share /= total;
+        mixture->length /= (double)mixture->samples;
+    }
+}
+
+void kp_gaps_deinit(struct kp_gaps *gaps)
+{
+    free(gaps->threads.items);
+    free(gaps->hits.items);
+    free(gaps->seen.items);
+    kp_map_deinit(&gaps->seen_numbers);
+    kp_map_deinit(&gaps->mixture_numbers);
+    KP_EACH (mixture, gaps->mixtures)
+        free(mixture->activities.items);
+    free(gaps->mixtures.items);
+}
+
+const struct kp_mixture *kp_mixture_of(const struct kp_gaps *gaps, uint32_t after, uint32_t call)
+{
+    if (!gaps->mixtures.count || after == KP_NONE)
+        return NULL;
+    const struct kp_call *calls = gaps->stacks->timeline->calls.items;
+    int64_t length = calls[call].start - calls[after].end;
+    uint64_t place = place_of(calls, after, call);
+    /* Like gaps may lie just over the edge of the band. */
+    const int64_t lengths[] = {length, length / 2, length * 2};
+    for (size_t i = 0; i < KP_COUNT(lengths); i++) {
+        uint32_t number = kp_map_get(&gaps->mixture_numbers, kp_mix(place, band_of(lengths[i])));
+        const struct kp_mixture *mixture = number ? &gaps->mixtures.items[number - 1] : NULL;
+        if (mixture &&
+            (!i || (mixture->length < 2 * (double)length && 2 * mixture->length > (double)length)))
+            return mixture;
+    }
+    return NULL;
+}
+
+const struct kp_mixture *kp_mixture_until(const struct kp_gaps *gaps, int64_t end)
+{
+    size_t low = 0;
+    for (size_t high = gaps->hits.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (gaps->hits.items[middle].gap.end < end)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < gaps->hits.count && gaps->hits.items[low].gap.end == end; low++)
+        if (gaps->hits.items[low].mixture)
+            return &gaps->mixtures.items[gaps->hits.items[low].mixture - 1];
+    return NULL;
+}
+
+double kp_share_in_state(const struct kp_mixture *mixture, enum kp_state state)
+{
+    double share = 0;
+    KP_EACH (activity, mixture->activities)
+        share += activity->state == state ? activity->share : 0;
+    return share;
+}
+
+const struct kp_activity *kp_main_activity(const struct kp_mixture *mixture, enum kp_state state)
+{
+    const struct kp_activity *largest = NULL;
+    KP_EACH (activity, mixture->activities)
+        if (activity->stack && (state == KP_STATE_COUNT || activity->state == state) &&
+            (!largest || activity->share > largest->share))
+            largest = activity;
+    return largest;
+}

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "analyzer/explain/host/stacks.h"
+#include "analyzer/explain/host/waiters.h"
 #include "analyzer/explain/loops/window.h"
 
 enum kp_state {
@@ -20,37 +20,74 @@ enum kp_state {
 
 extern const char *const kp_state_names[KP_STATE_COUNT];
 
+enum {
+    KP_TELLING_SAMPLES = 3 /* that a claim may rest on */
+};
+
+/* The line to change, with the stack that was seen beneath it. */
+struct kp_blame {
+    uint32_t site, line, stack;
+};
+
 /* One thing that was seen in like gaps. */
 struct kp_activity {
-    uint32_t stack, site;
+    uint32_t stack, site; /* both 0 if only the state was seen */
     enum kp_state state;
-    uint32_t holder, holder_stack; /* for KP_GIL: a site and its stack, or 0 */
-    bool ends_call, begins_call;   /* it is in the statement of the call before, or after */
+    const char *package; /* whose code runs; NULL for the user's */
+    /* For running code, the user's line that leads away from the calls on either side. For KP_GIL,
+     * likewise in the holder's stack, if that is known. */
+    struct kp_blame blame;
+    bool ends_call, begins_call; /* it is in the statement of the call before, or after */
+    bool in_framework;           /* and not on that statement's own line */
     uint32_t samples;
     double share;
 };
 
 struct kp_mixture {
     KP_ARRAY(struct kp_activity) activities; /* their shares add up to 1 */
-    size_t samples;
+    size_t samples, placed;                  /* the latter have a stack */
+    double length;                           /* of its gaps, on average */
 };
 
+/* Whether there is a mixture, with enough stacks to overrule a guess. */
+static inline bool kp_is_telling(const struct kp_mixture *mixture)
+{
+    return mixture && mixture->placed >= KP_TELLING_SAMPLES &&
+           mixture->placed * 2 > mixture->samples;
+}
+
+/* The rest is zeroed at first. */
 struct kp_gaps {
     struct kp_stacks *stacks;
     struct kp_sites *sites;
+    const struct kp_waiters *waiters;
+
+    KP_ARRAY(struct kp_gap_thread) threads;
+    uint32_t latest; /* the submitting thread that called last, plus one */
+    KP_ARRAY(struct kp_hit) hits;
+    KP_ARRAY(struct kp_activity) seen;
+    KP_ARRAY(struct kp_mixture) mixtures;
+    struct kp_map seen_numbers, mixture_numbers;
 };
 
+/* Notes which gap each sample fell in. The part's calls must have their sites. */
+void kp_note_gaps(struct kp_gaps *gaps, const struct kp_part *part);
+
+/* After the last part: pools the samples from the window's loop that are not of kprobe's work. */
+void kp_pool_gaps(struct kp_gaps *gaps, const struct kp_window *window);
+
+void kp_gaps_deinit(struct kp_gaps *gaps);
+
 /* Equal for like gaps. `after` is the call before the gap, or KP_NONE. */
-static inline uint64_t kp_gap_key(const struct kp_timeline *timeline, uint32_t after, uint32_t call)
-{
-    const struct kp_call *calls = timeline->calls.items;
-    return kp_mix(after == KP_NONE ? 0 : kp_stack_key(&calls[after]), kp_stack_key(&calls[call]));
-}
+uint64_t kp_gap_key(const struct kp_timeline *timeline, uint32_t after, uint32_t call);
 
 /* NULL if no gap like this one was sampled. */
-static inline const struct kp_mixture *kp_mixture_of(const struct kp_gaps *gaps, uint32_t after,
-                                                     uint32_t call)
-{
-    (void)gaps, (void)after, (void)call;
-    return NULL;
-}
+const struct kp_mixture *kp_mixture_of(const struct kp_gaps *gaps, uint32_t after, uint32_t call);
+
+/* Likewise for the gap that ended at this time, whether or not the timeline still holds it. */
+const struct kp_mixture *kp_mixture_until(const struct kp_gaps *gaps, int64_t end);
+
+double kp_share_in_state(const struct kp_mixture *mixture, enum kp_state state);
+
+/* The largest in this state, or in any for KP_STATE_COUNT. NULL if none has a line to blame. */
+const struct kp_activity *kp_main_activity(const struct kp_mixture *mixture, enum kp_state state);

@@ -1,4 +1,5 @@
 analyzer_sources += files(
+  'activity.c',
   'gaps.c',
   'interruptions.c',
   'lines.c',
@@ -6,4 +7,5 @@ analyzer_sources += files(
   'program.c',
   'scalars.c',
   'stacks.c',
+  'waiters.c',
 )

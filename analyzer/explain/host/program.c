@@ -17,8 +17,9 @@ struct splitter {
 
 static void add_row(struct splitter *splitter, struct kp_path_row row)
 {
-    uint64_t key = kp_mix(kp_mix((uint64_t)row.stack << 32 | row.site, (uintptr_t)row.name),
-                          (uint64_t)row.holder << 32 | row.account << 8 | row.state);
+    uint64_t key = kp_mix(
+        kp_mix((uint64_t)row.stack << 32 | row.site, (uintptr_t)row.name + (uintptr_t)row.package),
+        (uint64_t)row.holder << 32 | row.account << 8 | row.state);
     uint32_t number = kp_map_number(&splitter->numbers, key);
     if (number <= splitter->program->rows.count) {
         splitter->program->rows.items[number - 1].ns += row.ns;
@@ -53,11 +54,11 @@ static void add_gap(struct splitter *splitter, const struct kp_charge *charge,
                     struct kp_map *counted)
 {
     const struct kp_mixture *mixture = kp_mixture_of(splitter->gaps, charge->after, charge->call);
+    struct kp_path_row bounded = {bound_by_calls(splitter, charge->after, charge->call),
+                                  .site = splitter->gaps->sites->of_call[charge->call],
+                                  .ns = charge->ns};
     if (!mixture) {
-        add_row(splitter,
-                (struct kp_path_row){bound_by_calls(splitter, charge->after, charge->call),
-                                     .site = splitter->gaps->sites->of_call[charge->call],
-                                     .ns = charge->ns});
+        add_row(splitter, bounded);
         return;
     }
     size_t known = counted->count;
@@ -70,9 +71,14 @@ static void add_gap(struct splitter *splitter, const struct kp_charge *charge,
         bool last = activity == &mixture->activities.items[mixture->activities.count - 1];
         int64_t until =
             last ? charge->ns : KP_MIN((int64_t)(reached * (double)charge->ns), charge->ns);
-        add_row(splitter, (struct kp_path_row){activity->stack, .site = activity->site,
-                                               .state = activity->state, .holder = activity->holder,
-                                               .ns = until - given});
+        struct kp_path_row row = activity->stack
+                                     ? (struct kp_path_row){activity->stack, .site = activity->site}
+                                     : bounded;
+        row.state = activity->state;
+        row.package = activity->package;
+        row.holder = activity->state == KP_GIL ? activity->blame.site : 0;
+        row.ns = until - given;
+        add_row(splitter, row);
         given = until;
     }
 }
@@ -110,13 +116,7 @@ LARGEST_FIRST(compare_functions, kp_program_function)
 static void add_to_part(struct splitter *splitter, const struct kp_path_row *row,
                         struct kp_map *numbers)
 {
-    const struct kp_stack_frame *frames = splitter->stacks->frames.items;
-    uint32_t frame = row->stack;
-    while (frames[frame].standard)
-        frame = frames[frame].caller;
-    struct kp_program_part part = {row->state};
-    if (row->state == KP_RUNNING)
-        part.package = !row->stack ? "unknown code" : frames[frame ? frame : row->stack].package;
+    struct kp_program_part part = {row->state, row->package};
     uint32_t number = kp_map_number(numbers, kp_mix((uintptr_t)part.package, part.state));
     if (number > splitter->program->parts.count)
         KP_PUSH_IN(splitter->pool, splitter->program->parts, part);

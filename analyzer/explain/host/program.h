@@ -15,12 +15,14 @@ struct kp_path_row {
     enum kp_account account;
     enum kp_state state; /* KP_UNSAMPLED in every account but `program` */
     const char *name;    /* in those: the driver's function, or the kernel's symbol; may be NULL */
+    const char *package; /* for KP_RUNNING: see kp_program_part */
     uint32_t holder;     /* for KP_GIL: the site of the thread that held it, or 0 */
     int64_t ns;
 };
 
 /* A part of the `program` account. Running time belongs to the innermost frame's package; that in
- * the language's own library goes to whoever called it. */
+ * the language's own library goes to whoever called it, and that on a line which calls straight
+ * into a framework's native code to the framework. */
 struct kp_program_part {
     enum kp_state state;
     const char *package; /* for KP_RUNNING; NULL is the user's own code */

@@ -1,6 +1,7 @@
 #include "analyzer/explain/host/stacks.h"
 
 #include "analyzer/util/names.h"
+#include "analyzer/util/text.h"
 
 #include <string.h>
 
@@ -104,7 +105,8 @@ static uint32_t add_python(struct kp_stacks *stacks, uint32_t stack, uint32_t ra
         struct kp_code code = {KP_OWNER_SYSTEM, .standard = true};
         if (position.file)
             code = kp_python_code(stacks, position.file);
-        else if (stacks->ownership.traced && !kp_is_cut(&position)) /* an operator */
+        else if (stacks->ownership.traced && position.function && !kp_is_cut(&position) &&
+                 !kp_has_prefix(position.function, "range '")) /* an operator */
             code = (struct kp_code){
                 KP_OWNER_SYSTEM,
                 .package = kp_intern(stacks->timeline, stacks->ownership.traced->package)};

@@ -1,5 +1,7 @@
 #include "analyzer/explain/rules/capture.h"
 
+#include "analyzer/explain/host/lines.h"
+#include "analyzer/explain/rules/stalls.h"
 #include "analyzer/util/text.h"
 
 /* In launches. */
@@ -9,6 +11,10 @@ enum {
     SHARED_GRAPH = 200, /* enough for the graph's own launch not to count */
 };
 
+struct line {
+    size_t launches, own; /* the latter were not left to a helper thread */
+};
+
 /* A run is the calls between two that a graph cannot hold, from its first submission to its last.
  */
 struct capture {
@@ -16,7 +22,7 @@ struct capture {
     const bool *reach;
     uint32_t first, last;
     size_t launches, captured;
-    size_t *launches_by_site;
+    struct line *lines; /* by site */
 };
 
 bool kp_host_is_behind(const struct kp_inquiry *inquiry)
@@ -53,7 +59,10 @@ static void plan_graph(struct capture *capture)
                                                  : 0,
             .sleeps = opens && delays->sleeps,
         };
-        capture->launches_by_site[kp_site_of(inquiry, index)] += call->category == KP_LAUNCH;
+        struct line *line = &capture->lines[kp_site_of(inquiry, index)];
+        line->launches += call->category == KP_LAUNCH;
+        line->own += call->category == KP_LAUNCH &&
+                     !kp_raw_stacks_of(timeline, inquiry->sites, index).waiter;
         KP_EACH_OPERATION (at, timeline, call) {
             struct kp_operation_delays *node = &inquiry->plan.operations[at];
             node->latency = inquiry->graph->usual_latency;
@@ -103,17 +112,19 @@ void kp_judge_capture(struct kp_inquiry *inquiry, const struct kp_wording *wordi
     if (inquiry->verdict == KP_STARTUP)
         return;
     struct capture capture = {inquiry, reach, .first = KP_NONE,
-                              .launches_by_site =
-                                  KP_NEW(&scratch, size_t, inquiry->sites->all.count)};
+                              .lines = KP_NEW(&scratch, struct line, inquiry->sites->all.count)};
     kp_reset_plan(inquiry);
     plan_graphs(&capture);
     if (!capture.captured)
         return;
 
+    /* A helper only finishes what other lines began, and a capture has to start with those. */
     uint32_t busiest = 0, lines = 0;
     for (uint32_t site = 1; site < inquiry->sites->all.count; site++) {
-        lines += capture.launches_by_site[site] > 0;
-        if (capture.launches_by_site[site] > (busiest ? capture.launches_by_site[busiest] : 0))
+        const struct line *line = &capture.lines[site], *best = &capture.lines[busiest];
+        lines += line->launches > 0;
+        if (line->launches && (!busiest || line->own > best->own ||
+                               (line->own == best->own && line->launches > best->launches)))
             busiest = site;
     }
     struct kp_wording shared = *wording;

@@ -60,14 +60,21 @@ static int compare_findings(const void *left, const void *right)
     return a->rule != b->rule ? strcmp(a->rule->name, b->rule->name) : KP_ORDER(a->site, b->site);
 }
 
-static void put_stalls_before_launches(kp_findings *findings)
+/* The interpreter's own pauses are never meant, and so come before any fix that would hide them. */
+static bool is_pause(const struct kp_finding *finding)
 {
-    KP_EACH (launches, *findings)
+    return finding->state == KP_GC || finding->state == KP_GIL;
+}
+
+static void put_stalls_before_symptoms(kp_findings *findings)
+{
+    KP_EACH (other, *findings)
         KP_EACH (stall, *findings)
-            if (launches->rule == &kp_launch_bound_rule && stall->rule == &kp_host_stall_rule &&
-                stall->speedup >= KP_WORTHWHILE &&
-                1 - 1 / stall->speedup >= stall_share * (1 - 1 / launches->speedup))
-                launches->rank = fmin(launches->rank, stall->rank * just_below);
+            if (stall->rule == &kp_host_stall_rule && other->rule != stall->rule &&
+                (other->rule == &kp_launch_bound_rule || is_pause(stall)) &&
+                stall->speedup >= KP_WORTHWHILE && !other->leads &&
+                1 - 1 / stall->speedup >= stall_share * (1 - 1 / other->speedup))
+                other->rank = fmin(other->rank, stall->rank * just_below);
 }
 
 /* By gain, except that a symptom waits behind its possible causes. Findings with no prediction
@@ -75,13 +82,14 @@ static void put_stalls_before_launches(kp_findings *findings)
 static void rank(kp_findings *findings)
 {
     KP_EACH (finding, *findings) {
-        double ceiling = smallest_gain(findings, finding->rule->follows) * just_below;
+        double ceiling =
+            smallest_gain(findings, is_pause(finding) ? 0 : finding->rule->follows) * just_below;
         finding->rank = isnan(finding->speedup) ? KP_WORTHWHILE * just_below * just_below
                                                 : fmin(finding->speedup, ceiling);
         if (finding->leads)
             finding->rank = INFINITY;
     }
-    put_stalls_before_launches(findings);
+    put_stalls_before_symptoms(findings);
     KP_SORT(*findings, compare_findings);
 }
 
@@ -131,11 +139,24 @@ static const int64_t *find_usual_gaps(const struct kp_inquiry *inquiry, struct k
     return gaps;
 }
 
+static const struct kp_mixture **find_mixtures(const struct kp_inquiry *inquiry,
+                                               struct kp_pool *pool)
+{
+    if (!inquiry->gaps->mixtures.count)
+        return NULL;
+    const struct kp_mixture **mixtures =
+        KP_NEW(pool, const struct kp_mixture *, inquiry->timeline->calls.count);
+    KP_EACH_CALL (index, inquiry->window)
+        mixtures[index] = kp_mixture_of(inquiry->gaps, inquiry->graph->calls[index].after, index);
+    return mixtures;
+}
+
 void kp_find_fixes(struct kp_inquiry *inquiry)
 {
     KP_SCRATCH(scratch);
     inquiry->scratch = &scratch;
     inquiry->usual_gaps = find_usual_gaps(inquiry, &scratch);
+    inquiry->mixtures = find_mixtures(inquiry, &scratch);
     inquiry->overheads = kp_find_overheads(inquiry, &scratch);
     KP_EACH (step, inquiry->window->steps)
         inquiry->skips |= step->skipped > 0;

@@ -40,6 +40,7 @@ struct kp_inquiry {
     const struct kp_sites *sites;
     const uint8_t *roles;
     const struct kp_interruptions *interruptions;
+    const struct kp_gaps *gaps;
     const struct kp_graph *graph;
     const struct kp_window *window;
     const struct kp_ledger *ledger;
@@ -58,6 +59,7 @@ struct kp_inquiry {
     /* For each call, the median gap between its stack and the one before it. It tells what the code
      * there does from a hiccup. */
     const int64_t *usual_gaps;
+    const struct kp_mixture **mixtures;   /* by call, for the gap before it; NULL with no samples */
     const struct kp_overheads *overheads; /* by site, and one more for Python with no framework */
     bool skips;                           /* some step starts later than its calls imply */
 };

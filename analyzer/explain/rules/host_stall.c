@@ -1,7 +1,8 @@
-/* host-stall: long stretches with no driver call, blamed on the line that follows. Replays with the
- * stretch gone. */
-#include "analyzer/explain/rules/rule.h"
+/* host-stall: host time between calls that is no framework's dispatch. Samples name its cause.
+ * Where there are none, a long gap is blamed on the line that follows, and replayed as gone. */
+#include "analyzer/explain/rules/stalls.h"
 
+#include "analyzer/explain/host/lines.h"
 #include "analyzer/util/text.h"
 
 static const struct kp_wording wording = {
@@ -9,28 +10,6 @@ static const struct kp_wording wording = {
     "Find that work with a CPU profiler; shorten it, or move it to another thread if it needs "
     "nothing from the step before.",
     .topic = "host-stall"};
-
-static const struct kp_wording collective = {
-    "waits for", "host-side collective",
-    "That includes waiting for the slowest rank. With a GPU for each rank, use NCCL."};
-
-/* Gloo has a thread of its own await a download, reduce on the host, and upload the result. Returns
- * the line that made the download, or 0 if this call is no such upload. */
-static uint32_t line_of_collective(const struct kp_inquiry *inquiry, uint32_t index)
-{
-    const struct kp_call *call = kp_call_at(inquiry, index);
-    uint32_t wait = inquiry->graph->calls[index].previous;
-    if (kp_site_of(inquiry, index) || call->category != KP_COPY || !(call->flags & KP_FROM_HOST) ||
-        wait == KP_NONE || !kp_is_sync(kp_call_at(inquiry, wait)) ||
-        !kp_property(inquiry->timeline, "rank"))
-        return 0;
-    KP_EACH_LINK (link, inquiry->graph, inquiry->graph->calls[wait].awaited) {
-        uint32_t download = inquiry->graph->operations[link].submitter;
-        if (kp_call_at(inquiry, download)->flags & KP_TO_HOST)
-            return kp_site_of(inquiry, download);
-    }
-    return 0;
-}
 
 static void fix(struct kp_inquiry *inquiry, uint32_t call)
 {
@@ -51,6 +30,21 @@ static const char *range_in_gap(const struct kp_timeline *timeline, uint32_t bef
     return name;
 }
 
+/* A helper's gap lies inside the code that waits for it. */
+static const struct kp_known_code *known_code_around(const struct kp_inquiry *inquiry,
+                                                     uint32_t call)
+{
+    const struct kp_timeline *timeline = inquiry->timeline;
+    const struct kp_known_code *known = NULL;
+    uint32_t at = kp_raw_stacks_of(timeline, inquiry->sites, call).waiter;
+    for (int depth = 0; at && !known && depth < KP_MOST_FRAMES;
+         at = timeline->frames.items[at].caller, depth++)
+        if (timeline->frames.items[at].position_count)
+            known = kp_known_code_in(
+                timeline->positions.items[timeline->frames.items[at].first_position].file);
+    return known;
+}
+
 static void say_how_long(struct kp_inquiry *inquiry, struct kp_finding *finding)
 {
     int64_t total = 0, count = 0;
@@ -63,6 +57,10 @@ static void say_how_long(struct kp_inquiry *inquiry, struct kp_finding *finding)
             example = inquiry->graph->calls[suspect->call].after;
         }
     struct kp_pool *pool = inquiry->pool;
+    const struct kp_known_code *known = known_code_around(inquiry, stalled);
+    finding->advice = known && known->advice ? known->advice : finding->advice;
+    finding->state = KP_UNSAMPLED;
+    finding->stack = finding->line;
     uint32_t before = kp_site_of(inquiry, example);
     const char *since =
         before && before != finding->site
@@ -74,32 +72,35 @@ static void say_how_long(struct kp_inquiry *inquiry, struct kp_finding *finding)
                                  since, range ? kp_format(pool, ", mostly in '%s'", range) : "");
 }
 
+/* Even one sample shows that a gap was a collection or a wait for the GIL. */
+static bool is_explained(const struct kp_inquiry *inquiry, uint32_t call)
+{
+    const struct kp_mixture *mixture = kp_mixture_at(inquiry, call);
+    return mixture && (kp_main_activity(mixture, KP_GC) || kp_main_activity(mixture, KP_GIL));
+}
+
 static void find(struct kp_inquiry *inquiry)
 {
     if (inquiry->verdict == KP_STARTUP)
         return;
     kp_reset_plan(inquiry);
     KP_EACH_CALL (index, inquiry->window) {
-        const struct kp_call_node *node = &inquiry->graph->calls[index];
+        if (kp_is_telling(kp_mixture_at(inquiry, index)))
+            continue;
         struct kp_overheads overheads = kp_overheads_at(inquiry, index);
         int64_t threshold = kp_stalls_regularly(inquiry, index) ? overheads.usual : overheads.stall;
-        if (node->after == KP_NONE || inquiry->plan.calls[index].gap <= threshold)
-            continue;
-        /* Time next to a load is the compiler's, and a thread that only polls stalls nothing. */
-        const struct kp_call *call = kp_call_at(inquiry, index);
-        bool compiles = call->category == KP_LOAD || node->compiling ||
-                        kp_call_at(inquiry, node->after)->category == KP_LOAD;
-        if (compiles || kp_is_poll(call) || kp_gap_inside(inquiry, index) <= threshold)
-            continue;
-        uint32_t line = line_of_collective(inquiry, index);
-        kp_suspect(inquiry, index, line ? line : kp_site_of(inquiry, index),
-                   line ? &collective : &wording);
+        if (inquiry->plan.calls[index].gap > threshold && kp_may_stall(inquiry, index) &&
+            kp_gap_inside(inquiry, index) > threshold && !is_explained(inquiry, index))
+            kp_suspect(inquiry, index, kp_site_of(inquiry, index), &wording);
     }
     size_t first = inquiry->findings->count;
     kp_judge_lines(inquiry, fix);
     kp_reset_plan(inquiry);
     for (size_t i = first; i < inquiry->findings->count; i++)
         say_how_long(inquiry, &inquiry->findings->items[i]);
+    inquiry->suspects.count = 0;
+    if (inquiry->mixtures)
+        kp_judge_causes(inquiry, &wording);
     kp_judge_rare_events(inquiry, false, &wording);
 }
 

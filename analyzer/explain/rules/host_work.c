@@ -9,8 +9,7 @@ enum {
 };
 
 enum {
-    SLOWEST_HOST = 4,  /* times the default's; longer launch calls are waiting for something */
-    STALL_DIVISOR = 3, /* a gap with this share of the step is no framework's dispatch */
+    SLOWEST_HOST = 4, /* times the default's; longer launch calls are waiting for something */
 };
 
 static struct kp_overheads scaled(struct kp_overheads overheads, double scale)
@@ -48,14 +47,6 @@ size_t kp_launches_per_step(const struct kp_inquiry *inquiry)
     for (uint32_t index = opening->first; index < opening->end; index++)
         launches += inquiry->timeline->calls.items[index].category == KP_LAUNCH;
     return launches;
-}
-
-bool kp_stalls_regularly(const struct kp_inquiry *inquiry, uint32_t call)
-{
-    struct kp_overheads overheads = kp_overheads_at(inquiry, call);
-    int64_t gap = inquiry->usual_gaps[call];
-    return gap > overheads.stall ||
-           (gap > overheads.dispatch && gap * STALL_DIVISOR >= inquiry->window->median_step);
 }
 
 static int compare_call_with_step(const void *key, const void *item)

@@ -5,6 +5,7 @@ analyzer_sources += files(
   'device_gaps.c',
   'findings.c',
   'host_stall.c',
+  'host_stall_causes.c',
   'host_work.c',
   'launch_bound.c',
   'pageable_copy.c',
@@ -15,5 +16,6 @@ analyzer_sources += files(
   'rule.c',
   'scalar_access.c',
   'small_grid.c',
+  'stalls.c',
   'sync_in_loop.c',
 )

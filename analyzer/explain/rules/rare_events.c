@@ -1,7 +1,7 @@
 /* Findings from the interruptions of the whole loop, for when the window is a sample of it. The
  * steps around them were not timed or not kept, so they are judged without a replay: each costs its
  * length, less the usual gap at that place or the work that the device usually has queued there. */
-#include "analyzer/explain/rules/rule.h"
+#include "analyzer/explain/rules/stalls.h"
 
 #include "analyzer/util/text.h"
 
@@ -18,7 +18,15 @@ struct places {
     KP_ARRAY(struct place) all;
 };
 
+enum {
+    FREQUENT_EVENTS = 10 /* a window with so many has a fair sample of them */
+};
+
+/* Events with one line and state. */
 struct line {
+    uint32_t site;
+    const struct kp_activity *activity; /* of the longest; NULL with no samples */
+    int64_t longest;
     size_t count;
     int64_t length, lost;
 };
@@ -78,10 +86,13 @@ static int64_t probe_inside(const struct kp_timeline *timeline, struct cursors *
     return probe;
 }
 
-static void add_up_lines(struct line *lines, const struct kp_inquiry *inquiry, bool loads)
+typedef KP_ARRAY(struct line) line_list;
+
+static void add_up_lines(line_list *lines, const struct kp_inquiry *inquiry, bool loads)
 {
     struct places places = {0};
     measure_places(&places, inquiry);
+    KP_SCRATCH_MAP(numbers);
     struct cursors at = {0};
     KP_EACH (event, inquiry->interruptions->all) {
         if (event->loads != loads || !is_in_loop(inquiry->window, &at, event->time.end))
@@ -92,7 +103,17 @@ static void add_up_lines(struct line *lines, const struct kp_inquiry *inquiry, b
             event->time.end - event->time.start - probe_inside(inquiry->timeline, &at, event->time);
         if (!loads && length < 2 * place->gap + KP_SHORTEST_SILENCE_NS)
             continue;
-        struct line *line = &lines[event->site];
+        const struct kp_mixture *mixture =
+            loads ? NULL : kp_mixture_until(inquiry->gaps, event->time.end);
+        const struct kp_activity *activity =
+            mixture ? kp_main_activity(mixture, KP_STATE_COUNT) : NULL;
+        uint64_t key = activity ? kp_cause_key(activity) : (uint64_t)event->site * KP_STATE_COUNT;
+        struct line *line = KP_AT(*lines, kp_map_number(&numbers, key) - 1);
+        if (!line->count || length > line->longest) {
+            line->site = activity ? activity->blame.site : event->site;
+            line->activity = activity;
+            line->longest = length;
+        }
         line->count++;
         line->length += length;
         line->lost += KP_MAX(length - KP_MAX(loads ? 0 : place->gap, place->backlog), 0);
@@ -101,15 +122,21 @@ static void add_up_lines(struct line *lines, const struct kp_inquiry *inquiry, b
 }
 
 /* What happens in each step is no rare event, and its finding stands. Returns whether one does. */
-static bool withdraw_finding(struct kp_inquiry *inquiry, uint32_t site)
+static bool withdraw_finding(struct kp_inquiry *inquiry, const struct line *line)
 {
+    enum kp_state state = line->activity ? line->activity->state : KP_UNSAMPLED;
+    double fewest = line->activity
+                        ? fmin(KP_EACH_STEP, FREQUENT_EVENTS / (double)inquiry->window->steps.count)
+                        : KP_EACH_STEP;
     kp_findings *findings = inquiry->findings;
     size_t kept = 0;
     bool stands = false;
     KP_EACH (finding, *findings) {
-        bool same = finding->rule == inquiry->rule && finding->site == site;
-        stands |= same && finding->count >= KP_EACH_STEP;
-        if (!same || finding->count >= KP_EACH_STEP)
+        bool same = finding->rule == inquiry->rule &&
+                    (finding->site == line->site || state == KP_GC) &&
+                    (finding->state == state || finding->state == KP_STATE_COUNT);
+        stands |= same && finding->count >= fewest;
+        if (!same || finding->count >= fewest)
             findings->items[kept++] = *finding;
     }
     findings->count = kept;
@@ -122,15 +149,14 @@ void kp_judge_rare_events(struct kp_inquiry *inquiry, bool loads, const struct k
     const struct kp_window *window = inquiry->window;
     if (!window->sampled || !window->loop_steps)
         return;
-    struct line *lines = KP_NEW(&scratch, struct line, inquiry->sites->all.count);
-    add_up_lines(lines, inquiry, loads);
+    line_list lines = {0};
+    add_up_lines(&lines, inquiry, loads);
+    kp_pool_adopt(&scratch, lines.items);
 
-    for (uint32_t site = 0; site < inquiry->sites->all.count; site++) {
-        const struct line *line = &lines[site];
-        if (!line->count)
-            continue;
-        /* Regular stalls are not among the line's events, but regular loads are. */
-        if (withdraw_finding(inquiry, site) && loads)
+    KP_EACH (line, lines) {
+        uint32_t site = line->site;
+        /* Regular gaps are not among the events, but regular loads and sampled causes may be. */
+        if (withdraw_finding(inquiry, line) && (loads || line->activity))
             continue;
         int64_t rest = KP_MAX(window->extent_ns - line->lost,
                               window->median_step * (int64_t)window->steady_steps / 2);
@@ -140,9 +166,19 @@ void kp_judge_rare_events(struct kp_inquiry *inquiry, bool loads, const struct k
         if (!finding)
             continue;
         finding->count = (double)line->count / (double)window->steady_steps;
+        int64_t each = line->length / (int64_t)line->count;
+        if (line->activity) {
+            kp_name_cause(inquiry, finding, line->activity, line->activity->blame.stack, each,
+                          kp_format(&scratch, ", %s in %s",
+                                    kp_quantity(&scratch, line->count, "time"),
+                                    kp_quantity(&scratch, window->steady_steps, "step")));
+            continue;
+        }
+        finding->stack = finding->line = 0;
+        finding->state = loads ? KP_STATE_COUNT : KP_UNSAMPLED;
         finding->summary =
             kp_format(inquiry->pool, "%s On average that takes %s.",
                       kp_summarize(inquiry, site, line->count, window->steady_steps, wording),
-                      kp_duration(&scratch, line->length / (int64_t)line->count));
+                      kp_duration(&scratch, each));
     }
 }

@@ -1,5 +1,6 @@
 #include "analyzer/explain/rules/rule.h"
 
+#include "analyzer/explain/host/lines.h"
 #include "analyzer/explain/loops/loop.h"
 #include "analyzer/util/spread.h"
 #include "analyzer/util/text.h"
@@ -84,6 +85,36 @@ const char *kp_summarize(const struct kp_inquiry *inquiry, uint32_t site, size_t
                      wording->verb, things, when);
 }
 
+static uint32_t stack_of(const struct kp_inquiry *inquiry, uint32_t call)
+{
+    return kp_whole_stack(inquiry->gaps->stacks,
+                          kp_raw_stacks_of(inquiry->timeline, inquiry->sites, call));
+}
+
+/* The most frequent stack of the line's suspects. For a rule that names none, what the line's
+ * submissions in one step have in common. */
+static uint32_t stack_of_line(const struct kp_inquiry *inquiry, uint32_t site)
+{
+    KP_SCRATCH_MAP(counts);
+    uint32_t most = 0, example = 0, stack = 0;
+    KP_EACH (suspect, inquiry->suspects)
+        if (suspect->site == site && suspect->wording) {
+            uint64_t key = kp_stack_key(kp_call_at(inquiry, suspect->call));
+            uint32_t count = kp_map_get(&counts, key) + 1;
+            kp_map_put(&counts, key, count);
+            if (count > most)
+                most = count, example = suspect->call;
+        }
+    if (most)
+        return stack_of(inquiry, example);
+    const struct kp_step *step = &inquiry->window->steps.items[0];
+    for (uint32_t index = step->first; index < step->end; index++)
+        if (kp_site_of(inquiry, index) == site && kp_submits(kp_call_at(inquiry, index)))
+            stack = kp_common_stack(inquiry->gaps->stacks, stack_of(inquiry, index),
+                                    most++ ? stack : stack_of(inquiry, index));
+    return stack;
+}
+
 struct kp_finding *kp_add_finding(struct kp_inquiry *inquiry, uint32_t site, size_t count,
                                   double speedup, const struct kp_wording *wording)
 {
@@ -92,10 +123,15 @@ struct kp_finding *kp_add_finding(struct kp_inquiry *inquiry, uint32_t site, siz
     size_t steps = kp_steps_counted(inquiry->window);
     const char *advice =
         kp_advice_on(kp_framework_of_site(&inquiry->sites->all.items[site]), wording->topic);
+    uint32_t stack = stack_of_line(inquiry, site);
+    uint32_t line =
+        kp_frame_at_site(inquiry->gaps->stacks, stack, &inquiry->sites->all.items[site]);
     return KP_PUSH_IN(inquiry->pool, *inquiry->findings,
                       (struct kp_finding){
                           .rule = inquiry->rule,
                           .site = site,
+                          .stack = line ? stack : 0,
+                          .line = line,
                           .state = KP_STATE_COUNT,
                           .count = (double)count / (double)steps,
                           .speedup = speedup,

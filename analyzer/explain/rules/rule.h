@@ -105,8 +105,5 @@ static inline struct kp_overheads kp_overheads_at(const struct kp_inquiry *inqui
     return inquiry->overheads[is_python ? inquiry->sites->all.count : kp_site_of(inquiry, call)];
 }
 
-/* Whether the gap before a call regularly holds more than the framework's own work. */
-bool kp_stalls_regularly(const struct kp_inquiry *inquiry, uint32_t call);
-
 /* The part of the plan's gap before a call that lies inside the window. */
 int64_t kp_gap_inside(const struct kp_inquiry *inquiry, uint32_t call);

@@ -1,5 +1,5 @@
 /* sync-in-loop: the host waits for the device in every step. Replays with one wait at the end. */
-#include "analyzer/explain/rules/rule.h"
+#include "analyzer/explain/rules/stalls.h"
 
 static const struct kp_wording wording = {
     "makes", "sync",
@@ -27,6 +27,13 @@ static bool collects_download(const struct kp_inquiry *inquiry, const struct kp_
            (kp_call_at(inquiry, node->previous)->flags & pending) == pending;
 }
 
+static uint32_t line_of_sleep(const struct kp_inquiry *inquiry, uint32_t call)
+{
+    const struct kp_mixture *mixture = kp_mixture_at(inquiry, call);
+    const struct kp_activity *sleep = mixture ? kp_main_activity(mixture, KP_BLOCKED) : NULL;
+    return sleep ? sleep->site : kp_site_of(inquiry, inquiry->graph->calls[call].after);
+}
+
 static void find(struct kp_inquiry *inquiry)
 {
     KP_SCRATCH(scratch);
@@ -42,7 +49,7 @@ static void find(struct kp_inquiry *inquiry)
         const struct kp_call *call = kp_call_at(inquiry, index);
         const struct kp_call_node *node = &inquiry->graph->calls[index];
         if (node->slept_on != KP_NONE)
-            kp_suspect(inquiry, index, kp_site_of(inquiry, node->after), &wording);
+            kp_suspect(inquiry, index, line_of_sleep(inquiry, index), &wording);
         else if (node->blocking && (kp_is_sync(call) || kp_is_poll(call)) &&
                  !inquiry->roles[index] && !transfers[kp_site_of(inquiry, index)] &&
                  !collects_download(inquiry, node))

@@ -10,7 +10,9 @@
 #include <unistd.h>
 
 enum {
-    SCOPES_IN_MEMORY = 1 << 16
+    SCOPES_IN_MEMORY = 1 << 16,
+    SAMPLES = 1 << 14, /* over all threads; each keeps the scopes around it in memory */
+    SHORTEST_SAMPLE_NS = 1000,
 };
 
 void kp_scopes_deinit(struct kp_scopes *scopes)
@@ -147,7 +149,8 @@ void kp_add_scope(struct kp_builder *builder, enum kp_scope_kind kind, const cha
         spill(builder);
 }
 
-/* A call, or a scope with the order of its arrival. Both sort by thread and then by start. */
+/* A call or a sample, or a scope with the order of its arrival. All sort by thread and then by
+ * start. */
 struct entry {
     int64_t start, end;
     uint32_t thread, label, index;
@@ -266,16 +269,43 @@ static void sweep(struct kp_builder *builder, const entries *calls, const entrie
         }
         depth = leave_ended(open, depth, call);
         const struct context *context = &open[depth];
-        uint32_t *stack = &builder->timeline->calls.items[call->index].python_stack;
+        struct kp_timeline *timeline = builder->timeline;
+        uint32_t *stack =
+            call->index < timeline->calls.count
+                ? &timeline->calls.items[call->index].python_stack
+                : &timeline->samples.items[call->index - timeline->calls.count].python_stack;
         *stack = *stack ? *stack : context->frame;
         if (context->activity && (context->rank != IN_RANGE || !*stack))
             *stack = number_frame(builder, *stack, KP_LANGUAGE_PYTHON, 0, context->activity - 1);
     }
 }
 
+/* Scopes tell where a thread was at any time, though not whether it ran. Looking at them at random
+ * times lets the explanation treat them as it treats the recorder's samples. */
+static void add_samples(struct kp_builder *builder, entries *calls)
+{
+    struct kp_timeline *timeline = builder->timeline;
+    if (!timeline->calls.count)
+        return;
+    int64_t first = timeline->calls.items[0].start,
+            last = timeline->calls.items[timeline->calls.count - 1].start;
+    int64_t each = KP_MAX(SAMPLES / (int64_t)timeline->threads.count, 1);
+    int64_t period = KP_MAX((last - first) / each, SHORTEST_SAMPLE_NS);
+    for (uint32_t thread = 0; thread < timeline->threads.count; thread++)
+        for (int64_t i = 0; i < (last - first) / period; i++) {
+            int64_t time =
+                first + i * period + (int64_t)(kp_mix(0, (uint64_t)i) % (uint64_t)period);
+            KP_PUSH(*calls, (struct entry){.start = time + builder->origin,
+                                           .thread = timeline->threads.items[thread],
+                                           .index = (uint32_t)calls->count});
+            KP_PUSH(timeline->samples,
+                    (struct kp_sample){time, period, thread, .state = KP_THREAD_RUNNING});
+        }
+}
+
 void kp_assign_stacks(struct kp_builder *builder)
 {
-    const struct kp_timeline *timeline = builder->timeline;
+    struct kp_timeline *timeline = builder->timeline;
     if (!builder->scopes.labels.count)
         return;
     entries calls = {0};
@@ -285,9 +315,11 @@ void kp_assign_stacks(struct kp_builder *builder)
                                       .thread = timeline->threads.items[call->thread],
                                       .index = i});
     }
+    add_samples(builder, &calls);
     KP_SORT(calls, compare_entries);
     entries scopes = find_scopes_with_calls(builder, &calls);
     sweep(builder, &calls, &scopes);
+    timeline->samples_taken = timeline->samples.count;
     free(scopes.items);
     free(calls.items);
 }

@@ -1,7 +1,8 @@
-/* Turns the Python functions, operators and ranges that were open during a call into its stack.
+/* Turns the Python functions, operators and ranges that were open during a call into its stack,
+ * and those that were open between calls into samples.
  *
  * A trace is mostly such scopes, and lists them before the calls. They wait in a temporary file
- * until the calls are known; then only those with a call inside come back into memory.
+ * until the calls are known; then only those with a call or a sample inside come back into memory.
  */
 #pragma once
 

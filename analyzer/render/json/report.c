@@ -211,6 +211,7 @@ static void put_program(yajl_gen json, const struct kp_analysis *analysis)
     put_count(json, "taken", analysis->timeline->samples_taken, true);
     put_count(json, "torn", analysis->timeline->torn_samples, true);
     put_count(json, "used", program->samples, true);
+    kp_json_bool(json, "enough", program->samples && !program->rough);
     yajl_gen_map_close(json);
 }
 
