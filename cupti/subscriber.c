@@ -14,8 +14,8 @@
 #include "preload/output/journal.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -97,7 +97,7 @@ static void subscribe(void)
 {
     char *problem = kp_attachment_problem;
     if (has_rival) {
-        strcpy(problem, "another profiler is using CUPTI");
+        snprintf(problem, sizeof kp_attachment_problem, "another profiler is using CUPTI");
     } else if (kp_cupti_load(problem, sizeof kp_attachment_problem)) {
         kp_attachment_start();
         if (kp_attachment == KP_TIMING && kp_worker_start(&flusher)) {
@@ -105,7 +105,7 @@ static void subscribe(void)
             atexit(finish);
         } else if (kp_attachment == KP_TIMING) {
             kp_attachment_give_up(false);
-            strcpy(problem, "no thread could be created");
+            snprintf(problem, sizeof kp_attachment_problem, "no thread could be created");
         }
     }
 }

@@ -65,7 +65,7 @@ struct kp_backend {
 extern struct kp_backend *const kp_backends[];
 
 #define KP_EACH_BACKEND(backend) \
-    for (struct kp_backend *const *each = kp_backends, *backend; (backend = *each); each++)
+    for (struct kp_backend *const *each = kp_backends, *(backend); ((backend) = *each); each++)
 
 /* Points a variable that names a tool's library at this one, unless another tool has it. */
 bool kp_claim_variable(const char *name, const char *library);

@@ -83,9 +83,8 @@ KP_HOT bool kp_pattern_note(struct kp_recurrences *sites, const struct kp_call_r
         bool submitted = submits(call);
         if (submitted)
             operations += kp_categories[call->function] == KP_GRAPH_LAUNCH ? GRAPH_WEIGHT : 1;
-        uint64_t gap = call->start - sites->last_end;
-        busy += (gap < LONGEST_GAP_NS ? gap : LONGEST_GAP_NS * (call->start > sites->last_end)) +
-                call->duration;
+        uint64_t gap = call->start > sites->last_end ? call->start - sites->last_end : 0;
+        busy += (gap < LONGEST_GAP_NS ? gap : LONGEST_GAP_NS) + call->duration;
         sites->last_end = call->start + call->duration;
         due |= note_call(sites, call, submitted, first + operations);
     }

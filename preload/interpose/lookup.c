@@ -68,7 +68,9 @@ KP_UNSANITIZED kp_dlsym_function *kp_route_dlsym(void *handle, const char *name)
 {
     if (!name || handle == RTLD_NEXT || kp_local.busy)
         return kp_real_dlsym();
-    if (kp_exporter_of(name))
+    /* A sanitizer's start-up asks the global scope for libc's functions, and finds ours unaided. */
+    const struct kp_backend *backend = kp_exporter_of(name);
+    if (backend && (handle != RTLD_DEFAULT || backend->api))
         return find_wrapped_function;
     if (handle == RTLD_DEFAULT)
         return kp_real_dlsym();
