@@ -10,7 +10,12 @@ from standin import TWINS
 from support import as_json, kprobe
 
 FETCH = (f"{TORCH}/_tensor.py", "fetch", 10)
-CONVERT = (FETCH, (f"{TORCH}/a.py", "a", 1), (f"{TORCH}/a.py", "b", 2), (f"{TORCH}/a.py", "cast", 3))
+CONVERT = (
+    FETCH,
+    (f"{TORCH}/a.py", "a", 1),
+    (f"{TORCH}/a.py", "b", 2),
+    (f"{TORCH}/a.py", "cast", 3),
+)
 FILL = (FETCH, (f"{TORCH}/a.py", "fill", 9))
 RIVAL = (("train.py", "log", 70),)
 
@@ -72,6 +77,16 @@ def test_the_first_screen_has_the_parts_and_the_functions_under_their_lines(tmp_
     assert len(lines) == len(truth) and list(figures(lines)) == list(truth)
     assert figures(lines) == pytest.approx(truth, abs=20)
     assert text.index("Inside program") < text.index("\n  1. ")
+
+
+def test_time_that_is_spread_thinly_still_has_its_functions(tmp_path):
+    own = [(20, line(1, ("train.py", "augment", 50 + n))) for n in range(20)]
+    library = [(36 - n, line(2, (f"{TORCH}/a.py", f"f{n}", 1))) for n in range(24)]
+    text = text_of("report", save(tmp_path, own + library, interval=20_000))
+    found = figures(section(text, "Inside program")[1])
+    assert found.pop("20 lesser lines of augment (train.py)") == pytest.approx(400, abs=20)
+    assert found.pop("train.py:2") == pytest.approx(588, abs=20)
+    assert len(found) == 6 and "  f0 (torch)" in found
 
 
 def test_it_is_left_out_where_program_is_small(tmp_path):

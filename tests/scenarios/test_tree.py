@@ -219,6 +219,36 @@ def test_a_file_reads_as_in_an_editor(tmp_path, heading, encoding, ending, word)
     assert (code.index("<b>") + wide) % 8 == 0
 
 
+def test_secrets_in_the_source_are_masked_and_code_is_not(tmp_path):
+    token = "hf_" + "aB3dE" * 7
+    kept = [
+        "token = next(iter('ab'))",
+        "key = dict(sort_key='loss', pad_token='<pad>')",
+        "x = 'it\\'s'",
+    ]
+    masked = [
+        "PASSWORD = '%s'",
+        'api_key: str = f"%s"',
+        "key['HF_TOKEN'] = '%s'",
+        "x = {'secret': '%s', 'n': 1}",
+        "x = key.get('API_KEY', '%s')",
+        "x = 'https://me:%s@example.com/'",
+    ]
+    lines = [*kept, *(each % "hunter2" for each in masked), f"x = '{token}'  # or {token}"]
+    explain(tmp_path, STEP + "".join(f"    {each}; work(1000); sync()\n" for each in lines))
+    for flags in ["--source"], ["--format", "html"], ["--source", "--format", "json"]:
+        assert not re.search("hunter2|aB3dE", text_of(tmp_path, *flags))
+    text = text_of(tmp_path, "--source")
+    assert all(each in text for each in [*kept, *(each % "***" for each in masked)])
+
+
+def test_a_page_quotes_unasked_only_around_the_lines_that_cost(tmp_path):
+    explain(tmp_path, "# private\n" + "\n" * 9 + STEP)
+    assert "# the step" in text_of(tmp_path, "--format", "html")
+    assert "# private" not in text_of(tmp_path, "--format", "html")
+    assert "# private" in text_of(tmp_path, "--format", "html", "--source")
+
+
 @pytest.mark.parametrize("view", ["--tree", "--source"])
 def test_a_view_fits_any_width(step, view):
     for trace in step, RECORDINGS / "transformers_generate.kpt":
@@ -268,7 +298,9 @@ def test_a_finding_leads_to_its_line_and_to_the_flame_graph(tmp_path):
     explain(tmp_path, body)
     line = line_of(tmp_path / "script.py", "blamed")
     code = "frameworks.taichi_field_read()  # <i>blamed</i>"
-    assert re.search(rf"\n +{line} │ {re.escape(code)}\n", text_of(tmp_path))
+    assert re.search(
+        rf"\n +{line} │ {re.escape(code)}\n +via taichi_field_read ›", text_of(tmp_path)
+    )
     assert f"   - line {line}: `{code}`\n" in text_of(tmp_path, "--format", "markdown")
     script = """
         const [source, flame] = all(".evidence[data-place] button"), seen = [];
@@ -286,6 +318,8 @@ def test_a_finding_leads_to_its_line_and_to_the_flame_graph(tmp_path):
                            "Enter"]) press(key);
         const zoomed = full();
         press("s");
+        here().click();
+        seen.push(here().textContent);
         return {row: row.lastElementChild.firstChild.data, inView: top > 0 && top < innerHeight,
                 found, seen, zoomed, stops: all(".frames [tabindex='0']").length};
     """
@@ -302,6 +336,7 @@ def test_a_finding_leads_to_its_line_and_to_the_flame_graph(tmp_path):
         caller,
         *[launcher] * 2,
         "    run(handle)",
+        launcher,
     ]
     assert (seen["zoomed"], seen["stops"]) == (True, 1)
 

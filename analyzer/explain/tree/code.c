@@ -1,5 +1,6 @@
 #include "analyzer/explain/tree/code.h"
 
+#include "analyzer/explain/tree/literals.h"
 #include "analyzer/util/text.h"
 
 #include <errno.h>
@@ -63,19 +64,19 @@ static const char *decode(const char *text, const char *declared, struct kp_pool
 }
 
 /* A form feed only marks a page. */
-static const char *expand_tabs(const char *text, struct kp_pool *pool, struct kp_pool *scratch)
+static const char *expand_tabs(const char *text, struct kp_pool *pool)
 {
-    char *expanded = KP_NEW(scratch, char, TAB_COLUMNS *strlen(text) + 1), *out = expanded;
+    char *expanded = KP_NEW(pool, char, TAB_COLUMNS *strlen(text) + 1), *out = expanded;
     for (char *stop = expanded; *text; text++)
         if (*text == '\t') {
-            int columns = kp_columns(kp_printable(scratch, stop));
+            int columns = kp_columns(kp_printable(pool, stop));
             out = stop = out + sprintf(out, "%*s", TAB_COLUMNS - columns % TAB_COLUMNS, "");
         } else if (*text != '\f') {
             *out++ = *text;
         }
     while (out > expanded && out[-1] == ' ')
         *--out = 0;
-    return kp_keep(pool, expanded);
+    return expanded;
 }
 
 static const char *present(const kp_source_lines *lines, size_t index, const char *encoding,
@@ -85,7 +86,7 @@ static const char *present(const kp_source_lines *lines, size_t index, const cha
     KP_SCRATCH(scratch);
     const char *text = lines->items[index];
     text += !index && kp_has_prefix(text, mark) ? strlen(mark) : 0;
-    return expand_tabs(decode(text, encoding, &scratch), pool, &scratch);
+    return kp_mask_literals(pool, expand_tabs(decode(text, encoding, &scratch), &scratch));
 }
 
 kp_source_lines kp_read_code(const struct kp_timeline *timeline, const char *file,

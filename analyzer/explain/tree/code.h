@@ -1,5 +1,5 @@
-/* The user's source as it is to be shown: in UTF-8, with no byte order mark, and spaces for tabs.
- */
+/* The user's source as it is to be shown: in UTF-8, with no byte order mark, with spaces for tabs,
+ * and with its secrets masked. */
 #pragma once
 
 #include "analyzer/model/source.h"

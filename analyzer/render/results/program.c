@@ -7,7 +7,8 @@
 #include <math.h>
 
 enum {
-    SHOWN_PARTS = 6
+    SHOWN_PARTS = 6,
+    SPREAD_FUNCTIONS = 2
 };
 
 /* Of the step without kprobe. */
@@ -15,14 +16,15 @@ static const double notable_program = 0.1;
 
 /* How much a medium shows. The shares are of `program`. */
 struct room {
-    size_t lines, functions; /* the latter beneath each line */
-    double least;
+    size_t lines, functions;
+    double least_line, least_function;
 };
 
-static const struct room brief_room = {4, 2, 0.05}, full_room = {8, 4, 0.01};
+static const struct room brief_room = {4, 6, 0.05, 0.02}, full_room = {12, 24, 0.01, 0.005};
 
 struct line {
     uint32_t site;
+    uint32_t count; /* of the lines that it stands for, where they are one function's */
     int64_t ns;
 };
 
@@ -100,24 +102,65 @@ static void add_row(struct kp_sheet *sheet, const struct kp_explanation *explana
                  kp_real_cell((double)ns / (double)explanation->ledger.ns[KP_ACCOUNT_PROGRAM]));
 }
 
-static void add_line(struct kp_sheet *sheet, const struct kp_analysis *analysis,
-                     const struct line *line, size_t room, double least_ns)
+static double least_time(const struct kp_explanation *explanation, double share)
+{
+    return (double)explanation->ledger.ns[KP_ACCOUNT_PROGRAM] *
+           fmax(share, KP_FEWEST_SAMPLES / (double)explanation->program.samples);
+}
+
+/* Beneath the first `count` lines, the costliest functions of all. */
+static void add_lines(struct kp_sheet *sheet, const struct kp_analysis *analysis,
+                      const struct line *lines, size_t count, const struct room *room)
 {
     struct kp_pool *pool = sheet->pool;
-    const struct kp_site *site = &analysis->sites.all.items[line->site];
-    add_row(sheet, &analysis->explanation, line->ns,
-            kp_line_cell(pool, kp_site_label(pool, site),
-                         kp_code_at(analysis->timeline, &site->position, pool)));
-    KP_EACH (function, analysis->explanation.program.functions) {
-        if (function->site != line->site || function->state == KP_UNSAMPLED)
+    const struct kp_explanation *explanation = &analysis->explanation;
+    double least_ns = least_time(explanation, room->least_function);
+    KP_ARRAY(struct kp_program_function) chosen = {0};
+    KP_EACH (function, explanation->program.functions)
+        for (const struct line *line = lines; line < lines + count; line++) {
+            bool repeats_line = function->frame == function->line &&
+                                function->state == KP_RUNNING &&
+                                (double)(line->ns - function->ns) < least_ns;
+            if (function->site == line->site && function->state != KP_UNSAMPLED && !repeats_line &&
+                (double)function->ns >= least_ns && chosen.count < room->functions)
+                KP_PUSH_IN(pool, chosen, *function);
+        }
+    for (const struct line *line = lines; line < lines + count; line++) {
+        const struct kp_site *site = &analysis->sites.all.items[line->site];
+        add_row(sheet, explanation, line->ns,
+                kp_line_cell(pool, kp_site_label(pool, site),
+                             kp_code_at(analysis->timeline, &site->position, pool)));
+        KP_EACH (function, chosen)
+            if (function->site == line->site)
+                add_row(sheet, explanation, function->ns,
+                        kp_text_cell(kp_format(pool, "  %s",
+                                               kp_describe_function(pool, analysis, function))));
+    }
+}
+
+/* A function of the user's may hold much time with no one line that stands out. */
+static void add_spread_lines(struct kp_sheet *sheet, const struct kp_analysis *analysis,
+                             const struct line *lines, size_t count, double least_ns)
+{
+    KP_SCRATCH_MAP(numbers);
+    KP_ARRAY(struct line) functions = {0};
+    for (const struct line *line = lines; line < lines + count && line->ns; line++) {
+        const struct kp_position *position = &analysis->sites.all.items[line->site].position;
+        if (!position->file || !position->function)
             continue;
-        bool repeats_line = function->frame == function->line && function->state == KP_RUNNING &&
-                            (double)(line->ns - function->ns) < least_ns;
-        if (repeats_line || (double)function->ns < least_ns || !room--)
-            break;
-        add_row(
-            sheet, &analysis->explanation, function->ns,
-            kp_text_cell(kp_format(pool, "  %s", kp_describe_function(pool, analysis, function))));
+        uint64_t key = kp_mix((uintptr_t)position->file, (uintptr_t)position->function);
+        struct line *function = KP_AT_IN(sheet->pool, functions, kp_map_number(&numbers, key) - 1);
+        *function = (struct line){line->site, function->count + 1, function->ns + line->ns};
+    }
+    KP_SORT(functions, by_time);
+    size_t end = sheet->rows.count + SPREAD_FUNCTIONS;
+    KP_EACH (function, functions) {
+        const struct kp_position *position = &analysis->sites.all.items[function->site].position;
+        if (function->count > 1 && (double)function->ns >= least_ns && sheet->rows.count < end)
+            add_row(
+                sheet, &analysis->explanation, function->ns,
+                kp_text_cell(kp_format(sheet->pool, "%u lesser lines of %s (%s)", function->count,
+                                       position->function, basename(position->file))));
     }
 }
 
@@ -137,13 +180,14 @@ void kp_put_program(struct kp_document *document, const struct kp_analysis *anal
     if (program->samples >= KP_FEWEST_FOR_A_SPLIT) {
         const struct room *room = document->medium->brief ? &brief_room : &full_room;
         int64_t total = analysis->explanation.ledger.ns[KP_ACCOUNT_PROGRAM];
-        double least_ns =
-            (double)total * fmax(room->least, KP_FEWEST_SAMPLES / (double)program->samples);
+        double least_ns = least_time(&analysis->explanation, room->least_line);
         const struct line *lines = sum_lines(analysis, &scratch);
         struct kp_sheet sheet = {"program", columns, &scratch, .obvious = true, .ordered = true};
-        for (size_t i = 0; i < KP_MIN(room->lines, analysis->sites.all.count); i++)
-            if ((double)lines[i].ns >= least_ns)
-                add_line(&sheet, analysis, &lines[i], room->functions, least_ns);
+        size_t shown = 0, count = analysis->sites.all.count;
+        while (shown < KP_MIN(room->lines, count) && (double)lines[shown].ns >= least_ns)
+            shown++;
+        add_lines(&sheet, analysis, lines, shown, room);
+        add_spread_lines(&sheet, analysis, lines + shown, count - shown, least_ns);
         const char *parts = describe_parts(&scratch, program, total);
         kp_put_block(document, KP_BLOCK_SECTION,
                      document->medium->brief ? kp_format(&scratch, "Inside program: %s", parts)

@@ -8,8 +8,8 @@ enum {
     SHOWN_PARTS = 5,
     BRIEF_LINES = 4,
     FULL_LINES = 8,
-    BRIEF_FUNCTIONS = 4, /* beneath each line */
-    FULL_FUNCTIONS = 8
+    BRIEF_FUNCTIONS = 6, /* beneath each line */
+    FULL_FUNCTIONS = 12
 };
 
 /* Of the whole gap, for `program` to be opened up; and of its own, for a row to be shown. */

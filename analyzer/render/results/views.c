@@ -12,7 +12,7 @@
 enum {
     DEEPEST_INDENT = 10, /* rows that are deeper say how deep */
     CONTEXT_LINES = 3,
-    SHORT_FILE_LINES = 200, /* so many are shown whole without being asked for */
+    SHORT_FILE_LINES = 200, /* so many are shown whole without being named */
     SHOWN_FILES = 4,
     SHOWN_SPENDINGS = 2
 };
@@ -180,7 +180,8 @@ static void add_lines(struct kp_sheet *sheet, const struct kp_tree *tree,
 }
 
 static void put_listing(struct kp_document *document, const struct kp_analysis *analysis,
-                        const struct kp_tree *tree, const struct kp_listing *listing, bool named)
+                        const struct kp_tree *tree, const struct kp_listing *listing,
+                        const struct kp_views *views)
 {
     KP_SCRATCH(scratch);
     const struct kp_medium *medium = document->medium;
@@ -198,8 +199,8 @@ static void put_listing(struct kp_document *document, const struct kp_analysis *
         {0},
     };
     struct kp_sheet sheet = {"source", columns, &scratch, .ordered = true};
-    bool whole =
-        code.count <= SHORT_FILE_LINES || (named && (medium->brief || medium->for_programs));
+    bool whole = views->source && (code.count <= SHORT_FILE_LINES ||
+                                   (views->file && (medium->brief || medium->for_programs)));
     add_lines(&sheet, tree, listing, &code, whole ? code.count : CONTEXT_LINES);
     kp_put_section(document, kp_format(&scratch, "%s, %s", listing->file, per_step(analysis)),
                    calls ? "Time on the critical path, with what the line calls in libraries. "
@@ -222,10 +223,13 @@ static bool has_finding(const struct kp_analysis *analysis, const char *file)
     return false;
 }
 
-/* Returns how many files it showed. */
+/* Returns how many files it showed. Unasked, it quotes only around the lines that have a cost,
+ * since a report is made to be shared. */
 static size_t put_source(struct kp_document *document, const struct kp_analysis *analysis,
-                         const struct kp_tree *tree, const char *wanted, struct kp_pool *pool)
+                         const struct kp_tree *tree, const struct kp_views *views,
+                         struct kp_pool *pool)
 {
+    const char *wanted = views->file;
     kp_listings listings = kp_list_files(tree, pool);
     double least = KP_NOTABLE_SHARE * (double)tree->nodes.items[0].weight.ns;
     size_t shown = 0, others = 0;
@@ -235,7 +239,7 @@ static size_t put_source(struct kp_document *document, const struct kp_analysis 
         bool notable =
             !shown || (double)listing->ns >= least || has_finding(analysis, listing->file);
         if (document->medium->for_programs || (shown < SHOWN_FILES && (wanted || notable))) {
-            put_listing(document, analysis, tree, listing, wanted);
+            put_listing(document, analysis, tree, listing, views);
             shown++;
         } else {
             others++;
@@ -269,7 +273,7 @@ void kp_put_views(struct kp_document *document, const struct kp_analysis *analys
     put_flame(document, analysis, &tree, &scratch);
     if (views->tree)
         put_tree(document, analysis, &tree, &scratch);
-    if (views->source && !put_source(document, analysis, &tree, views->file, &scratch))
+    if (views->source && !put_source(document, analysis, &tree, views, &scratch))
         kp_put_block(document, KP_BLOCK_REMARK, NULL,
                      kp_format(&scratch, "No line of %s is in the time that is explained.",
                                views->file ? views->file : "yours"));
@@ -283,5 +287,5 @@ void kp_put_flame_and_source(struct kp_document *document, const struct kp_analy
     KP_SCRATCH(scratch);
     struct kp_tree tree = kp_grow_tree(analysis, &scratch);
     put_flame(document, analysis, &tree, &scratch);
-    put_source(document, analysis, &tree, NULL, &scratch);
+    put_source(document, analysis, &tree, &(struct kp_views){0}, &scratch);
 }

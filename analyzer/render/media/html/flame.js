@@ -140,20 +140,32 @@ chartKinds.flame = (figure, data) => {
   for (const node of nodes) if (node.above) kinds[node.kind] ??= node.kind;
   figure.append(frame, status, element("div", "legend",
     ...Object.entries(kinds).map(([kind, text]) => legendEntry(kind, text)),
-    element("span", "hint", "Click or Enter zooms, the arrow keys move, Escape shows all."),
-    element("span", "", toSource, control("All", "Show the whole flame graph", () => act("Escape")))));
+    element("span", "hint", "Click or Enter zooms; the arrow keys move. ", toSource, control("All", "Show the whole flame graph", () => act("Escape")))));
   draw();
   select(root, false);
   flames.set(processOf(figure), {show, places: new Set(nodes.map(node => node.place))});
 };
 
+// A file opens at its costliest line.
+function scrollSource(sheet) {
+  const time = row => +row.cells[0].dataset.v;
+  const [row] = [...sheet.querySelectorAll("tr[data-place]")].sort((a, b) => time(b) - time(a));
+  if (row) sheet.scrollTop = row.offsetTop - sheet.clientHeight / 2;
+}
+
 function addLinks() {
+  for (const sheet of document.querySelectorAll(".sheet[data-name=source]")) scrollSource(sheet);
   for (const part of document.querySelectorAll("[data-place]")) {
     const process = processOf(part), {place} = part.dataset, flame = flames.get(process);
     const row = sourceRow(process, place), isLine = part.tagName === "TR";
     if (row && !isLine) part.append(control("Source", "Show this line in the source", () => showSource(row)));
     if (!flame?.places.has(place)) continue;
-    const button = control("Flame graph", "Show this line in the flame graph", () => flame.show(place));
-    (isLine ? part.lastElementChild : part).append(button);
+    // In the source, the line's number is the button.
+    const number = [...part.querySelectorAll("td.n")].at(-1), text = number?.textContent.trim();
+    const button = control(text ?? "Flame graph", `Show ${text ? `line ${text}` : "this line"} in the flame graph`,
+      () => flame.show(place));
+    button.title = button.getAttribute("aria-label");
+    if (number) number.replaceChildren(button);
+    else part.append(button);
   }
 }

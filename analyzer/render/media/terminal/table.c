@@ -13,7 +13,7 @@ enum {
     GUTTER = 2,
     FULL_BAR = 24, /* the columns for a share of 1 */
     SHORTEST_BAR = 6,
-    USUAL_CODE = 50,    /* a few longer lines are no reason to leave a column out */
+    USUAL_CODE = 42,    /* a few longer lines are no reason to leave a column out */
     SHORTEST_NAME = 16, /* that still tells rows apart */
     LONGEST_LABEL = 24  /* or heading; a page over four times as wide allows more */
 };
