@@ -16,6 +16,5 @@ static const struct kp_tip advice[] = {
 
 const struct kp_framework kp_cuda_jl_framework = {
     .paths = KP_PARTS("/libjulia", "/.julia/", "/lib/julia/"),
-    .overheads = {2000, 10000, 20000, 100000},
     .advice = advice,
 };

@@ -35,7 +35,6 @@ const struct kp_framework kp_cupy_framework = {
     .paths = KP_PARTS("-packages/cupy"),
     .core = "_core/core.cpython",
     .stages_uploads = true,
-    .overheads = KP_THIN_PYTHON_OVERHEADS,
     .accessors = (const struct kp_accessor[]){{"^cupy_fill", match_fill}, {0}},
     .advice = advice,
 };

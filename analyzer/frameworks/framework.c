@@ -14,7 +14,7 @@ const char kp_empty_capture_causes[] =
 
 const struct kp_framework *kp_framework_of_site(const struct kp_site *site)
 {
-    static const struct kp_framework none = {.bare = true, .overheads = KP_NATIVE_OVERHEADS};
+    static const struct kp_framework none = {.bare = true};
     return site->framework ? site->framework : &none;
 }
 

@@ -1,7 +1,7 @@
 /* What is known of each library that programs use the GPU through.
  *
  * To add one, define its `struct kp_framework` in a file of its own, and name it in KP_FRAMEWORKS.
- * Any field may be left out, except the overheads of one that has paths.
+ * Any field may be left out.
  */
 #pragma once
 
@@ -13,20 +13,6 @@
 #define KP_FRAMEWORKS(EACH) \
     EACH(taichi) EACH(cupy) EACH(numba) EACH(pytorch) EACH(triton) EACH(jax) EACH(cuda_jl) \
     EACH(opencl) EACH(pyopencl) EACH(transformers)
-/* clang-format on */
-
-/* What a framework spends on the host between driver calls, in nanoseconds, on the machine whose
- * costs are the defaults. */
-struct kp_overheads {
-    int64_t usual;    /* on one small statement, such as an access or a sync */
-    int64_t longest;  /* on that, at most: a longer gap holds other work too */
-    int64_t dispatch; /* on one launch, at most */
-    int64_t stall;    /* on anything, such as entering a backward pass */
-};
-
-/* clang-format off */
-#define KP_NATIVE_OVERHEADS {300, 2000, 5000, 20000}
-#define KP_THIN_PYTHON_OVERHEADS {10000, 30000, 60000, 150000}
 /* clang-format on */
 
 /* It replaces the advice of the rule whose wording has this topic. */
@@ -64,8 +50,6 @@ struct kp_framework {
     bool bare;              /* the program makes its driver calls itself */
     bool pools_each_launch; /* its asynchronous allocations are not the user's to change */
     bool stages_uploads;    /* through a buffer of its own, which hides the host's address */
-    struct kp_overheads overheads;
-    int64_t stall_per_launch; /* added to the longest stall for each launch in a step */
 
     const struct kp_accessor *accessors;
     /* Marks an access that opens with this blocking allocation of a scalar's size, if there is one.

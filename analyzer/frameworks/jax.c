@@ -27,6 +27,5 @@ static const struct kp_tip advice[] = {
 const struct kp_framework kp_jax_framework = {
     .package = "jax",
     .paths = KP_PARTS("-packages/jax/", "-packages/jaxlib/", "-packages/jax_"),
-    .overheads = {150000, 400000, 500000, 500000},
     .advice = advice,
 };

@@ -41,7 +41,6 @@ static const struct kp_tip advice[] = {
 const struct kp_framework kp_numba_framework = {
     .paths = KP_PARTS("-packages/numba"),
     .core = "_dispatcher.cpython",
-    .overheads = {100000, 400000, 500000, 500000},
     .accessors =
         (const struct kp_accessor[]){{"devicearray14_assign_kernel", match_assignment}, {0}},
     .advice = advice,

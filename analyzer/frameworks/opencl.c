@@ -23,6 +23,5 @@ static const struct kp_tip advice[] = {
 const struct kp_framework kp_opencl_framework = {
     .api = KP_API_OPENCL,
     .bare = true,
-    .overheads = KP_NATIVE_OVERHEADS,
     .advice = advice,
 };

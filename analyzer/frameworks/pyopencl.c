@@ -22,6 +22,5 @@ static const struct kp_tip advice[] = {
 
 const struct kp_framework kp_pyopencl_framework = {
     .paths = KP_PARTS("-packages/pyopencl/", "<pyopencl "),
-    .overheads = KP_THIN_PYTHON_OVERHEADS,
     .advice = advice,
 };

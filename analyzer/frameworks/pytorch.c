@@ -62,10 +62,6 @@ const struct kp_framework kp_pytorch_framework = {
     .paths = KP_PARTS("-packages/torch/", "/libtorch_", "/torchinductor_", "^torch/"),
     .core = "lib/libtorch_python",
     .kernels = KP_PARTS("at::native::", "2at6native"),
-    .overheads = {8000, 30000, 100000, 400000},
-    /* Optimisers and autograd go over every parameter without a driver call, so their gaps grow
-       with the model. A step of 69 launches had two, of up to 600 µs. */
-    .stall_per_launch = 8000,
     .known = known,
     .advice = advice,
 };

@@ -79,7 +79,6 @@ const struct kp_framework kp_taichi_framework = {
     .paths = KP_PARTS("-packages/taichi/"),
     .core = "_lib/core/taichi_python",
     .pools_each_launch = true,
-    .overheads = {15000, 50000, 250000, 250000},
     .accessors = (const struct kp_accessor[]){{"^snode_reader_", match_field},
                                               {"^snode_writer_", match_field},
                                               {0}},

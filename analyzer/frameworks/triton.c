@@ -17,6 +17,5 @@ static const struct kp_tip advice[] = {
 const struct kp_framework kp_triton_framework = {
     .package = "triton",
     .paths = KP_PARTS("-packages/triton/", "/__triton_launcher", "/.triton/", "^triton/"),
-    .overheads = {8000, 30000, 100000, 400000},
     .advice = advice,
 };

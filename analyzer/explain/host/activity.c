@@ -68,6 +68,19 @@ static const char *core_beneath(struct kp_stacks *stacks, uint32_t call_stack, u
     return at == line ? package : NULL;
 }
 
+/* An operator that another profiler names has neither a file nor a module. */
+static bool has_framework_beneath(struct kp_stacks *stacks, uint32_t stack, uint32_t statement)
+{
+    for (; stack > statement; stack = stacks->frames.items[stack].caller) {
+        const struct kp_stack_frame *frame = &stacks->frames.items[stack];
+        if (frame->module          ? kp_module_code(stacks, frame->module).framework != NULL
+            : frame->position.file ? kp_python_code(stacks, frame->position.file).framework != NULL
+                                   : !frame->standard)
+            return true;
+    }
+    return false;
+}
+
 struct kp_activity kp_activity_of(struct kp_gaps *gaps, const struct kp_sample *sample,
                                   uint32_t waiter, const struct kp_surroundings *around)
 {
@@ -89,7 +102,7 @@ struct kp_activity kp_activity_of(struct kp_gaps *gaps, const struct kp_sample *
     activity.blame = blame_site(gaps, activity.stack, activity.site);
     activity.ends_call = with_before >= statement;
     activity.begins_call = with_after >= statement;
-    activity.in_framework = statement != activity.stack;
+    activity.in_framework = has_framework_beneath(stacks, activity.stack, statement);
 
     if (activity.state == KP_GIL) {
         struct kp_raw_stacks holder = {.python = sample->holder_stack};
@@ -102,6 +115,7 @@ struct kp_activity kp_activity_of(struct kp_gaps *gaps, const struct kp_sample *
         if (!sample->native_stack && around->length <= LONGEST_DISPATCH_NS)
             activity.package =
                 core_beneath(stacks, activity.begins_call ? after : before, activity.stack);
+        activity.in_framework |= activity.package != NULL;
         activity.package = activity.package ? activity.package : package_of(stacks, activity.stack);
     }
     return activity;

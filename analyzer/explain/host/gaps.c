@@ -54,7 +54,8 @@ static uint32_t number_activity(struct kp_gaps *gaps, struct kp_activity activit
     uint64_t key =
         kp_mix(kp_mix((uint64_t)activity.stack << 32 | activity.site, (uintptr_t)activity.package),
                kp_mix((uint64_t)activity.blame.stack << 32 | activity.blame.line,
-                      activity.state << 2 | activity.ends_call << 1 | activity.begins_call));
+                      activity.state << 3 | activity.in_framework << 2 | activity.ends_call << 1 |
+                          activity.begins_call));
     uint32_t number = kp_map_number(&gaps->seen_numbers, key);
     if (number > gaps->seen.count)
         KP_PUSH(gaps->seen, activity);

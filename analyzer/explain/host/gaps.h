@@ -38,7 +38,7 @@ struct kp_activity {
      * likewise in the holder's stack, if that is known. */
     struct kp_blame blame;
     bool ends_call, begins_call; /* it is in the statement of the call before, or after */
-    bool in_framework;           /* and not on that statement's own line */
+    bool in_framework;           /* beneath its statement */
     uint32_t samples;
     double share;
 };

@@ -157,7 +157,7 @@ void kp_find_fixes(struct kp_inquiry *inquiry)
     inquiry->scratch = &scratch;
     inquiry->usual_gaps = find_usual_gaps(inquiry, &scratch);
     inquiry->mixtures = find_mixtures(inquiry, &scratch);
-    inquiry->overheads = kp_find_overheads(inquiry, &scratch);
+    kp_find_overheads(inquiry);
     KP_EACH (step, inquiry->window->steps)
         inquiry->skips |= step->skipped > 0;
     for (size_t i = 0; i < KP_COUNT(rules); i++) {

@@ -29,6 +29,14 @@ struct kp_baseline {
     int64_t *steps, duration;
 };
 
+/* What dispatch may take between driver calls, in nanoseconds, where no samples tell. */
+struct kp_overheads {
+    int64_t usual;    /* on one small statement, such as an access or a sync */
+    int64_t longest;  /* on that, at most: a longer gap holds other work too */
+    int64_t dispatch; /* on one launch, at most */
+    int64_t stall;    /* on anything, such as entering a backward pass */
+};
+
 struct kp_suspect {
     uint32_t call, site;
     const struct kp_wording *wording; /* NULL if the call is not counted but goes with the fix */
@@ -59,9 +67,9 @@ struct kp_inquiry {
     /* For each call, the median gap between its stack and the one before it. It tells what the code
      * there does from a hiccup. */
     const int64_t *usual_gaps;
-    const struct kp_mixture **mixtures;   /* by call, for the gap before it; NULL with no samples */
-    const struct kp_overheads *overheads; /* by site, and one more for Python with no framework */
-    bool skips;                           /* some step starts later than its calls imply */
+    const struct kp_mixture **mixtures; /* by call, for the gap before it; NULL with no samples */
+    struct kp_overheads native, bare_python, any_framework;
+    bool skips; /* some step starts later than its calls imply */
 };
 
 /* Runs every rule, and ranks what they find. */

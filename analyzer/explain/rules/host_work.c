@@ -1,5 +1,5 @@
 /* How much of the host's time between calls goes away with a statement. */
-#include "analyzer/explain/rules/rule.h"
+#include "analyzer/explain/rules/stalls.h"
 
 /* Timing the launch after each framework's scalar accesses, against the same launch in a tight
  * loop, showed it slower by 3% to 24% of what the access itself took. */
@@ -10,7 +10,16 @@ enum {
 
 enum {
     SLOWEST_HOST = 4, /* times the default's; longer launch calls are waiting for something */
+    /* Optimisers and autograd go over every parameter without a driver call, so their gaps grow
+     * with the model. A step of 69 launches had two, of up to 600 µs. */
+    STALL_PER_LAUNCH_NS = 8000,
+    ACCESS_CALLS = 8, /* that are looked at for its pace */
 };
+
+/* On the machine whose costs are the defaults. */
+static const struct kp_overheads native = {300, 2000, 5000, 20000},
+                                 bare_python = {10000, 30000, 60000, 150000},
+                                 any_framework = {10000, 50000, 250000, 500000};
 
 static struct kp_overheads scaled(struct kp_overheads overheads, double scale)
 {
@@ -20,7 +29,7 @@ static struct kp_overheads scaled(struct kp_overheads overheads, double scale)
     return overheads;
 }
 
-const struct kp_overheads *kp_find_overheads(const struct kp_inquiry *inquiry, struct kp_pool *pool)
+void kp_find_overheads(struct kp_inquiry *inquiry)
 {
     /* A slower host shows in its launch calls. */
     const struct kp_cost_description *defaults = kp_cost_descriptions;
@@ -29,15 +38,11 @@ const struct kp_overheads *kp_find_overheads(const struct kp_inquiry *inquiry, s
         (double)(defaults[KP_COST_LAUNCH].fallback + defaults[KP_COST_PROBE_LAUNCH].fallback);
     scale = KP_MIN(KP_MAX(scale, 1), SLOWEST_HOST);
     int64_t launches = inquiry->window->loop_steps ? (int64_t)kp_launches_per_step(inquiry) : 0;
-    size_t sites = inquiry->sites->all.count;
-    struct kp_overheads *all = KP_NEW(pool, struct kp_overheads, sites + 1);
-    for (size_t i = 0; i < sites; i++) {
-        const struct kp_framework *framework = kp_framework_of_site(&inquiry->sites->all.items[i]);
-        all[i] = scaled(framework->overheads, scale);
-        all[i].stall = KP_MIN(all[i].stall + launches * framework->stall_per_launch, KP_HICCUP_NS);
-    }
-    all[sites] = scaled((struct kp_overheads)KP_THIN_PYTHON_OVERHEADS, scale);
-    return all;
+    inquiry->native = scaled(native, scale);
+    inquiry->bare_python = scaled(bare_python, scale);
+    inquiry->any_framework = scaled(any_framework, scale);
+    inquiry->any_framework.stall =
+        KP_MIN(any_framework.stall + launches * STALL_PER_LAUNCH_NS, KP_HICCUP_NS);
 }
 
 size_t kp_launches_per_step(const struct kp_inquiry *inquiry)
@@ -64,14 +69,49 @@ int64_t kp_gap_inside(const struct kp_inquiry *inquiry, uint32_t call)
     return KP_MAX(inquiry->plan.calls[call].gap - (step ? step->skipped : 0), 0);
 }
 
+/* An access may begin or end with a wait, so a gap beside one may lie between two accesses. */
+static bool continues_access(const struct kp_inquiry *inquiry, uint32_t call)
+{
+    uint32_t before = inquiry->graph->calls[call].previous;
+    return before != KP_NONE && kp_is_scalar_role(inquiry->roles[before]) &&
+           kp_is_scalar_role(inquiry->roles[call]) &&
+           KP_MAX(inquiry->roles[before], inquiry->roles[call]) >= KP_ROLE_READ_PART &&
+           kp_site_of(inquiry, before) == kp_site_of(inquiry, call) &&
+           !kp_blocks(kp_call_at(inquiry, before)) && !kp_is_sync(kp_call_at(inquiry, call));
+}
+
+/* A framework that takes long between the calls of an access may take as long to reach them. */
+static int64_t pace_of_access(const struct kp_inquiry *inquiry, uint32_t call)
+{
+    int64_t pace = continues_access(inquiry, call) ? inquiry->usual_gaps[call] : 0;
+    size_t end = KP_MIN((size_t)call + ACCESS_CALLS, inquiry->timeline->calls.count);
+    for (uint32_t next = call + 1; next < end && continues_access(inquiry, next); next++)
+        pace = KP_MAX(pace, inquiry->usual_gaps[next]);
+    return pace;
+}
+
+int64_t kp_own_part_of_gap(const struct kp_inquiry *inquiry, uint32_t call)
+{
+    const struct kp_mixture *mixture = kp_mixture_at(inquiry, call);
+    int64_t gap = kp_gap_inside(inquiry, call);
+    if (!kp_is_telling(mixture))
+        return KP_MIN(gap, kp_overheads_at(inquiry, call).usual);
+    struct kp_stall_test test = kp_test_for_stalls(inquiry, call, gap);
+    double share = 0;
+    KP_EACH (activity, mixture->activities)
+        share += activity->begins_call && !kp_is_stall(activity, test) ? activity->share : 0;
+    return KP_MIN((int64_t)(share * (double)gap), gap);
+}
+
 void kp_remove_overhead_before(struct kp_inquiry *inquiry, uint32_t call)
 {
-    struct kp_overheads overheads = kp_overheads_at(inquiry, call);
-    int64_t gap = kp_gap_inside(inquiry, call);
+    int64_t gap = kp_gap_inside(inquiry, call), usual = inquiry->usual_gaps[call];
+    bool is_short = usual <= kp_overheads_at(inquiry, call).longest;
+    bool is_own = !kp_is_telling(kp_mixture_at(inquiry, call))
+                      ? is_short || usual <= pace_of_access(inquiry, call)
+                      : is_short && !kp_stalls_regularly(inquiry, call);
     inquiry->plan.calls[call].gap -=
-        inquiry->usual_gaps[call] <= overheads.longest && gap <= KP_HICCUP_NS
-            ? gap
-            : KP_MIN(gap, overheads.usual);
+        is_own && gap <= KP_HICCUP_NS ? gap : kp_own_part_of_gap(inquiry, call);
 }
 
 void kp_remove_aftermath(struct kp_inquiry *inquiry, uint32_t call, int64_t removed)

@@ -82,6 +82,9 @@ void kp_judge_rare_events(struct kp_inquiry *inquiry, bool loads, const struct k
 void kp_remove_statement(struct kp_inquiry *inquiry, uint32_t call);
 void kp_remove_overhead_before(struct kp_inquiry *inquiry, uint32_t call);
 
+/* How much of the gap before a call is spent in the statement that makes it. */
+int64_t kp_own_part_of_gap(const struct kp_inquiry *inquiry, uint32_t call);
+
 /* Host work also slows the framework's code that runs next: it has objects to free, and leaves the
  * caches cold. This takes that off the following gaps, up to half of each, and leaves alone those
  * too long to be the framework's. */
@@ -92,17 +95,16 @@ enum {
     KP_HICCUP_NS = 3000000
 };
 
-const struct kp_overheads *kp_find_overheads(const struct kp_inquiry *inquiry,
-                                             struct kp_pool *pool);
+void kp_find_overheads(struct kp_inquiry *inquiry);
 
 /* In the window's first step. */
 size_t kp_launches_per_step(const struct kp_inquiry *inquiry);
 
 static inline struct kp_overheads kp_overheads_at(const struct kp_inquiry *inquiry, uint32_t call)
 {
-    bool is_python =
-        kp_call_at(inquiry, call)->python_stack && kp_framework_at(inquiry, call)->bare;
-    return inquiry->overheads[is_python ? inquiry->sites->all.count : kp_site_of(inquiry, call)];
+    if (!kp_framework_at(inquiry, call)->bare)
+        return inquiry->any_framework;
+    return kp_call_at(inquiry, call)->python_stack ? inquiry->bare_python : inquiry->native;
 }
 
 /* The part of the plan's gap before a call that lies inside the window. */

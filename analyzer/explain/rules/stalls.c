@@ -3,7 +3,8 @@
 #include "analyzer/util/text.h"
 
 enum {
-    STALL_DIVISOR = 3, /* a gap with this share of the step is no framework's dispatch */
+    STALL_DIVISOR = 3,    /* a gap with this share of the step is no framework's dispatch */
+    NOTABLE_DIVISOR = 10, /* nor is this share, where samples show it on other lines */
 };
 
 static bool is_dispatch(const struct kp_activity *activity)
@@ -32,11 +33,11 @@ struct kp_stall_test kp_test_for_stalls(const struct kp_inquiry *inquiry, uint32
         share += activity->state == KP_RUNNING && !is_dispatch(activity) ? activity->share : 0;
     struct kp_overheads overheads = kp_overheads_at(inquiry, call);
     int64_t elsewhere = (int64_t)(share * (double)gap), rest = gap - elsewhere;
-    return (struct kp_stall_test){
-        true,
-        elsewhere > overheads.dispatch ||
-            (elsewhere > overheads.usual && fills_step(inquiry, elsewhere)),
-        is_too_long(inquiry, call, rest), rest > KP_HICCUP_NS};
+    return (struct kp_stall_test){true,
+                                  elsewhere > overheads.dispatch ||
+                                      (elsewhere > overheads.usual &&
+                                       elsewhere * NOTABLE_DIVISOR >= inquiry->window->median_step),
+                                  is_too_long(inquiry, call, rest), rest > KP_HICCUP_NS};
 }
 
 bool kp_is_stall(const struct kp_activity *activity, struct kp_stall_test test)

@@ -14,8 +14,8 @@ static inline const struct kp_mixture *kp_mixture_at(const struct kp_inquiry *in
 struct kp_stall_test {
     bool blocked;
     bool elsewhere;    /* running ones outside the statements of the calls on either side */
-    bool own_line;     /* those on such a statement's own line */
-    bool in_framework; /* those in a framework beneath it */
+    bool own_line;     /* those in such a statement, but in no framework */
+    bool in_framework; /* those in a framework beneath such a statement */
 };
 
 /* For a gap of this length before the call, which must have a mixture. */

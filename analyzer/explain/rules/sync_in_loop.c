@@ -10,12 +10,13 @@ static void fix(struct kp_inquiry *inquiry, uint32_t call)
 {
     if (inquiry->plan.calls[call].sleeps) {
         inquiry->plan.calls[call].sleeps = false;
-        kp_remove_overhead_before(inquiry, call);
+        /* The plan's gap is what follows the device's finish: the time it takes to wake. */
+        int64_t waking = kp_gap_inside(inquiry, call);
+        inquiry->plan.calls[call].gap -= KP_MIN(waking, kp_overheads_at(inquiry, call).stall);
     } else {
         /* A sync is the lightest of statements: the rest of the gap ends the one before it. */
         kp_remove_call(&inquiry->plan, inquiry->timeline, call);
-        inquiry->plan.calls[call].gap -=
-            KP_MIN(kp_gap_inside(inquiry, call), kp_overheads_at(inquiry, call).usual);
+        inquiry->plan.calls[call].gap -= kp_own_part_of_gap(inquiry, call);
     }
 }
 
