@@ -208,12 +208,12 @@ static void add_switch(struct kp_loader *loader, const struct kp_switch_record *
 }
 
 /* Keeps a lighter sample only by chance, and then gives it the least weight, so that shares of time
- * stay as they were. */
+ * stay as they were. A round's samples mostly share their fate. */
 static bool survives(struct kp_sample *sample, int64_t least_weight)
 {
     if (sample->weight >= least_weight)
         return true;
-    uint64_t chance = kp_mix((uint64_t)sample->time, (uint64_t)least_weight);
+    uint64_t chance = kp_mix((uint64_t)sample->time / KP_ROUND_NS, (uint64_t)least_weight);
     bool kept = chance % (uint64_t)least_weight < (uint64_t)sample->weight;
     sample->weight = least_weight;
     return kept;

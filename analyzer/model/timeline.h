@@ -84,6 +84,10 @@ struct kp_sample {
     enum kp_thread_state state;
 };
 
+enum {
+    KP_ROUND_NS = 250 * 1000 /* the samples of several threads at one time lie within this */
+};
+
 /* A source file as it was in the run. */
 struct kp_source {
     const char *file, *path; /* as positions name it, and absolute */

@@ -129,14 +129,37 @@ def test_a_pause_outside_the_excerpts_has_its_line_and_state(tmp_path):
 
 
 def test_thinned_samples_keep_their_shares(tmp_path):
-    program = Program(interval=4000)
-    for _ in range(300):
-        program.spend(1_500_000, line(1))
-        program.spend(500_000, line(2))
+    program = Program()
+    for _ in range(1000):
+        for number, interval in (1, 4000), (2, 60_000):
+            program.interval, program.next_sample = interval, program.now + interval // 2
+            program.spend(600_000, line(number))
         program.launch(line(3))
     process = explain(program, tmp_path)
     assert process["samples"]["used"] < 2**17 < process["samples"]["taken"]
-    assert shares(process) == pytest.approx({(1, "running"): 0.75, (2, "running"): 0.25}, abs=0.01)
+    assert shares(process) == pytest.approx({(1, "running"): 0.5, (2, "running"): 0.5}, abs=0.03)
+
+
+def test_thousands_of_small_stacks_are_listed_by_their_callers(tmp_path):
+    program = Program(interval=100_000)
+    for step in range(3000):
+        program.spend(200_000, line(1, DISPATCH, (f"{TORCH}/a.py", f"f{step}", 1)))
+        program.launch(line(1, DISPATCH))
+    (row,) = explain(program, tmp_path)["program"]
+    assert [frame["function"] for frame in row["via"]] == ["_call_impl"]
+
+
+def test_a_slow_statement_is_priced_by_its_samples(tmp_path):
+    program = Program(interval=100_000)
+    for _ in range(300):
+        program.launch(line(1))
+        program.spend(200_000, line(2))
+        program.spend(200_000, line(3, DISPATCH))
+        program.read(line(3, DISPATCH))
+    findings = explain(program, tmp_path)["findings"]
+    (read,) = [each for each in findings if each["rule"] == "scalar-access"]
+    assert read["speedup"] == pytest.approx(408 / 204, rel=0.08)
+    assert [frame["function"] for frame in read["via"]] == ["_call_impl"]
 
 
 def test_without_samples_the_calls_on_either_side_bound_a_gap(tmp_path):

@@ -68,7 +68,7 @@ static const struct kp_sample *sample_beside(const struct kp_timeline *timeline,
 {
     const struct kp_sample *samples = timeline->samples.items, *nearest = NULL;
     size_t next = kp_first_sample_from(timeline, thread, sample->time);
-    int64_t distance = sample->weight / 2;
+    int64_t distance = KP_MIN(sample->weight / 2, KP_ROUND_NS);
     for (size_t i = next - (next > 0); i <= next && i < timeline->samples.count; i++)
         if (samples[i].thread == thread && llabs(samples[i].time - sample->time) <= distance) {
             nearest = &samples[i];

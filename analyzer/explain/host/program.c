@@ -4,7 +4,8 @@
 
 enum {
     /* With so many, a share is within ten points in 19 runs of 20. */
-    ENOUGH_SAMPLES = 100
+    ENOUGH_SAMPLES = 100,
+    MOST_WHOLE_ROWS = 500, /* past this, a listed frame holds one part in so many at least */
 };
 
 struct splitter {
@@ -167,6 +168,40 @@ void kp_split_path(struct kp_program *program, const struct kp_ledger *ledger, s
         }
     KP_SORT(program->parts, compare_parts);
     KP_SORT(program->functions, compare_functions);
+}
+
+kp_path_rows kp_list_program(const struct kp_program *program, const struct kp_stacks *stacks,
+                             struct kp_pool *pool)
+{
+    KP_SCRATCH(scratch);
+    KP_SCRATCH_MAP(numbers);
+    const struct kp_stack_frame *frames = stacks->frames.items;
+    int64_t *beneath = KP_NEW(&scratch, int64_t, stacks->frames.count);
+    size_t count = 0;
+    KP_EACH (row, program->rows)
+        if (row->account == KP_ACCOUNT_PROGRAM)
+            beneath[row->stack] += row->ns, count++;
+    for (size_t frame = stacks->frames.count; --frame;)
+        beneath[frames[frame].caller] += beneath[frame];
+    int64_t least = count > MOST_WHOLE_ROWS ? beneath[0] / MOST_WHOLE_ROWS : 0;
+
+    kp_path_rows rows = {0};
+    KP_EACH (row, program->rows) {
+        if (row->account != KP_ACCOUNT_PROGRAM)
+            continue;
+        uint32_t stack = row->stack;
+        while (beneath[stack] < least && frames[stack].caller > row->line)
+            stack = frames[stack].caller;
+        uint64_t key =
+            kp_mix((uint64_t)stack << 32 | row->site, (uint64_t)row->holder << 8 | row->state);
+        uint32_t number = kp_map_number(&numbers, key);
+        if (number > rows.count)
+            KP_PUSH_IN(pool, rows, *row)->stack = stack;
+        else
+            rows.items[number - 1].ns += row->ns;
+    }
+    KP_SORT(rows, compare_rows);
+    return rows;
 }
 
 const char *kp_part_name(const struct kp_program_part *part)

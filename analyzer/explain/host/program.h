@@ -20,6 +20,8 @@ struct kp_path_row {
     int64_t ns;
 };
 
+typedef KP_ARRAY(struct kp_path_row) kp_path_rows;
+
 /* A part of the `program` account. Running time belongs to the innermost frame's package; that in
  * the language's own library goes to whoever called it, and that on a line which calls straight
  * into a framework's native code to the framework. */
@@ -41,7 +43,7 @@ struct kp_program_function {
 /* Each list has the largest first. */
 struct kp_program {
     /* The rows of each account add up to the ledger's figure. `probe` has none. */
-    KP_ARRAY(struct kp_path_row) rows;
+    kp_path_rows rows;
     KP_ARRAY(struct kp_program_part) parts;         /* they add up to `program` */
     KP_ARRAY(struct kp_program_function) functions; /* likewise */
     size_t samples;                                 /* on which the split rests */
@@ -50,6 +52,11 @@ struct kp_program {
 
 void kp_split_path(struct kp_program *program, const struct kp_ledger *ledger, struct kp_gaps *gaps,
                    struct kp_pool *pool);
+
+/* The `program` rows, for a listing that spells out each stack. If they are very many, the stacks
+ * of small ones are cut short, and those that then agree are joined. */
+kp_path_rows kp_list_program(const struct kp_program *program, const struct kp_stacks *stacks,
+                             struct kp_pool *pool);
 
 /* "your code", "torch", "garbage collection", "the GIL", "blocked" or "unsampled". */
 const char *kp_part_name(const struct kp_program_part *part);

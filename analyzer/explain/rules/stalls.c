@@ -45,7 +45,8 @@ bool kp_is_stall(const struct kp_activity *activity, struct kp_stall_test test)
     if (!activity->stack)
         return false;
     if (activity->state != KP_RUNNING)
-        return activity->state != KP_BLOCKED || test.blocked;
+        return activity->state != KP_BLOCKED ||
+               (is_dispatch(activity) ? test.own_line : test.blocked);
     return !is_dispatch(activity)   ? test.elsewhere
            : activity->in_framework ? test.in_framework
                                     : test.own_line;

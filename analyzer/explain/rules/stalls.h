@@ -12,7 +12,7 @@ static inline const struct kp_mixture *kp_mixture_at(const struct kp_inquiry *in
 
 /* Which of a gap's activities are stalls. Collecting garbage and awaiting the GIL always are. */
 struct kp_stall_test {
-    bool blocked;
+    bool blocked;      /* elsewhere; in a statement that calls, a short sleep is a hand-over */
     bool elsewhere;    /* running ones outside the statements of the calls on either side */
     bool own_line;     /* those in such a statement, but in no framework */
     bool in_framework; /* those in a framework beneath such a statement */

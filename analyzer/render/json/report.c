@@ -190,10 +190,10 @@ static void put_via(yajl_gen json, const struct kp_analysis *analysis, uint32_t 
 static void put_program(yajl_gen json, const struct kp_analysis *analysis)
 {
     const struct kp_program *program = &analysis->explanation.program;
+    KP_SCRATCH(scratch);
+    kp_path_rows rows = kp_list_program(program, &analysis->stacks, &scratch);
     kp_json_open_array(json, "program");
-    KP_EACH (row, program->rows) {
-        if (row->account != KP_ACCOUNT_PROGRAM)
-            continue;
+    KP_EACH (row, rows) {
         kp_json_open(json, NULL);
         kp_json_site(json, &analysis->sites.all.items[row->site]);
         put_via(json, analysis, row->stack, row->line);
