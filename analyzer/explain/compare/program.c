@@ -50,7 +50,7 @@ static struct kp_portion *line_of(struct kp_side_program *program,
 {
     KP_SCRATCH(scratch);
     const struct kp_site *site = &analysis->sites.all.items[function->site];
-    const char *name = kp_site_label(&scratch, site);
+    const char *name = kp_line_label(&scratch, site);
     struct kp_portion *line =
         portion_in(program, &program->lines, mix(mix(0, name), site->position.file), pool);
     if (line->name)

@@ -16,6 +16,11 @@ const char *kp_describe_site(struct kp_pool *pool, const struct kp_site *site)
                : label;
 }
 
+const char *kp_line_label(struct kp_pool *pool, const struct kp_site *site)
+{
+    return kp_site_label(pool, site->position.file ? &(struct kp_site){site->position} : site);
+}
+
 static const char *with_owner(struct kp_pool *pool, const char *name,
                               const struct kp_stack_frame *frame)
 {
@@ -26,6 +31,10 @@ static const char *with_owner(struct kp_pool *pool, const char *name,
 
 const char *kp_describe_frame(struct kp_pool *pool, const struct kp_stack_frame *frame)
 {
+    const struct kp_position *position = &frame->position;
+    if (frame->package && position->function && position->file && *position->file != '<')
+        return kp_format(pool, "%s (%s, %s)", position->function, basename(position->file),
+                         frame->package);
     return with_owner(pool, kp_frame_name(frame), frame);
 }
 

@@ -6,7 +6,10 @@
 /* "sim.py:12 in advance" */
 const char *kp_describe_site(struct kp_pool *pool, const struct kp_site *site);
 
-/* "norm (linalg)": the function, and whose it is. */
+/* "sim.py:12", the same for all the operators that another profiler saw on that line. */
+const char *kp_line_label(struct kp_pool *pool, const struct kp_site *site);
+
+/* "norm (vector.py, linalg)": the function, and whose it is. */
 const char *kp_describe_frame(struct kp_pool *pool, const struct kp_stack_frame *frame);
 
 /* "solve › … › norm (linalg)": from the function that the frame `line` calls down to the stack's

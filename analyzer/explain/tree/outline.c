@@ -24,11 +24,11 @@ static bool is_notable(const struct outliner *outliner, struct kp_weight weight)
            is_many(weight.launches, all->launches) || is_many(weight.reads, all->reads);
 }
 
-static bool is_shown(const struct outliner *outliner, const struct kp_node *node)
+/* Frames with no name, and nothing named beneath them, count as their caller's own time. */
+static bool is_apart(const struct outliner *outliner, const struct kp_node *node)
 {
-    return is_notable(outliner, node->weight) &&
-           (!outliner->least || !node->parent ||
-            outliner->tells[node - outliner->tree->nodes.items]);
+    return node->kind != KP_NODE_COST && (!outliner->least || !node->parent ||
+                                          outliner->tells[node - outliner->tree->nodes.items]);
 }
 
 /* A chain is all the user's or all libraries', so that the line which calls a library stands out.
@@ -40,7 +40,7 @@ static const struct kp_node *next_in_chain(const struct outliner *outliner,
     KP_EACH_CHILD (child, outliner->tree, branch->last) {
         const struct kp_weight *own = &child->weight;
         if (child->kind == branch->last->kind && own->launches == all->launches &&
-            own->reads == all->reads && is_shown(outliner, child) &&
+            own->reads == all->reads && is_apart(outliner, child) && is_notable(outliner, *own) &&
             !is_notable(outliner, (struct kp_weight){all->ns - own->ns}))
             return child;
     }
@@ -65,9 +65,9 @@ static kp_outline list_beneath(const struct outliner *outliner, const struct kp_
     kp_outline rows = {0};
     struct kp_branch rest = {.depth = branch->depth + 1};
     KP_EACH_CHILD (child, outliner->tree, branch->last) {
-        if (child->kind == KP_NODE_COST)
+        if (!is_apart(outliner, child))
             continue;
-        if (is_shown(outliner, child)) {
+        if (is_notable(outliner, child->weight)) {
             KP_PUSH(rows, (struct kp_branch){child, .depth = rest.depth, .weight = child->weight});
         } else {
             rest.count++;
@@ -86,7 +86,7 @@ static void add_spendings(struct outliner *outliner, const uint32_t *rest_of)
     for (size_t i = 1; i < outliner->tree->nodes.count; i++) {
         uint32_t *row = &outliner->row_of[i], parent = nodes[i].parent;
         if (!*row)
-            *row = nodes[i].kind != KP_NODE_COST && rest_of[parent] ? rest_of[parent]
+            *row = is_apart(outliner, &nodes[i]) && rest_of[parent] ? rest_of[parent]
                                                                     : outliner->row_of[parent];
         if (nodes[i].kind == KP_NODE_COST)
             kp_spend(&outliner->outline.items[*row - 1].spendings, &nodes[i], outliner->pool);

@@ -16,6 +16,6 @@ struct kp_branch {
 typedef KP_ARRAY(struct kp_branch) kp_outline;
 
 /* The root comes first. A node is small if it has under `least` of the time, and few of the
- * launches and reads; so are the innermost frames that have no names. With 0 nothing is folded or
+ * launches and reads. With 0 nothing is folded or
  * joined. */
 kp_outline kp_outline_tree(const struct kp_tree *tree, double least, struct kp_pool *pool);

@@ -58,7 +58,8 @@ static uint32_t add_stack(struct grower *grower, uint32_t stack, uint32_t site_i
     KP_EACH (frame, frames)
         node = add_frame(grower, node, *frame,
                          (*frame)->depth == depth ||
-                             ((*frame)->depth < depth && (*frame)->owner == KP_OWNER_USER));
+                             ((*frame)->depth < depth && (*frame)->owner == KP_OWNER_USER &&
+                              (*frame)->position.line));
     if (!stack) {
         struct kp_stack_frame frame = {site->position, site->module};
         if (!site_index)

@@ -24,7 +24,7 @@ struct kp_weight {
 
 struct kp_node {
     enum kp_node_kind kind;
-    const char *name;            /* "sim.py:12 in step", "norm (linalg)", "kernel: axpy" */
+    const char *name;            /* "sim.py:12 in step", "norm (a.py, linalg)", "kernel: axpy" */
     struct kp_position position; /* a library's has no line */
     const char *package;
     const char *cost; /* "kernel", "blocked": a leaf's name, less the kernel's or the call's */

@@ -83,13 +83,25 @@ static int by_time(const void *left, const void *right)
     return KP_ORDER(b->ns, a->ns);
 }
 
-/* One for each site, largest first. */
+/* Another profiler's trace has a site for each operator on a line. */
+static bool is_on_line(const struct kp_analysis *analysis, uint32_t site, const struct line *line)
+{
+    const struct kp_position *one = &analysis->sites.all.items[site].position,
+                             *other = &analysis->sites.all.items[line->site].position;
+    return site == line->site ||
+           (one->file && one->file == other->file && one->line == other->line);
+}
+
+/* As many as there are sites, largest first. */
 static struct line *sum_lines(const struct kp_analysis *analysis, struct kp_pool *pool)
 {
+    KP_SCRATCH_MAP(numbers);
     struct line *lines = KP_NEW(pool, struct line, analysis->sites.all.count);
     KP_EACH (function, analysis->explanation.program.functions) {
-        lines[function->site].site = function->site;
-        lines[function->site].ns += function->state == KP_UNSAMPLED ? 0 : function->ns;
+        uint64_t place = kp_place_of(&analysis->sites.all.items[function->site].position);
+        struct line *line = &lines[kp_map_number(&numbers, place ? place : function->site) - 1];
+        line->site = function->site;
+        line->ns += function->state == KP_UNSAMPLED ? 0 : function->ns;
     }
     kp_sort(lines, analysis->sites.all.count, sizeof *lines, by_time);
     return lines;
@@ -121,17 +133,17 @@ static void add_lines(struct kp_sheet *sheet, const struct kp_analysis *analysis
             bool repeats_line = function->frame == function->line &&
                                 function->state == KP_RUNNING &&
                                 (double)(line->ns - function->ns) < least_ns;
-            if (function->site == line->site && function->state != KP_UNSAMPLED && !repeats_line &&
-                (double)function->ns >= least_ns && chosen.count < room->functions)
+            if (is_on_line(analysis, function->site, line) && function->state != KP_UNSAMPLED &&
+                !repeats_line && (double)function->ns >= least_ns && chosen.count < room->functions)
                 KP_PUSH_IN(pool, chosen, *function);
         }
     for (const struct line *line = lines; line < lines + count; line++) {
         const struct kp_site *site = &analysis->sites.all.items[line->site];
         add_row(sheet, explanation, line->ns,
-                kp_line_cell(pool, kp_site_label(pool, site),
+                kp_line_cell(pool, kp_line_label(pool, site),
                              kp_code_at(analysis->timeline, &site->position, pool)));
         KP_EACH (function, chosen)
-            if (function->site == line->site)
+            if (is_on_line(analysis, function->site, line))
                 add_row(sheet, explanation, function->ns,
                         kp_text_cell(kp_format(pool, "  %s",
                                                kp_describe_function(pool, analysis, function))));

@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    DEEPEST_INDENT = 10, /* rows that are deeper say how deep */
+    DEEPEST_INDENT = 18, /* in columns; rows that are deeper say how deep */
     CONTEXT_LINES = 3,
     SHORT_FILE_LINES = 200, /* so many are shown whole without being named */
     SHOWN_FILES = 4,
@@ -67,33 +67,26 @@ static struct kp_cell spendings_cell(struct kp_pool *pool, const kp_spendings *s
     return kp_text_cell(text);
 }
 
-static const char *name_chain(struct kp_pool *pool, const struct kp_tree *tree,
-                              const struct kp_branch *branch)
+static const char *name_chain(struct kp_pool *pool, const struct kp_branch *branch)
 {
     if (!branch->last)
         return kp_format(pool, "%s more", kp_number(pool, branch->count));
     const struct kp_node *first = branch->first, *last = branch->last;
     if (first == last)
         return first->name;
-    bool alike = first->package && first->package == last->package && first->position.function;
-    const char *start = alike ? first->position.function : first->name;
-    const struct kp_node *middle = &tree->nodes.items[last->parent];
-    if (branch->count == 2)
-        return kp_format(pool, "%s › %s", start, last->name);
-    return kp_format(
-        pool, "%s › %s › %s", start,
-        branch->count == 3 && alike && middle->position.function ? middle->position.function : "…",
-        last->name);
+    bool named = first->kind == KP_NODE_LIBRARY && first->position.function;
+    return kp_format(pool, "%s › %s%s", named ? first->position.function : first->name,
+                     branch->count > 2 ? "… › " : "", last->name);
 }
 
-static struct kp_cell branch_cell(struct kp_pool *pool, const struct kp_tree *tree,
-                                  const struct kp_branch *branch)
+static struct kp_cell branch_cell(struct kp_pool *pool, const struct kp_branch *branch,
+                                  uint32_t step)
 {
-    const char *name = name_chain(pool, tree, branch);
+    const char *name = name_chain(pool, branch);
     if (branch->depth > DEEPEST_INDENT)
         name = kp_format(pool, "[%u] %s", branch->depth, name);
     return (struct kp_cell){
-        kp_format(pool, "%*s%s", 2 * (int)KP_MIN(branch->depth, DEEPEST_INDENT), "", name), NAN,
+        kp_format(pool, "%*s%s", (int)KP_MIN(step * branch->depth, DEEPEST_INDENT), "", name), NAN,
         .tone = branch->first && branch->first->kind == KP_NODE_OWN ? KP_TONE_STRONG : 0};
 }
 
@@ -121,13 +114,16 @@ static void put_tree(struct kp_document *document, const struct kp_analysis *ana
     struct kp_sheet sheet = {"tree", columns, pool, .ordered = true};
     kp_outline outline =
         kp_outline_tree(tree, document->medium->for_programs ? 0 : least_node, pool);
+    uint32_t step = 2;
+    KP_EACH (branch, outline)
+        step = 2 * branch->depth > DEEPEST_INDENT ? 1 : step;
     KP_EACH (branch, outline) {
         const struct kp_node *node = branch->last ? branch->last : &(struct kp_node){0};
         KP_SHEET_ROW(&sheet, kp_integer_cell(branch->depth), kp_text_cell(node->name),
                      kp_text_cell(node->position.file),
                      kp_real_cell(node->position.line ? (double)node->position.line : NAN),
                      kp_text_cell(node->position.function), kp_text_cell(node->package),
-                     branch_cell(pool, tree, branch), WEIGHT_CELLS(tree, branch->weight),
+                     branch_cell(pool, branch, step), WEIGHT_CELLS(tree, branch->weight),
                      time_cell(tree, sum_spendings(&branch->spendings)),
                      spendings_cell(pool, &branch->spendings));
     }
