@@ -242,6 +242,15 @@ def test_secrets_in_the_source_are_masked_and_code_is_not(tmp_path):
     assert all(each in text for each in [*kept, *(each % "***" for each in masked)])
 
 
+def test_a_findings_line_is_on_the_page_however_long_its_file(tmp_path):
+    small = "".join(f"    work({n % 3}); sync()  # {'<' * 200}\n" for n in range(900))
+    read = '    work(3_000_000); call("cuMemcpyDtoH_v2", host, data, 8)  # blamed\n'
+    explain(tmp_path, "for _ in range(8):\n    run(kernel('only'))\n" + small + read)
+    script = "return [texts('tr[data-place] .code').at(-1), texts('.evidence button').slice(0, 2)]"
+    last, buttons = visit(text_of(tmp_path, "--format", "html"), script, tmp_path)
+    assert last.endswith("# blamed") and buttons == ["Source", "Flame graph"]
+
+
 def test_a_page_quotes_unasked_only_around_the_lines_that_cost(tmp_path):
     explain(tmp_path, "# private\n" + "\n" * 9 + STEP)
     assert "# the step" in text_of(tmp_path, "--format", "html")

@@ -152,27 +152,51 @@ static void add_omission(struct kp_sheet *sheet)
     KP_SHEET_ROW(sheet, none, none, none, none, none, none, none, kp_text_cell("…"), none);
 }
 
-/* The lines that have a cost, with `context` lines of the file on either side. */
-static void add_lines(struct kp_sheet *sheet, const struct kp_tree *tree,
-                      const struct kp_listing *listing, const kp_source_lines *code, size_t context)
+/* In any line of the file, if `line` is 0. */
+static bool has_finding(const struct kp_analysis *analysis, const char *file, uint32_t line)
 {
-    size_t next = 1;
-    KP_EACH (cost, listing->lines) {
-        bool last = cost == &listing->lines.items[listing->lines.count - 1];
-        size_t line = cost->position.line;
-        size_t end = KP_MIN(KP_MIN(line + context, code->count),
-                            last ? SIZE_MAX : cost[1].position.line - 1);
-        if (line > next + context + 1 || line > code->count) {
-            if (context && next > 1 && line <= code->count)
-                add_omission(sheet);
-            next = line > code->count ? line : line - context;
-        }
-        for (; next <= KP_MAX(end, line); next++)
-            add_line(sheet, tree,
-                     next == line ? cost
-                                  : &(struct kp_line_cost){{listing->file, NULL, (uint32_t)next}},
-                     next <= code->count ? code->items[next - 1] : NULL);
+    KP_EACH (finding, analysis->explanation.findings) {
+        const struct kp_position *position = &analysis->sites.all.items[finding->site].position;
+        if (!kp_is_negligible(finding) && position->file == file &&
+            (!line || position->line == line))
+            return true;
     }
+    return false;
+}
+
+/* By number, the lines around those that have a finding or `least_ns`. */
+static bool *choose_lines(const struct kp_analysis *analysis, const struct kp_listing *listing,
+                          size_t count, double least_ns, struct kp_pool *pool)
+{
+    bool *chosen = KP_NEW(pool, bool, count + 1);
+    KP_EACH (cost, listing->lines) {
+        size_t line = cost->position.line;
+        if ((double)cost->total_ns >= least_ns ||
+            has_finding(analysis, listing->file, cost->position.line))
+            for (size_t near = line - KP_MIN(line, CONTEXT_LINES);
+                 near <= KP_MIN(line + CONTEXT_LINES, count); near++)
+                chosen[near] = true;
+    }
+    return chosen;
+}
+
+/* `chosen` is NULL for all. Lines whose text is not at hand are there if they have a cost. */
+static void add_lines(struct kp_sheet *sheet, const struct kp_tree *tree,
+                      const struct kp_listing *listing, const kp_source_lines *code,
+                      const bool *chosen)
+{
+    const struct kp_line_cost *cost = listing->lines.items, *end = cost + listing->lines.count;
+    for (uint32_t line = 1; line <= code->count; line++) {
+        struct kp_line_cost none = {{listing->file, NULL, line}};
+        const struct kp_line_cost *own = cost < end && cost->position.line == line ? cost++ : &none;
+        if (chosen && !chosen[line])
+            continue;
+        if (chosen && !chosen[line - 1] && sheet->rows.count)
+            add_omission(sheet);
+        add_line(sheet, tree, own, code->items[line - 1]);
+    }
+    for (; cost < end; cost++)
+        add_line(sheet, tree, cost, NULL);
 }
 
 static void put_listing(struct kp_document *document, const struct kp_analysis *analysis,
@@ -195,9 +219,11 @@ static void put_listing(struct kp_document *document, const struct kp_analysis *
         {0},
     };
     struct kp_sheet sheet = {"source", columns, &scratch, .ordered = true};
-    bool whole = views->source && (code.count <= SHORT_FILE_LINES ||
-                                   (views->file && (medium->brief || medium->for_programs)));
-    add_lines(&sheet, tree, listing, &code, whole ? code.count : CONTEXT_LINES);
+    bool whole = medium->for_programs || (views->source && code.count <= SHORT_FILE_LINES) ||
+                 (views->file && medium->brief);
+    double least_ns = views->file ? 0 : KP_NOTABLE_SHARE * (double)tree->nodes.items[0].weight.ns;
+    add_lines(&sheet, tree, listing, &code,
+              whole ? NULL : choose_lines(analysis, listing, code.count, least_ns, &scratch));
     kp_put_section(document, kp_format(&scratch, "%s, %s", listing->file, per_step(analysis)),
                    calls ? "Time on the critical path, with what the line calls in libraries. "
                            "Called is the time in the other lines of yours that it calls."
@@ -208,15 +234,6 @@ static void put_listing(struct kp_document *document, const struct kp_analysis *
                      kp_format(&scratch, "%s %s, so its text is not shown.",
                                basename(listing->file),
                                kp_why_no_code(analysis->timeline, listing->file, &scratch)));
-}
-
-static bool has_finding(const struct kp_analysis *analysis, const char *file)
-{
-    KP_EACH (finding, analysis->explanation.findings)
-        if (!kp_is_negligible(finding) &&
-            analysis->sites.all.items[finding->site].position.file == file)
-            return true;
-    return false;
 }
 
 /* Returns how many files it showed. Unasked, it quotes only around the lines that have a cost,
@@ -233,7 +250,7 @@ static size_t put_source(struct kp_document *document, const struct kp_analysis 
         if (wanted && !kp_names_file(analysis->timeline, wanted, listing->file))
             continue;
         bool notable =
-            !shown || (double)listing->ns >= least || has_finding(analysis, listing->file);
+            !shown || (double)listing->ns >= least || has_finding(analysis, listing->file, 0);
         if (document->medium->for_programs || (shown < SHOWN_FILES && (wanted || notable))) {
             put_listing(document, analysis, tree, listing, views);
             shown++;

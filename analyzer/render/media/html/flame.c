@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    FLAME_BYTES = 200000,
+    FLAME_BYTES = 160000,
     NODE_BYTES = 48,  /* five numbers, of which the counts are short */
     FRAME_BYTES = 48, /* besides its texts */
     LONGEST_NAME = 160

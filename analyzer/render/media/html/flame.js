@@ -148,7 +148,7 @@ chartKinds.flame = (figure, data) => {
 
 // A file opens at its costliest line.
 function scrollSource(sheet) {
-  const time = row => +row.cells[0].dataset.v;
+  const time = row => +(row.cells[0].dataset.v ?? 0);
   const [row] = [...sheet.querySelectorAll("tr[data-place]")].sort((a, b) => time(b) - time(a));
   if (row) sheet.scrollTop = row.offsetTop - sheet.clientHeight / 2;
 }

@@ -16,7 +16,8 @@ enum {
     LONGEST_TEXT = 1000,
     LONGEST_NAME = 300,
     SHEET_BYTES = 120000,
-    NAMED_PERCENT = 9 /* of a bar: a shorter segment has no room for its name */
+    LISTING_BYTES = 70000, /* for a sheet that cannot be sorted; a process has several */
+    NAMED_PERCENT = 9      /* of a bar: a shorter segment has no room for its name */
 };
 
 static void begin(struct kp_document *document, const char *title)
@@ -79,7 +80,7 @@ static void put_cell(FILE *out, const struct kp_sheet *sheet, const struct kp_co
 {
     const char *text = kp_cell_text(sheet->pool, column, cell);
     fprintf(out, "<td%s", class_of(column));
-    if (!isnan(cell->number))
+    if (!isnan(cell->number) && *text)
         fprintf(out, " data-v=%.9g", cell->number);
     if (cell->detail) {
         fputs(" title=\"", out);
@@ -97,7 +98,7 @@ static void put_cell(FILE *out, const struct kp_sheet *sheet, const struct kp_co
 static size_t put_sheet(struct kp_document *document, const struct kp_sheet *sheet)
 {
     FILE *out = document->page.out;
-    long limit = ftell(out) + SHEET_BYTES;
+    long limit = ftell(out) + (sheet->ordered ? LISTING_BYTES : SHEET_BYTES);
     fprintf(out, "<div class=\"sheet\" data-name=\"%s\"><table><thead><tr>",
             sheet->name ? sheet->name : "");
     KP_EACH_COLUMN (column, sheet)
