@@ -21,6 +21,7 @@ static int run(int argc, char **argv)
     struct kp_checkup checkup = {
         .page = &output.page, .pool = &scratch, .library_directory = library_directory};
     kp_check_surroundings(&checkup);
+    kp_check_perf(&checkup);
     bool has_opencl = kp_check_opencl(&checkup);
     bool has_cuda = kp_check_cuda(&checkup, has_opencl ? KP_NOTE : KP_PROBLEM);
     if (has_cuda)

@@ -53,13 +53,13 @@ const struct kp_framework *kp_framework_of(const struct kp_ownership *ownership,
 enum kp_owner kp_module_owner(const struct kp_ownership *ownership, const char *path)
 {
     static const char *const folders[] = {"^/lib", "^/usr/lib", "-packages/", "/lib/python3", NULL};
-    static const char *const files[] = {"^python",      "^libpython",   "^libffi",
-                                        "^libc.so",     "^libstdc++",   "^libgomp",
-                                        "^libkprobe",   "^libcuda.",    "^libcudart",
-                                        "^libcupti",    "^libcublas",   "^libcudnn",
-                                        "^libcufft",    "^libcurand",   "^libcusolver",
-                                        "^libcusparse", "^libcutensor", "^libnccl",
-                                        "^libnvinfer",  "^libOpenCL",   NULL};
+    static const char *const files[] = {
+        "^python",      "^libpython", "^libffi",      "^libc.so",
+        "^libstdc++",   "^libgomp",   "^libkprobe",   "^libcuda.",
+        "^libcudart",   "^libcupti",  "^libcublas",   "^libcudnn",
+        "^libcufft",    "^libcurand", "^libcusolver", "^libcusparse",
+        "^libcutensor", "^libnccl",   "^libnvinfer",  "^libOpenCL",
+        "^linux-vdso",  NULL};
     return kp_framework_of(ownership, path) || kp_contains_any(path, folders) ||
                    kp_contains_any(basename(path), files)
                ? KP_OWNER_SYSTEM

@@ -12,6 +12,7 @@ executable('sampled', 'sampled.c', kwargs: linked_defaults)
 executable('filtered', 'filtered.c', kwargs: program_defaults)
 executable('crowd', 'crowd.c', kwargs: linked_defaults)
 executable('endings', 'endings.c', kwargs: linked_defaults)
+executable('native-parts', 'native_parts.c', kwargs: linked_defaults)
 executable('native-stacks', 'native_stacks.c', kwargs: linked_defaults)
 executable('ranges', 'ranges.c', kwargs: linked_defaults)
 executable('range-forms', 'range_forms.c', kwargs: linked_defaults)
@@ -31,6 +32,7 @@ shared_module(
 shared_module('marks', 'marks.c', kwargs: program_defaults)
 executable('threads', 'threads.c', kwargs: linked_defaults)
 executable('turns', 'turns.c', kwargs: linked_defaults)
+executable('without-perf', 'without_perf.c', include_directories: root)
 
 # The benchmarks build these for themselves. Here they meet the warnings and the linter.
 executable('native', '../../tools/overhead/native.c', kwargs: linked_defaults)

@@ -2,6 +2,7 @@ command_sources += files(
   'checkup.c',
   'cuda.c',
   'opencl.c',
+  'perf.c',
   'recording.c',
   'surroundings.c',
 )

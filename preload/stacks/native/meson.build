@@ -1,5 +1,10 @@
 preload_sources += files(
+  'asleep.c',
+  'frozen.c',
+  'perf.c',
   'sample.c',
+  'snapshot.c',
   'stack.c',
   'trail.c',
+  'unwind.c',
 )

@@ -1,21 +1,29 @@
-/* Native stacks for the sampler.
+/* Native stacks for the sampler, on whose thread all of this runs.
  *
- * Both functions run on the sampler's thread alone, which may allocate and use the journal. That
- * thread usually has a table of descriptors to itself: what it opens takes nothing from the
- * program, no other thread can use it, and kp_warn reaches the trace but not stderr.
+ * A sample's two stacks must be of one moment, so perf does not run by a clock of its own: it is
+ * asked for a snapshot just before the sampler looks at a thread. One that has no core answers only
+ * when it runs again, and its samples are held until then.
+ *
+ * It all needs the sampler's own table of descriptors, which the program can neither close nor
+ * hand to a child.
  */
 #pragma once
 
-#include "trace/records.h"
+#include "preload/stacks/sampler/roster.h"
 
-#include <stdbool.h>
+/* Notes in the trace whether perf is allowed. */
+void kp_native_sample_start(void);
 
-/* The id of the native stack of `sample->thread` at about `sample->start`, or 0. The rest of the
- * sample is filled in, and it is not torn. `has_moved` is false if the thread has not run since its
- * last sample. This must not signal, stop or wait for the thread. Its time counts against the
- * sampler's budget, and so thins the samples. */
-uint32_t kp_native_sample(const struct kp_sample_record *sample, bool has_moved);
+/* Before a look at a thread that may have moved. It may spin for some microseconds. */
+void kp_native_sample_prepare(const struct kp_watched *thread);
 
-/* The thread is no longer sampled: it has ended or lost its place, or recording has paused. It may
- * be sampled again later. At most KP_MOST_SAMPLED threads are sampled at a time. */
+/* Adds the native stack to `thread->sample`, which `is_fresh` after such a look and otherwise
+ * repeats the last. Returns false if the sample is held, and so is not for the caller to write. */
+bool kp_native_sample(struct kp_watched *thread, bool is_fresh);
+
+/* The shortest mean interval between rounds that the program can afford for its snapshots. Called
+ * once a round, with the time since the last. */
+uint64_t kp_native_sample_interval(uint64_t elapsed);
+
+/* The thread is no longer sampled. */
 void kp_native_sample_release(uint32_t thread);

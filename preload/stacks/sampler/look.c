@@ -145,13 +145,17 @@ bool kp_look_at(struct kp_watched *thread, uint64_t duration)
         return false;
     bool has_moved =
         !has_fine_clocks || cpu != thread->sampled_cpu || sample->state == KP_THREAD_TORN;
-    if (!has_moved && sample->state != KP_THREAD_AWAITS_GIL)
+    bool is_fresh = has_moved || sample->state == KP_THREAD_AWAITS_GIL;
+    if (is_fresh) {
+        kp_native_sample_prepare(thread);
+        kp_cpu_time(thread->id, &cpu);
+    }
+    if (!is_fresh)
         sample->start = kp_now();
     else if (!look_afresh(thread, cpu, duration))
         return false;
     thread->sampled_cpu = cpu;
     sample->duration = duration;
-    if (sample->state != KP_THREAD_TORN)
-        sample->native_stack = kp_native_sample(sample, has_moved);
+    thread->is_held = !kp_native_sample(thread, is_fresh);
     return true;
 }

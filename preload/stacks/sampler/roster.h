@@ -14,6 +14,7 @@ struct kp_watched {
     struct kp_sample_record sample; /* the latest */
     uint64_t sampled_cpu;
     bool lacks_core; /* it was ready to run then, but not running */
+    bool is_held;    /* the sample awaits its native stack, and is written with that */
 };
 
 /* The threads to sample now. They are good until the next call. */

@@ -4,6 +4,7 @@
 #include "preload/base/settings.h"
 #include "preload/base/worker.h"
 #include "preload/output/journal.h"
+#include "preload/stacks/native/sample.h"
 #include "preload/stacks/sampler/look.h"
 #include "preload/stacks/sampler/memory.h"
 #include "preload/stacks/sampler/schedule.h"
@@ -31,12 +32,14 @@ static struct kp_round take_samples(uint64_t now, uint64_t elapsed)
         uint64_t before = threads[i]->sampled_cpu;
         if (!kp_look_at(threads[i], elapsed))
             continue;
-        samples[count++] = threads[i]->sample;
+        if (!threads[i]->is_held)
+            samples[count++] = threads[i]->sample;
         used += threads[i]->sampled_cpu - before;
         round.displaced |= threads[i]->lacks_core;
     }
     kp_journal_add(KP_RECORD_SAMPLE, samples, count);
     round.idle = used < elapsed / BUSY_SHARE;
+    round.shortest = kp_native_sample_interval(elapsed);
     round.cost = kp_own_time() - own_time;
     return round;
 }
@@ -92,6 +95,7 @@ static void run_round(bool last)
         ask_for_short_slices();
         kp_memory_start();
         kp_look_start();
+        kp_native_sample_start();
     }
     uint64_t due = sample_if_due(kp_now()), now = kp_now();
     worker.period_ns = due <= now                     ? 1

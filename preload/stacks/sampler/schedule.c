@@ -53,6 +53,7 @@ uint64_t kp_schedule_next(struct kp_sampling_schedule *schedule, const struct kp
     schedule->affordable += price / COST_ROUNDS - schedule->affordable / COST_ROUNDS;
     schedule->idle = round->idle ? schedule->idle + round->elapsed : 0;
     interval = clamp(interval, schedule->affordable, UINT64_MAX);
+    interval = clamp(interval, round->shortest, UINT64_MAX);
     interval =
         clamp(interval, clamp(schedule->idle / IDLE_PER_INTERVAL, 0, LONGEST_IDLE_NS), UINT64_MAX);
     /* A fixed period would lock onto the step's. */

@@ -22,9 +22,10 @@ struct kp_sampling_schedule {
 
 /* What the last samples showed. */
 struct kp_round {
-    uint64_t elapsed; /* since those before them */
-    uint64_t cost;    /* of taking them */
-    bool displaced;   /* a thread was waiting for a core, maybe for the sampler's */
+    uint64_t elapsed;  /* since those before them */
+    uint64_t cost;     /* of taking them */
+    uint64_t shortest; /* interval that their native stacks allow */
+    bool displaced;    /* a thread was waiting for a core, maybe for the sampler's */
     bool idle;
 };
 

@@ -1,0 +1,42 @@
+#include "preload/stacks/native/asleep.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    PIECE = 4096, /* mapped wholly or not at all */
+    STACK_BYTES = 8 * PIECE,
+};
+
+bool kp_snapshot_asleep(struct kp_memory_reader *reader, uint32_t thread,
+                        struct kp_snapshot *snapshot)
+{
+    /* "running", or a system call's number and arguments, the stack pointer and the instruction. */
+    char path[64], text[256] = "";
+    snprintf(path, sizeof path, "/proc/self/task/%u/syscall", thread);
+    long file = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    syscall(SYS_read, file, text, sizeof text - 1);
+    syscall(SYS_close, file);
+
+    static unsigned char stack[STACK_BYTES];
+    *snapshot = (struct kp_snapshot){.stack = stack};
+    for (const char *word = text; (word = strchr(word, ' ')); word++) {
+        snapshot->sp = snapshot->pc;
+        snapshot->pc = strtoull(word, NULL, 16);
+    }
+    if (!snapshot->sp)
+        return false;
+    /* After a system call that is the next instruction; after a page fault, the one at fault. */
+    snapshot->pc -= *text != '-';
+    for (size_t size = PIECE - snapshot->sp % PIECE;
+         snapshot->size + size <= sizeof stack &&
+         reader->copy(reader, stack + snapshot->size, snapshot->sp + snapshot->size, size);
+         size = PIECE)
+        snapshot->size += size;
+    return true;
+}
