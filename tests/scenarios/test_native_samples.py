@@ -87,10 +87,11 @@ def test_a_program_that_disturbs_is_sampled_and_unharmed(perf, tmp_path, how):
 
 
 def test_libraries_that_come_and_go_keep_their_own_names(perf, tmp_path):
-    text = "static void in_{0}() {{ for (volatile int i = 0; i < 3000000; i++); }}"
+    text = "long clock(); static void in_{0}() {{ long end = clock() + 80000; while (clock() < end)"
+    text += " for (volatile int i = 0; i < 100000; i++); }}"
     text += "void run() {{ in_{0}(); }}"
     libraries = [build_library(tmp_path, name, text.format(name)) for name in "ab"]
-    recording, _, stacks, samples = record_parts(tmp_path, 30, "loads", *libraries)
+    recording, _, stacks, samples = record_parts(tmp_path, 12, "loads", *libraries)
     spans = [line.split() for line in recording.stdout.splitlines() if line.startswith("/")]
     seen = set()
     for each in samples:

@@ -98,6 +98,13 @@ void kp_perf_stop(struct kp_perf *perf)
         syscall(SYS_ioctl, perf->file, PERF_EVENT_IOC_DISABLE, 0L);
 }
 
+uint64_t kp_perf_time_on(const struct kp_perf *perf)
+{
+    uint64_t time = 0;
+    syscall(SYS_read, perf->file, &time, sizeof time);
+    return time;
+}
+
 static void copy_out(const struct kp_perf *perf, void *out, uint64_t from, size_t size)
 {
     const char *data = (const char *)perf->ring + getpagesize();

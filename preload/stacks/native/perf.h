@@ -24,6 +24,9 @@ bool kp_perf_ask(struct kp_perf *perf);
 bool kp_perf_has_answer(const struct kp_perf *perf);
 void kp_perf_stop(struct kp_perf *perf);
 
+/* How much of the thread's CPU time has passed with the timer on, in all. */
+uint64_t kp_perf_time_on(const struct kp_perf *perf);
+
 /* Returns when the snapshot was made, or 0 if none was. It is good until the next call. */
 uint64_t kp_perf_take(struct kp_perf *perf, struct kp_snapshot *snapshot);
 

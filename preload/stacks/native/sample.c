@@ -13,10 +13,13 @@
 enum {
     /* Waiting longer gets past a short stay in the kernel, but would move an interpreter's
      * sample off the line that made the system call. */
-    PATIENCE_NS = 8 * KP_PERF_DELAY_NS,
+    PATIENCE_NS = 4 * KP_PERF_DELAY_NS,
     INTERPRETED_PATIENCE_NS = 2 * KP_PERF_DELAY_NS,
     MOST_SKEW_NS = 20 * 1000, /* from a snapshot to the interpreter's stack that goes with it */
     MOST_HELD = 32,
+    /* A thread that resumes in the kernel is interrupted over and over until the sampler next
+     * looks, at half its speed. That is allowed for one part in this many of its CPU time. */
+    CPU_PER_RETRYING = 50,
 
     /* In a virtual machine a snapshot costs its thread 20 microseconds. They come at the longer
      * interval on average, and at the shorter while there is credit, as in a young run. */
@@ -30,6 +33,8 @@ struct target {
     bool is_refused;
     struct kp_perf perf;
     uintptr_t unloads; /* when it was last prepared */
+    uint64_t time_on;  /* of the timer, before the samples that are held */
+    uint64_t rest_end; /* the CPU time before which none is to be held */
     uint32_t held_count;
     struct kp_sample_record held[MOST_HELD]; /* of one wait for a core */
     struct kp_frozen frozen;
@@ -106,6 +111,8 @@ static void write_held(struct target *target)
     if (!target->held_count)
         return;
     kp_perf_stop(&target->perf);
+    uint64_t spent = kp_perf_time_on(&target->perf) - target->time_on;
+    target->rest_end += spent > PATIENCE_NS ? spent * CPU_PER_RETRYING : 0;
     struct kp_snapshot snapshot;
     const struct kp_chain *late =
         kp_perf_take(&target->perf, &snapshot) ? unwind(target, &snapshot) : NULL;
@@ -161,11 +168,11 @@ static void add_stack_off_core(struct target *target, struct kp_watched *thread)
     struct kp_sample_record *sample = &thread->sample;
     struct kp_memory_reader *reader = kp_has_own_files() ? kp_direct_reader() : NULL;
     struct kp_snapshot snapshot;
-    struct kp_circumstances asleep = {sample->python_stack, true};
     if (!reader)
         return;
     if (sample->state == KP_THREAD_BLOCKED && kp_snapshot_asleep(reader, thread->id, &snapshot)) {
-        sample->native_stack = has_stayed(thread) ? identify(target, &snapshot, asleep) : 0;
+        struct kp_circumstances seen = {sample->python_stack, true};
+        sample->native_stack = has_stayed(thread) ? identify(target, &snapshot, seen) : 0;
         return;
     }
     if (!is_allowed)
@@ -175,10 +182,14 @@ static void add_stack_off_core(struct target *target, struct kp_watched *thread)
     kp_frozen_copy(&target->frozen, reader);
     if (!has_stayed(thread))
         return;
-    if (was_woken)
-        sample->native_stack = kp_frozen_stack(&target->frozen, asleep);
-    else if (ask(target))
+    if (was_woken || thread->sampled_cpu < target->rest_end) {
+        struct kp_circumstances seen = {sample->python_stack, was_woken};
+        sample->native_stack = kp_frozen_stack(&target->frozen, seen);
+    } else if (ask(target)) {
+        target->time_on = kp_perf_time_on(&target->perf);
+        target->rest_end = thread->sampled_cpu;
         hold(target, sample);
+    }
 }
 
 bool kp_native_sample(struct kp_watched *thread, bool is_fresh)
@@ -230,5 +241,6 @@ void kp_native_sample_release(uint32_t thread)
     write_held(target);
     kp_perf_deinit(&target->perf);
     target->thread = target->frozen.count = 0;
+    target->rest_end = 0;
     target->is_refused = false;
 }
