@@ -118,6 +118,18 @@ def test_small_stalls_in_the_window_do_not_hide_a_large_one_outside(tmp_path):
     assert gain == pytest.approx(process["gpu"]["span_ns"] / without, rel=0.05)
 
 
+def test_steps_of_two_lengths_are_not_taken_for_the_cost_of_timing(tmp_path):
+    """The median is the longer one in the window, and the shorter one after it."""
+    body = """
+        k = kernel("k")
+        for step in range(420):
+            for _ in range(50): work(9000); run(k)
+            work(1_000_000 * (step % 2 or step == 100)); sync(0)
+    """
+    process = explain_auto(tmp_path, body)
+    assert process["ledger_ns"]["probe"] < 0.02 * process["window_ns"]
+
+
 def test_a_graph_made_anew_in_each_step_is_still_explained(tmp_path):
     body = """
         stream, k = new_stream(), kernel("k", 30_000)

@@ -12,9 +12,12 @@ enum {
     FEWEST_WINDOWS = 3,         /* likewise */
     NEAR_FACTOR = 4,        /* times a window's length; further off, the host's speed has drifted */
     FEWEST_LONE_STEPS = 30, /* timed and resting, for fewer windows than that to count */
+    TRIMMED_PART = 10,      /* a tenth at either end, which leaves the stalls out */
     UNIT = 1000000,         /* of a ratio held as an integer */
 };
 
+/* Between a ratio of medians and one of means, for steps of one kind. */
+static const double largest_disagreement = 0.05;
 /* A step that follows the host by less is not held up by it. */
 static const double least_following = 0.3;
 /* Timing does not take more of the host's time than this leaves; the rest is a change in the
@@ -55,8 +58,8 @@ int64_t kp_measure_timing(const struct kp_timeline *timeline, enum kp_category c
     return added == KP_UNKNOWN ? added : KP_MAX(added, 0);
 }
 
-/* The median of the resting steps around a run of the window, the first after which is `next`. */
-static int64_t median_neighbour(const struct kp_window *window, const kp_steps *run, size_t next)
+/* The resting steps around a run of the window, the first after which is `next`. */
+static kp_samples neighbours_of(const struct kp_window *window, const kp_steps *run, size_t next)
 {
     size_t reach = KP_MAX(run->count, FEWEST_NEIGHBOUR_STEPS);
     const struct kp_step *last = &run->items[run->count - 1];
@@ -69,7 +72,38 @@ static int64_t median_neighbour(const struct kp_window *window, const kp_steps *
         if (step->finish >= run->items[0].start - near && step->start <= last->finish + near)
             KP_PUSH(lengths, kp_step_length(step));
     }
-    return kp_median_of(&lengths);
+    return lengths;
+}
+
+struct typical {
+    double median, mean; /* the mean leaves out the shortest and the longest */
+};
+
+/* Consumes the lengths. */
+static struct typical typical_of(kp_samples lengths)
+{
+    kp_sort_samples(&lengths);
+    size_t cut = lengths.count / TRIMMED_PART;
+    double sum = 0, count = (double)KP_MAX(lengths.count - 2 * cut, 1);
+    for (size_t i = cut; i < lengths.count - cut; i++)
+        sum += (double)lengths.items[i];
+    return (struct typical){(double)kp_median_of(&lengths), sum / count};
+}
+
+/* How much longer the steps around a run are than its own; 0 if there are none. Where steps come in
+ * two lengths the median jumps from one to the other, and only the mean can be trusted. */
+static double compare_with_neighbours(const struct kp_window *window, const kp_steps *run,
+                                      size_t next)
+{
+    kp_samples lengths = {0};
+    KP_EACH (step, *run)
+        KP_PUSH(lengths, kp_step_length(step));
+    struct typical own = typical_of(lengths), around = typical_of(neighbours_of(window, run, next));
+    if (around.median <= 0 || own.median <= 0)
+        return 0;
+    double by_median = around.median / own.median, by_mean = around.mean / own.mean;
+    bool jumps = run->count >= TRIMMED_PART && fabs(by_median - by_mean) > largest_disagreement;
+    return jumps ? by_mean : by_median;
 }
 
 /* The resting steps over the replayed ones next to them; 1 if that could be chance. */
@@ -83,9 +117,9 @@ static double find_mismatch(const struct kp_schedule *replayed)
         kp_steps run = {replayed->steps + first, end - first, 0};
         while (next < window->resting.count && window->resting.items[next].first < run.items->first)
             next++;
-        int64_t around = median_neighbour(window, &run, next), own = kp_median_length(&run);
-        if (around > 0 && own > 0)
-            KP_PUSH(ratios, (int64_t)(fmin((double)around / (double)own, 2) * UNIT));
+        double ratio = compare_with_neighbours(window, &run, next);
+        if (ratio > 0)
+            KP_PUSH(ratios, (int64_t)(fmin(ratio, 2) * UNIT));
     }
     kp_sort_samples(&ratios);
     double mismatch = 1;
