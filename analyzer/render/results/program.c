@@ -179,7 +179,7 @@ static void add_spread_lines(struct kp_sheet *sheet, const struct kp_analysis *a
 void kp_put_program(struct kp_document *document, const struct kp_analysis *analysis)
 {
     static const struct kp_column columns[] = {
-        {NULL, "line, and the functions beneath it", KP_CELL_CODE, KP_LONG_NAME},
+        {NULL, "line or function", KP_CELL_CODE, KP_LONG_NAME},
         {NULL, "time", KP_CELL_TIME},
         {NULL, "of program", KP_CELL_SHARE},
         {0},

@@ -105,7 +105,7 @@ void kp_put_program_gap(struct kp_document *document, const struct kp_difference
     const struct kp_column columns[] = {
         {"kind", NULL, KP_CELL_WORDS},
         {"name", NULL, KP_CELL_NAME},
-        {NULL, "line, and the functions beneath it", KP_CELL_CODE, KP_LONG_NAME},
+        {NULL, "line or function", KP_CELL_CODE, KP_LONG_NAME},
         {"reference_count", NULL, KP_CELL_COUNT},
         {"reference_ns", labels[0], KP_CELL_TIME},
         {"subject_count", NULL, KP_CELL_COUNT},
