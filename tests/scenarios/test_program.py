@@ -128,6 +128,15 @@ def test_a_pause_outside_the_excerpts_has_its_line_and_state(tmp_path):
     assert stalls(process)[1, "gc"]["speedup"] == pytest.approx(1.2, abs=0.02)
 
 
+def test_pauses_that_no_sample_hit_go_with_those_that_one_did(tmp_path):
+    program = Program(interval=8_000_000)
+    for step in range(140_000):
+        program.spend(2_000_000 if step % 1500 == 1400 else 0, line(1), COLLECTS)
+        program.spend(3000, line(2))
+        program.launch(line(2))
+    assert list(stalls(explain(program, tmp_path))) == [(1, "gc")]
+
+
 def test_thinned_samples_keep_their_shares(tmp_path):
     program = Program()
     for _ in range(1000):

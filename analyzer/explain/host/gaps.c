@@ -29,7 +29,6 @@ struct kp_hit {
     uint64_t place;
     struct kp_stretch gap;
     uint32_t sample, seen;
-    uint32_t mixture; /* plus one; 0 if the sample does not count */
 };
 
 static int band_of(int64_t length)
@@ -37,16 +36,13 @@ static int band_of(int64_t length)
     return length < SHORTEST_BAND_NS ? 0 : (65 - __builtin_clzll(length / SHORTEST_BAND_NS)) / 2;
 }
 
-static uint64_t place_of(const struct kp_call *calls, uint32_t after, uint32_t call)
-{
-    return kp_mix(after == KP_NONE ? 0 : kp_stack_key(&calls[after]), kp_stack_key(&calls[call]));
-}
-
 uint64_t kp_gap_key(const struct kp_timeline *timeline, uint32_t after, uint32_t call)
 {
     const struct kp_call *calls = timeline->calls.items;
-    return kp_mix(place_of(calls, after, call),
-                  after == KP_NONE ? 0 : band_of(calls[call].start - calls[after].end));
+    if (after == KP_NONE)
+        return kp_stack_key(&calls[call]);
+    return kp_mix(kp_mix(kp_stack_key(&calls[after]), kp_stack_key(&calls[call])),
+                  band_of(calls[call].start - calls[after].end));
 }
 
 static uint32_t number_activity(struct kp_gaps *gaps, struct kp_activity activity)
@@ -213,9 +209,10 @@ void kp_pool_gaps(struct kp_gaps *gaps, const struct kp_window *window)
             is_in_recorder(gaps->stacks, seen->stack))
             continue;
         int64_t length = hit->gap.end - hit->gap.start;
-        hit->mixture = kp_map_number(&gaps->mixture_numbers, kp_mix(hit->place, band_of(length)));
-        struct kp_mixture *mixture = KP_AT(gaps->mixtures, hit->mixture - 1);
-        uint64_t key = (uint64_t)hit->mixture << 32 | hit->seen;
+        uint32_t number =
+            kp_map_number(&gaps->mixture_numbers, kp_mix(hit->place, band_of(length)));
+        struct kp_mixture *mixture = KP_AT(gaps->mixtures, number - 1);
+        uint64_t key = (uint64_t)number << 32 | hit->seen;
         if (!kp_map_get(&places, key)) {
             KP_PUSH(mixture->activities, *seen);
             kp_map_put(&places, key, (uint32_t)mixture->activities.count);
@@ -251,13 +248,10 @@ void kp_gaps_deinit(struct kp_gaps *gaps)
     free(gaps->mixtures.items);
 }
 
-const struct kp_mixture *kp_mixture_of(const struct kp_gaps *gaps, uint32_t after, uint32_t call)
+const struct kp_mixture *kp_mixture_between(const struct kp_gaps *gaps, uint64_t before,
+                                            uint64_t after, int64_t length)
 {
-    if (!gaps->mixtures.count || after == KP_NONE)
-        return NULL;
-    const struct kp_call *calls = gaps->stacks->timeline->calls.items;
-    int64_t length = calls[call].start - calls[after].end;
-    uint64_t place = place_of(calls, after, call);
+    uint64_t place = kp_mix(before, after);
     /* Like gaps may lie just over the edge of the band. */
     const int64_t lengths[] = {length, length / 2, length * 2};
     for (size_t i = 0; i < KP_COUNT(lengths); i++) {
@@ -270,20 +264,13 @@ const struct kp_mixture *kp_mixture_of(const struct kp_gaps *gaps, uint32_t afte
     return NULL;
 }
 
-const struct kp_mixture *kp_mixture_until(const struct kp_gaps *gaps, int64_t end)
+const struct kp_mixture *kp_mixture_of(const struct kp_gaps *gaps, uint32_t after, uint32_t call)
 {
-    size_t low = 0;
-    for (size_t high = gaps->hits.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (gaps->hits.items[middle].gap.end < end)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (; low < gaps->hits.count && gaps->hits.items[low].gap.end == end; low++)
-        if (gaps->hits.items[low].mixture)
-            return &gaps->mixtures.items[gaps->hits.items[low].mixture - 1];
-    return NULL;
+    if (!gaps->mixtures.count || after == KP_NONE)
+        return NULL;
+    const struct kp_call *calls = gaps->stacks->timeline->calls.items;
+    return kp_mixture_between(gaps, kp_stack_key(&calls[after]), kp_stack_key(&calls[call]),
+                              calls[call].start - calls[after].end);
 }
 
 double kp_share_in_state(const struct kp_mixture *mixture, enum kp_state state)
@@ -298,7 +285,7 @@ const struct kp_activity *kp_main_activity(const struct kp_mixture *mixture, enu
 {
     const struct kp_activity *largest = NULL;
     KP_EACH (activity, mixture->activities)
-        if (activity->stack && (state == KP_STATE_COUNT || activity->state == state) &&
+        if (activity->stack && activity->state == state &&
             (!largest || activity->share > largest->share))
             largest = activity;
     return largest;

@@ -84,10 +84,11 @@ uint64_t kp_gap_key(const struct kp_timeline *timeline, uint32_t after, uint32_t
 /* NULL if no gap like this one was sampled. */
 const struct kp_mixture *kp_mixture_of(const struct kp_gaps *gaps, uint32_t after, uint32_t call);
 
-/* Likewise for the gap that ended at this time, whether or not the timeline still holds it. */
-const struct kp_mixture *kp_mixture_until(const struct kp_gaps *gaps, int64_t end);
+/* Likewise for a gap that the timeline need not hold, by the stack keys of the calls around it. */
+const struct kp_mixture *kp_mixture_between(const struct kp_gaps *gaps, uint64_t before,
+                                            uint64_t after, int64_t length);
 
 double kp_share_in_state(const struct kp_mixture *mixture, enum kp_state state);
 
-/* The largest in this state, or in any for KP_STATE_COUNT. NULL if none has a line to blame. */
+/* The largest in this state that has a stack, or NULL. */
 const struct kp_activity *kp_main_activity(const struct kp_mixture *mixture, enum kp_state state);

@@ -1,5 +1,10 @@
 #include "analyzer/explain/host/interruptions.h"
 
+static uint64_t latest_key(const struct kp_interruptions *interruptions)
+{
+    return interruptions->latest ? kp_stack_key(interruptions->latest) : interruptions->carried_key;
+}
+
 static void note_call(struct kp_interruptions *interruptions, const struct kp_timeline *timeline,
                       const struct kp_call *call, uint32_t site)
 {
@@ -17,10 +22,14 @@ static void note_call(struct kp_interruptions *interruptions, const struct kp_ti
             interruptions->loading ? call->end : call->start;
     } else if (loads || call->start - since >= KP_SHORTEST_SILENCE_NS) {
         KP_PUSH(interruptions->all,
-                (struct kp_interruption){
-                    {since, loads ? call->end : call->start}, kp_stack_key(call), site, loads});
+                (struct kp_interruption){{since, loads ? call->end : call->start},
+                                         kp_stack_key(call),
+                                         latest_key(interruptions),
+                                         site,
+                                         loads});
         interruptions->loading = loads;
     }
+    interruptions->latest = call;
 }
 
 void kp_note_interruptions(struct kp_interruptions *interruptions,
@@ -35,6 +44,8 @@ void kp_note_interruptions(struct kp_interruptions *interruptions,
         if (*submitting || call->resumes || call->category == KP_LOAD)
             note_call(interruptions, timeline, call, sites->of_call[i]);
     }
+    interruptions->carried_key = latest_key(interruptions);
+    interruptions->latest = NULL;
 }
 
 void kp_interruptions_deinit(struct kp_interruptions *interruptions)

@@ -12,6 +12,7 @@ enum {
 struct kp_interruption {
     struct kp_stretch time; /* a load's runs from the call before it to the next submission */
     uint64_t stack_key;     /* of the call after the silence */
+    uint64_t key_before;    /* and of the one before it */
     uint32_t site;
     bool loads;
 };
@@ -22,6 +23,8 @@ struct kp_interruptions {
 
     KP_ARRAY(bool) submitting; /* by thread; one that only polls breaks no silence */
     int64_t busy_until;
+    const struct kp_call *latest; /* in this part */
+    uint64_t carried_key;         /* that of the latest call in an earlier one */
     bool loading;
 };
 

@@ -119,7 +119,7 @@ static void vote(struct search *search, uint32_t number, const struct kp_sample 
     int64_t distance = llabs(sample->time - time);
     if (!sample->python_stack || (sample->state == KP_THREAD_RUNNING && distance > NEAR_NS))
         return;
-    double nearness = NEAR_NS / (double)(distance + NEAR_NS / 10), weight = nearness * nearness;
+    double nearness = NEAR_NS / ((double)distance + NEAR_NS / 10.0), weight = nearness * nearness;
     uint32_t site = kp_site_of_stacks(search->sites, search->stacks,
                                       (struct kp_raw_stacks){.python = sample->python_stack});
     uint32_t cast = kp_map_number(&waiters->vote_numbers, (uint64_t)number << 32 | site);

@@ -22,13 +22,16 @@ enum {
     FREQUENT_EVENTS = 10 /* a window with so many has a fair sample of them */
 };
 
-/* Events with one line and state. */
+/* Events with one cause; where several share an event, each has its share of it. */
 struct line {
     uint32_t site;
-    const struct kp_activity *activity; /* of the longest; NULL with no samples */
-    int64_t longest;
-    size_t count;
-    int64_t length, lost;
+    const struct kp_activity *activity; /* the largest; NULL with no samples */
+    double count, length, lost, largest;
+};
+
+struct lines {
+    KP_ARRAY(struct line) all;
+    struct kp_map numbers;
 };
 
 static void measure_places(struct places *places, const struct kp_inquiry *inquiry)
@@ -86,13 +89,41 @@ static int64_t probe_inside(const struct kp_timeline *timeline, struct cursors *
     return probe;
 }
 
-typedef KP_ARRAY(struct line) line_list;
+static void add_to_line(struct lines *lines, const struct kp_activity *activity, uint32_t site,
+                        double share, int64_t length, int64_t lost)
+{
+    uint64_t key = activity ? kp_cause_key(activity) : (uint64_t)site * KP_STATE_COUNT;
+    struct line *line = KP_AT(lines->all, kp_map_number(&lines->numbers, key) - 1);
+    if (share * (double)length >= line->largest) {
+        line->site = site;
+        line->activity = activity;
+        line->largest = share * (double)length;
+    }
+    line->count += share;
+    line->length += share * (double)length;
+    line->lost += share * (double)lost;
+}
 
-static void add_up_lines(line_list *lines, const struct kp_inquiry *inquiry, bool loads)
+static void add_event(struct lines *lines, const struct kp_inquiry *inquiry,
+                      const struct kp_interruption *event, int64_t length, int64_t lost)
+{
+    const struct kp_mixture *mixture =
+        event->loads ? NULL
+                     : kp_mixture_between(inquiry->gaps, event->key_before, event->stack_key,
+                                          event->time.end - event->time.start);
+    if (!mixture || mixture->placed * 2 <= mixture->samples) {
+        add_to_line(lines, NULL, event->site, 1, length, lost);
+        return;
+    }
+    KP_EACH (activity, mixture->activities)
+        if (activity->stack)
+            add_to_line(lines, activity, activity->blame.site, activity->share, length, lost);
+}
+
+static void add_up_lines(struct lines *lines, const struct kp_inquiry *inquiry, bool loads)
 {
     struct places places = {0};
     measure_places(&places, inquiry);
-    KP_SCRATCH_MAP(numbers);
     struct cursors at = {0};
     KP_EACH (event, inquiry->interruptions->all) {
         if (event->loads != loads || !is_in_loop(inquiry->window, &at, event->time.end))
@@ -103,20 +134,8 @@ static void add_up_lines(line_list *lines, const struct kp_inquiry *inquiry, boo
             event->time.end - event->time.start - probe_inside(inquiry->timeline, &at, event->time);
         if (!loads && length < 2 * place->gap + KP_SHORTEST_SILENCE_NS)
             continue;
-        const struct kp_mixture *mixture =
-            loads ? NULL : kp_mixture_until(inquiry->gaps, event->time.end);
-        const struct kp_activity *activity =
-            mixture ? kp_main_activity(mixture, KP_STATE_COUNT) : NULL;
-        uint64_t key = activity ? kp_cause_key(activity) : (uint64_t)event->site * KP_STATE_COUNT;
-        struct line *line = KP_AT(*lines, kp_map_number(&numbers, key) - 1);
-        if (!line->count || length > line->longest) {
-            line->site = activity ? activity->blame.site : event->site;
-            line->activity = activity;
-            line->longest = length;
-        }
-        line->count++;
-        line->length += length;
-        line->lost += KP_MAX(length - KP_MAX(loads ? 0 : place->gap, place->backlog), 0);
+        add_event(lines, inquiry, event, length,
+                  KP_MAX(length - KP_MAX(loads ? 0 : place->gap, place->backlog), 0));
     }
     kp_map_deinit(&places.numbers);
 }
@@ -149,28 +168,28 @@ void kp_judge_rare_events(struct kp_inquiry *inquiry, bool loads, const struct k
     const struct kp_window *window = inquiry->window;
     if (!window->sampled || !window->loop_steps)
         return;
-    line_list lines = {0};
+    struct lines lines = {0};
     add_up_lines(&lines, inquiry, loads);
-    kp_pool_adopt(&scratch, lines.items);
+    kp_pool_adopt(&scratch, lines.all.items);
+    kp_map_deinit(&lines.numbers);
 
-    KP_EACH (line, lines) {
+    KP_EACH (line, lines.all) {
+        size_t count = (size_t)fmax(round(line->count), 1);
         uint32_t site = line->site;
         /* Regular gaps are not among the events, but regular loads and sampled causes may be. */
         if (withdraw_finding(inquiry, line) && (loads || line->activity))
             continue;
-        int64_t rest = KP_MAX(window->extent_ns - line->lost,
+        int64_t rest = KP_MAX(window->extent_ns - (int64_t)line->lost,
                               window->median_step * (int64_t)window->steady_steps / 2);
-        double speedup =
-            inquiry->untraced && rest > 0 ? 1 + (double)line->lost / (double)rest : NAN;
-        struct kp_finding *finding = kp_add_finding(inquiry, site, line->count, speedup, wording);
+        double speedup = inquiry->untraced && rest > 0 ? 1 + line->lost / (double)rest : NAN;
+        struct kp_finding *finding = kp_add_finding(inquiry, site, count, speedup, wording);
         if (!finding)
             continue;
-        finding->count = (double)line->count / (double)window->steady_steps;
-        int64_t each = line->length / (int64_t)line->count;
+        finding->count = (double)count / (double)window->steady_steps;
+        int64_t each = (int64_t)line->length / (int64_t)count;
         if (line->activity) {
             kp_name_cause(inquiry, finding, line->activity, line->activity->blame.stack, each,
-                          kp_format(&scratch, ", %s in %s",
-                                    kp_quantity(&scratch, line->count, "time"),
+                          kp_format(&scratch, ", %s in %s", kp_quantity(&scratch, count, "time"),
                                     kp_quantity(&scratch, window->steady_steps, "step")));
             continue;
         }
@@ -178,7 +197,7 @@ void kp_judge_rare_events(struct kp_inquiry *inquiry, bool loads, const struct k
         finding->state = loads ? KP_STATE_COUNT : KP_UNSAMPLED;
         finding->summary =
             kp_format(inquiry->pool, "%s On average that takes %s.",
-                      kp_summarize(inquiry, site, line->count, window->steady_steps, wording),
+                      kp_summarize(inquiry, site, count, window->steady_steps, wording),
                       kp_duration(&scratch, each));
     }
 }
