@@ -4,9 +4,10 @@ import json
 from collections import Counter
 
 import interpreters
+import kpt
 import pytest
-from standin import record_script
-from support import check_ledger
+from standin import PROGRAMS, SOURCES, record, record_script
+from support import check_ledger, line_of
 
 STEP = """
     import dispatch, gc, json, threading, time
@@ -69,3 +70,24 @@ def test_each_part_of_a_step_is_on_its_line_with_its_state(tmp_path, version):
     for part, state in expected.items():
         assert stalls["holder" if part == "rival" else part]["state"] == state
     assert stalls["dispatch"]["via"][0]["package"] == "dispatch" and "hidden" not in stalls
+
+
+def test_each_function_of_a_c_program_has_its_share_and_its_stall(tmp_path):
+    recording = record([PROGRAMS / "native-parts", 300], tmp_path, virtual=False)
+    if kpt.properties(recording.records()).get("native_samples") != "yes":
+        pytest.skip("perf_event_open is not allowed")
+    process, clock = recording.report(), json.loads(recording.stdout)
+    check_ledger(process)
+    callers = {"by_value": "sorting", "now": "spinning"}
+    found = Counter()
+    for row in process["program"]:
+        function = row["site"]["function"]
+        found[callers.get(function, function)] += row["ns"] / process["ledger_ns"]["program"]
+    parts = ["arithmetic", "sorting", "spinning", "sleeping"]
+    truth = {part: clock[part] / (clock["end"] - clock["start"]) for part in parts}
+    assert {part: found[part] for part in parts} == pytest.approx(truth, abs=0.05)
+
+    stalls = {(each["site"]["line"], each["state"]) for each in process["findings"]}
+    source = SOURCES / "native_parts.c"
+    assert (line_of(source, "CHECK(poll("), "blocked") in stalls
+    assert (line_of(source, "        sorting();"), "running") in stalls
