@@ -10,6 +10,7 @@ import interpreters
 import kpt
 import pytest
 from standin import PROGRAMS, SOURCES, record, record_script, write_script
+from support import LIBRARY
 
 DISPATCH = SOURCES / "site-packages/dispatch.py"
 
@@ -275,6 +276,13 @@ def test_seccomp_filter(tmp_path, kills, refuses, has_stacks):
     assert any(each.python_stack for each in trace.samples) == has_stacks
     warnings = [trace.strings[each.value] for each in trace.properties]
     assert sum(text.startswith("no-sampled-stacks") for text in warnings) == (not has_stacks)
+
+
+def test_kernel_with_no_close_range(tmp_path):
+    body = "init(); import time; time.sleep(0.3)  # asleep"
+    trace, _ = sample(tmp_path, body, LD_PRELOAD=f"{LIBRARY} {PROGRAMS}/libold-kernel.so")
+    seen = Counter((part_of(trace, each.python_stack), each.state) for each in trace.samples)
+    assert seen.most_common(1)[0][0] == ("asleep", kpt.BLOCKED)
 
 
 CHURN = f"""

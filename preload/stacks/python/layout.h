@@ -23,16 +23,14 @@ struct kp_python_layout {
     size_t object_type, object_length;
     size_t string_kind_bit;          /* in a string's state */
     size_t ascii_size, compact_size; /* of the two string headers */
-    enum kp_python_position position;
-    bool through_cframe; /* thread_frame leads to a structure that holds the frame */
-
-    /* For the sampler alone. */
     size_t thread_handle, interpreter_threads, interpreter_collecting;
     size_t runtime_gil, interpreter_gil; /* one of the two is 0 */
     size_t code_flags;                   /* 0 from 3.12 */
     size_t frame_state;                  /* of a byte; 0 from 3.11 */
-    uint8_t executing;                   /* that byte's value until the frame returns */
-    uint8_t returns[2];                  /* opcodes, from 3.11 to 3.13 */
+    enum kp_python_position position;
+    bool through_cframe; /* thread_frame leads to a structure that holds the frame */
+    uint8_t executing;   /* that byte's value until the frame returns */
+    uint8_t returns[2];  /* opcodes, from 3.11 to 3.13 */
 };
 
 /* The part of the GIL that all builds share. */

@@ -135,12 +135,10 @@ KP_INLINE void identify_frames(struct kp_walk *walk, struct kp_raw_stack *stack)
             continue;
         }
         if (frame.code) {
-            frame.position =
-                (uint32_t)(layout->position == KP_POSITION_POINTER
-                               ? frame.position -
-                                     bytecode_of(walk, frame.code, (uint32_t)frame.version)
-                               : frame.position *
-                                     (layout->position == KP_POSITION_INSTRUCTIONS ? 2 : 1));
+            if (layout->position == KP_POSITION_POINTER)
+                frame.position -= (uint32_t)bytecode_of(walk, frame.code, (uint32_t)frame.version);
+            else if (layout->position == KP_POSITION_INSTRUCTIONS)
+                frame.position *= 2;
             frame.version = version_of(walk, frame.code);
         }
         if (!walk->reader || !frame.code || is_live(walk, &frame, !kept))

@@ -9,7 +9,7 @@
 
 static const struct kp_python_layout *const layout = &kp_python.layout;
 
-static uintptr_t gil; /* the main interpreter's, or 0 */
+static _Atomic uintptr_t gil; /* the main interpreter's, once the sampler has found that */
 
 /* The sampler finds another thread's copy at the same distance from that thread's pthread_t. */
 static __thread volatile bool awaits_gil __attribute__((tls_model("initial-exec")));
@@ -46,11 +46,6 @@ static void *replacement(const struct dl_phdr_info *module, const char *name, vo
 
 void kp_python_prepare_sampling(void)
 {
-    uintptr_t interpreter = kp_python.main_interpreter();
-    if (!interpreter)
-        return;
-    gil = layout->interpreter_gil ? interpreter + layout->interpreter_gil
-                                  : kp_python.runtime + layout->runtime_gil;
     struct dl_phdr_info module;
     if (kp_find_module((void *)kp_python.main_interpreter, &module))
         kp_rebind_imports(&module, replacement, NULL);
@@ -60,8 +55,11 @@ size_t kp_python_list_threads(struct kp_walk *walk, struct kp_interpreter_thread
                               size_t most)
 {
     uintptr_t interpreter = kp_interpreter.is_ending() ? 0 : kp_python.main_interpreter();
-    uintptr_t state =
-        interpreter ? KP_READ(uintptr_t, walk, interpreter + layout->interpreter_threads) : 0;
+    if (!interpreter)
+        return 0;
+    gil = layout->interpreter_gil ? interpreter + layout->interpreter_gil
+                                  : kp_python.runtime + layout->runtime_gil;
+    uintptr_t state = KP_READ(uintptr_t, walk, interpreter + layout->interpreter_threads);
     size_t count = 0;
     for (; state && count < most; state = KP_READ(uintptr_t, walk, state + KP_PYTHON_THREAD_NEXT)) {
         walk->failed |=
@@ -81,8 +79,7 @@ enum kp_thread_state kp_python_activity(struct kp_walk *walk,
     if (interpreter != kp_python.main_interpreter() ||
         KP_READ(pthread_t, walk, thread->state + layout->thread_handle) != thread->handle)
         return KP_THREAD_TORN;
-    uintptr_t last =
-        gil ? KP_READ(uintptr_t, walk, gil + offsetof(struct kp_python_gil, last_holder)) : 0;
+    uintptr_t last = KP_READ(uintptr_t, walk, gil + offsetof(struct kp_python_gil, last_holder));
     *holder = last == thread->state ? 0 : last;
     if (KP_READ(uint8_t, walk, (uintptr_t)&awaits_gil - pthread_self() + thread->handle))
         return KP_THREAD_AWAITS_GIL;

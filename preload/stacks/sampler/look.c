@@ -143,8 +143,9 @@ bool kp_look_at(struct kp_watched *thread, uint64_t duration)
     uint64_t cpu;
     if (!kp_cpu_time(thread->id, &cpu))
         return false;
-    bool has_moved =
-        !has_fine_clocks || cpu != thread->sampled_cpu || sample->state == KP_THREAD_TORN;
+    bool has_moved = !has_fine_clocks || cpu != thread->sampled_cpu ||
+                     sample->state == KP_THREAD_TORN ||
+                     thread->sampled_state != thread->interpreted.state;
     bool is_fresh = has_moved || sample->state == KP_THREAD_AWAITS_GIL;
     if (is_fresh) {
         kp_native_sample_prepare(thread);
@@ -155,6 +156,7 @@ bool kp_look_at(struct kp_watched *thread, uint64_t duration)
     else if (!look_afresh(thread, cpu, duration))
         return false;
     thread->sampled_cpu = cpu;
+    thread->sampled_state = thread->interpreted.state;
     sample->duration = duration;
     thread->is_held = !kp_native_sample(thread, is_fresh);
     return true;

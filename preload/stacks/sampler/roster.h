@@ -8,13 +8,14 @@
 struct kp_watched {
     uint32_t id;
     bool makes_calls, is_chosen;
+    bool lacks_core; /* at its latest sample it was ready to run, but not running */
+    bool is_held;    /* that sample awaits its native stack, and is written with that */
     struct kp_interpreter_thread interpreted; /* its state is 0 if it has none */
     uint64_t cpu, active_at, chosen_at;       /* its CPU time, and when that last grew */
 
     struct kp_sample_record sample; /* the latest */
     uint64_t sampled_cpu;
-    bool lacks_core; /* it was ready to run then, but not running */
-    bool is_held;    /* the sample awaits its native stack, and is written with that */
+    uintptr_t sampled_state;
 };
 
 /* The threads to sample now. They are good until the next call. */

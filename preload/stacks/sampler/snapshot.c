@@ -1,5 +1,6 @@
 #include "preload/stacks/sampler/snapshot.h"
 
+#include "preload/base/id_cache.h"
 #include "preload/stacks/sampler/memory.h"
 #include "preload/stacks/sampler/sampler.h"
 
@@ -9,6 +10,7 @@
 enum {
     BLOCK = 256, /* small, since each line that is copied costs its owner a cache miss */
     MOST_BLOCKS = 768,
+    INDEX_SLOTS = 1024,
     /* For how many snapshots a block stays after its last use. A frame that is missing spoils the
      * walk, whereas code can be fetched late. */
     FRAME_LIFE = 128,
@@ -40,7 +42,17 @@ static struct plan {
 static struct kp_memory_reader reader;
 static struct iovec parts[COPIES * MOST_BLOCKS];
 static char data[COPIES * MOST_BLOCKS + 1][BLOCK];
-static uint16_t places, cursor, reads;
+static struct block *by_hash[INDEX_SLOTS];
+static uint16_t places, reads;
+
+/* Where the block with this address is, or would be, in the index. */
+static struct block **slot_of(uintptr_t address)
+{
+    size_t at = kp_hash(0, address) % INDEX_SLOTS;
+    while (by_hash[at] && by_hash[at]->address != address)
+        at = (at + 1) % INDEX_SLOTS;
+    return &by_hash[at];
+}
 
 static struct block *fetch_late(uintptr_t address)
 {
@@ -51,20 +63,17 @@ static struct block *fetch_late(uintptr_t address)
         return NULL;
     struct block *block = fits ? &plan->blocks[plan->count++] : &spare;
     *block = (struct block){address, .copies = {places, places, places}};
-    places += fits;
+    if (fits) {
+        *slot_of(address) = block;
+        places++;
+    }
     reader.came_late |= fits && !reader.reads_code;
     return block;
 }
 
 static const struct block *find_block(uintptr_t address)
 {
-    struct block *block = NULL;
-    /* They are much in the order of the walk. */
-    for (uint32_t tried = 0; tried < plan->count && !block; tried++)
-        if (plan->blocks[cursor].address == address)
-            block = &plan->blocks[cursor];
-        else
-            cursor = cursor + 1U < plan->count ? cursor + 1 : 0;
+    struct block *block = *slot_of(address);
     block = block ? block : fetch_late(address);
     if (block && block->used != plan->number) {
         block->used = plan->number;
@@ -88,8 +97,9 @@ static bool copy_from_snapshot(struct kp_memory_reader *self, void *out, uintptr
         part = size - done < BLOCK - offset ? size - done : BLOCK - offset;
         const char *bytes = data[block->copies[MAIN]] + offset;
         memcpy((char *)out + done, bytes, part);
-        self->saw_change |= memcmp(bytes, data[block->copies[BEFORE]] + offset, part) != 0 ||
-                            memcmp(bytes, data[block->copies[AFTER]] + offset, part) != 0;
+        if (!self->reads_code)
+            self->saw_change |= memcmp(bytes, data[block->copies[BEFORE]] + offset, part) != 0 ||
+                                memcmp(bytes, data[block->copies[AFTER]] + offset, part) != 0;
     }
     return true;
 }
@@ -191,7 +201,11 @@ struct kp_memory_reader *kp_snapshot_reader(uint32_t thread)
     forget_old_blocks();
     lay_out_copies(order_blocks());
     make_copies();
-    cursor = reads = 0;
+    memset(by_hash, 0, sizeof by_hash);
+    for (struct block *block = plan->blocks; block < plan->blocks + plan->count; block++)
+        if (block->address)
+            *slot_of(block->address) = block;
+    reads = 0;
     reader = (struct kp_memory_reader){.copy = copy_from_snapshot};
     return &reader;
 }
