@@ -83,6 +83,9 @@ static void compare_objects(const struct kp_python_layout *layout)
     memcpy(&state, &string.state, sizeof state);
     SAME(0x11U << layout->string_kind_bit, state);
 #ifdef Py_GIL_DISABLED
+    SAME(KP_PYTHON_LOCAL_COUNT, offsetof(PyObject, ob_ref_local));
+    SAME(KP_PYTHON_SHARED_COUNT, offsetof(PyObject, ob_ref_shared));
+    SAME(KP_PYTHON_SHARED_FLAG_BITS, _Py_REF_SHARED_SHIFT);
     SAME(layout->code_copies, offsetof(PyCodeObject, co_tlbc));
     SAME(layout->frame_copy, offsetof(_PyInterpreterFrame, tlbc_index));
     SAME(sizeof(uintptr_t), offsetof(_PyCodeArray, entries));

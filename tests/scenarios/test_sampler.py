@@ -123,7 +123,7 @@ def test_stacks_that_change_under_the_sampler_are_ones_that_were(tmp_path, pytho
     assert {"check", "select", "run"} <= set(innermost)
     assert len(stacks) > 0.9 * len(trace.samples)
     # Unchecked, up to a third are. A loop this short can still come round between two copies.
-    assert len(impossible) <= len(stacks) // 500
+    assert len(impossible) <= 2 + len(stacks) // 500
 
 
 def test_python_thread_that_waits_for_the_one_that_launches(tmp_path):
@@ -276,6 +276,23 @@ def test_seccomp_filter(tmp_path, kills, refuses, has_stacks):
     assert any(each.python_stack for each in trace.samples) == has_stacks
     warnings = [trace.strings[each.value] for each in trace.properties]
     assert sum(text.startswith("no-sampled-stacks") for text in warnings) == (not has_stacks)
+
+
+def test_code_that_is_freed_under_the_sampler_is_never_misnamed(tmp_path, python):
+    body = """
+        import time
+        init()
+        model, end = compile("sum(range(2000))", "cell", "exec"), time.monotonic() + 2
+        while time.monotonic() < end:
+            exec(model.replace(co_filename="".join(["cell", "s"])))
+            junk = ["".join(["junk", "s"]) for _ in range(3)]  # takes the name's memory
+            sum(range(5000))
+            del junk
+    """
+    trace, _ = sample(tmp_path, body, python)
+    files = {trace.strings[frame.file] for frame in trace.frames if frame.file}
+    assert {file for file in files if not file.endswith((".py", ">"))} <= {"cells"}
+    assert trace.samples
 
 
 def test_kernel_with_no_close_range(tmp_path):

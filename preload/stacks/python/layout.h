@@ -46,6 +46,9 @@ struct kp_python_gil {
 /* The same in every supported version. */
 enum {
     KP_PYTHON_LENGTH_TO_CONTENT = 16, /* to a string's state, or to the data of bytes */
+    KP_PYTHON_LOCAL_COUNT = 12,       /* of references, in a free-threaded build */
+    KP_PYTHON_SHARED_COUNT = 16,
+    KP_PYTHON_SHARED_FLAG_BITS = 2,
     KP_PYTHON_THREAD_NEXT = 8,
     KP_PYTHON_THREAD_INTERPRETER = 16,
     KP_PYTHON_FIRST_INTERNAL_OWNER = 3,

@@ -110,6 +110,28 @@ static uint32_t line_of(struct kp_walk *walk, uintptr_t code, int offset)
     return line > 0 ? (uint32_t)line : 0;
 }
 
+/* A freed code object keeps its fields, while its strings' memory may be reused. But its count of
+ * references is 0, or the allocator has put a pointer there. */
+static bool is_alive(struct kp_walk *walk, uintptr_t code)
+{
+    if (KP_READ(uintptr_t, walk, code + layout->object_type) != kp_python.code_type)
+        return false;
+    if (layout->code_copies)
+        return KP_READ(uint32_t, walk, code + KP_PYTHON_LOCAL_COUNT) ||
+               KP_READ(uint64_t, walk, code + KP_PYTHON_SHARED_COUNT) >> KP_PYTHON_SHARED_FLAG_BITS;
+    /* A count has 32 bits. From 3.14 the top 16 of its word are flags. */
+    uint64_t word = KP_READ(uint64_t, walk, code);
+    return (uint32_t)word && !(uint16_t)(word >> 32);
+}
+
+static bool still_says(struct kp_walk *walk, uintptr_t field, const char *text)
+{
+    char *again = copy_text(walk, KP_READ(uintptr_t, walk, field));
+    bool is_same = again && text && strcmp(again, text) == 0;
+    free(again);
+    return is_same;
+}
+
 struct kp_frame_name kp_python_name(struct kp_walk *walk, const struct kp_raw_frame *frame)
 {
     uintptr_t file = KP_READ(uintptr_t, walk, frame->code + layout->code_file);
@@ -120,6 +142,11 @@ struct kp_frame_name kp_python_name(struct kp_walk *walk, const struct kp_raw_fr
         return (struct kp_frame_name){0};
     struct kp_frame_name name = {copy_text(walk, file), copy_text(walk, function),
                                  line_of(walk, frame->code, (int)frame->position)};
-    walk->failed |= walk->reader && kp_python_version(walk, frame->code) != frame->version;
+    walk->failed |= walk->reader && (!is_alive(walk, frame->code) ||
+                                     kp_python_version(walk, frame->code) != frame->version);
+    /* Code with no version may have been freed and made again, with other strings in between. */
+    if (walk->reader && !layout->code_version)
+        walk->failed |= !still_says(walk, frame->code + layout->code_file, name.file) ||
+                        !still_says(walk, frame->code + layout->code_name, name.function);
     return name;
 }
