@@ -19,6 +19,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 DOCS = ROOT / "docs"
+DISPUTES = DOCS / "disputes.md"
 EXAMPLE = "tests/recordings/particles.kpt"
 OUTPUT = re.compile(r"(<!-- output(.*?) -->\n```\w*\n((?:\$ .*\n)*))(?s:.*?)(?=^```$)", re.M)
 QUERY = re.compile(r"(```sql\n(.*?)```\n\n```\n).*?(?=```)", re.S)
@@ -48,8 +49,19 @@ def quote(block: re.Match[str], directory: Path) -> str:
     return block[1] + "\n\n".join(sections).rstrip("\n") + "\n"
 
 
-def renew_outputs(page: Path, directory: Path) -> None:
-    page.write_text(OUTPUT.sub(lambda block: quote(block, directory), page.read_text()))
+def renewed(text: str, directory: Path) -> str:
+    return OUTPUT.sub(lambda block: quote(block, directory), text)
+
+
+def renew_disputes(number: int | None, directory: Path) -> None:
+    parts = re.split(r"^(?=## \d+\. )", DISPUTES.read_text(), flags=re.M)  # after the opening
+    if number is not None and not 0 < number < len(parts):
+        sys.exit(f"The disputes are numbered 1 to {len(parts) - 1}.")
+    for at in range(len(parts)) if number is None else [number]:
+        parts[at] = renewed(parts[at], directory)
+    DISPUTES.write_text("".join(parts))
+    if (plot := directory / "kprobe-sweep.svg").exists():
+        shutil.copy(plot, DOCS / "sweep.svg")
 
 
 def renew_queries(page: Path, directory: Path) -> None:
@@ -75,18 +87,23 @@ def renew_picture(directory: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/refresh-manual")
-    parser.add_argument("--gpu", action="store_true", help="renew docs/disputes.md instead")
-    on_gpu = parser.parse_args().gpu
-    disputes = DOCS / "disputes.md"
+    parser.add_argument(
+        "--gpu",
+        nargs="?",
+        type=int,
+        default=argparse.SUPPRESS,
+        metavar="N",
+        help="renew docs/disputes.md instead, or only its Nth dispute",
+    )
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         directory = Path(name)
-        if on_gpu:
-            renew_outputs(disputes, directory)
-            shutil.copy(directory / "kprobe-sweep.svg", DOCS / "sweep.svg")
+        if "gpu" in options:
+            renew_disputes(options.gpu, directory)
             return
         (directory / "tests").symlink_to(ROOT / "tests")
-        for page in ROOT / "README.md", *sorted(set(DOCS.glob("*.md")) - {disputes}):
-            renew_outputs(page, directory)
+        for page in ROOT / "README.md", *sorted(set(DOCS.glob("*.md")) - {DISPUTES}):
+            page.write_text(renewed(page.read_text(), directory))
         renew_queries(DOCS / "export.md", directory)
         renew_picture(directory)
 

@@ -31,6 +31,7 @@ def test_a_ready_machine(doctor):
     cupti = (STANDIN / "libcupti.so.13").resolve()
     assert lines["ok", "CUPTI"].endswith(f"found through KPROBE_CUPTI: {cupti}")
     assert sys.version.split()[0] in lines["ok", "Python"]
+    assert lines["ok", "other tools"].endswith("kprobe hands CUPTI over.")
     assert "kprobe env" in lines["note", "preload"]
     assert ("ok", "preload") in doctor(0, LD_LIBRARY_PATH=f"{STANDIN}:{LIBRARY.parent}")
 

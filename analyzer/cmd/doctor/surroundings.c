@@ -70,7 +70,7 @@ static void check_clashes(struct kp_checkup *checkup)
                     preloaded);
     else if (clear)
         kp_diagnose(checkup, KP_OK, "other tools",
-                    "none is injected. Beside a framework's own profiler, use KPROBE_MODE=host.");
+                    "none is injected. If a framework starts its profiler, kprobe hands CUPTI over.");
 }
 
 void kp_check_surroundings(struct kp_checkup *checkup)
