@@ -11,12 +11,13 @@ static const struct entry variables[] = {
      "The directory for traces, made if missing. By default, where the process started."},
     {"KPROBE_MODE", "auto (the default), full or host."},
     {"KPROBE_TIMED_PERCENT",
-     "Has auto mode time this share of the run, in regular windows. By default it times the "
-     "start, and 5% only once the program has changed."},
+     "Has auto mode time this share of the run, in regular windows. By default, windows "
+     "are spaced to cost about 1% of the run."},
     {"KPROBE_DELAY",
      "Record nothing until this long after the process started, as for run --delay."},
     {"KPROBE_DURATION", "Stop recording after this long, as for run --duration."},
     {"KPROBE_PROFILER_API", "If 1, record only between cudaProfilerStart and cudaProfilerStop."},
+    {"KPROBE_SAMPLING", "If 0, the threads' stacks are not sampled between calls."},
     {"KPROBE_QUIET", "If 1, the preload does not name the trace at exit."},
     {"KPROBE_CUPTI", "The CUPTI library to load, in place of the one that kprobe would find."},
     {"KPROBE_PYTHON", "The interpreter that runs the twins of ref and sweep."},

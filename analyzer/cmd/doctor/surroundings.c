@@ -69,8 +69,9 @@ static void check_clashes(struct kp_checkup *checkup)
                     "LD_PRELOAD is %s. Keep it, with libkprobe.so in front; kprobe run does so.",
                     preloaded);
     else if (clear)
-        kp_diagnose(checkup, KP_OK, "other tools",
-                    "none is injected. If a framework starts its profiler, kprobe hands CUPTI over.");
+        kp_diagnose(
+            checkup, KP_OK, "other tools",
+            "none is injected. If a framework starts its profiler, kprobe hands CUPTI over.");
 }
 
 void kp_check_surroundings(struct kp_checkup *checkup)
