@@ -23,7 +23,7 @@ enum {
 
     /* In a virtual machine a snapshot costs its thread 20 microseconds. They come at the longer
      * interval on average, and at the shorter while there is credit, as in a young run. */
-    MEAN_INTERVAL_NS = 4000 * 1000,
+    MEAN_INTERVAL_NS = 6000 * 1000,
     SHORTEST_INTERVAL_NS = 1000 * 1000,
     CREDIT_ROUNDS = 1000,
 };
