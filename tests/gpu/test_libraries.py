@@ -2,13 +2,16 @@
 
 import importlib.util
 import json
+import os
+import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from hardware import cupti_variables
-from support import LIBRARY, reports, run
+from libraries_seen import CHECKS
+from support import LIBRARY, RECORDINGS, kprobe, report, reports, run
 
 SOURCES = Path(__file__).parent / "libraries"
 NEEDS = {
@@ -69,3 +72,17 @@ def test_program_ends_as_it_does_bare(tmp_path, name, cupti):
         process = max(reports(tmp_path / mode), key=lambda each: each["counts"]["launches"])
         assert not [warning for warning in process["warnings"] if warning["kind"] in ALARMING]
         assert mode == "host" or process["counts"]["kernels"]
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize("name", CHECKS)
+def test_the_time_between_calls_is_explained(tmp_path, name):
+    library = NEEDS.get(name, "torch")
+    if not importlib.util.find_spec(library):
+        pytest.skip(f"needs {library}")
+    command = ["python", SOURCES / f"{name}.py", *["default"] * (name == "compiled")]
+    kprobe("run", "-o", tmp_path / "traces", "--", *command)
+    trace = max((tmp_path / "traces").iterdir(), key=lambda path: path.stat().st_size)
+    if os.environ.get("KPROBE_TEST_KEEP"):
+        shutil.copy(trace, RECORDINGS / "libraries" / f"{name}.kpt")
+    CHECKS[name](report(trace), SOURCES / f"{name}.py")

@@ -17,7 +17,6 @@ from toolkit import HERE, build, find_kprobe, find_nsys
 
 KPROBE, LIBRARY = find_kprobe()
 NSYS = "Nsight Systems"
-ROUNDS = 200
 SIZE_LAUNCHES = 200_000
 Results = dict[str, dict[str, Slowdown]]
 
@@ -27,14 +26,15 @@ class Workload:
     name: str
     title: str
     program: str
-    steps: int  # in a turn, which lasts about 25 ms
+    steps: int  # in a turn
+    rounds: int  # which come to about five seconds for each contestant
 
 
 WORKLOADS = [
-    Workload("null", "null launch", "native", 7000),
-    Workload("graph", "100-node graph", "native", 250),
-    Workload("torch", "PyTorch step", "torch", 10),
-    Workload("taichi", "Taichi step", "taichi", 160),
+    Workload("null", "null launch", "native", 1000, 1400),
+    Workload("graph", "100-node graph", "native", 48, 1800),
+    Workload("torch", "PyTorch step", "torch", 2, 900),
+    Workload("taichi", "Taichi step", "taichi", 32, 1000),
 ]
 AVERAGED = BARE, "host", "auto"  # two copies of a program differ by about 0.01
 
@@ -149,7 +149,7 @@ def main() -> int:
         for workload in workloads:
             entrants = list(start(workload, arguments.also, arguments.copies, directory))
             field = list(filter(Contestant.connect, entrants))
-            outcome = race(field, workload.name, workload.steps, ROUNDS)
+            outcome = race(field, workload.name, workload.steps, workload.rounds)
             bare[workload.name], results[workload.name] = outcome
             with ThreadPoolExecutor(len(field)) as pool:
                 met &= all(list(pool.map(recorded_everything, field)))

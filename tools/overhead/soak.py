@@ -64,7 +64,7 @@ def main() -> int:
         program = build("soak", Path(name))
         variables = {"LD_PRELOAD": f"{find_kprobe()[1]} {build('own_memory', Path(name))}"}
         if arguments.attachments:
-            variables["KPROBE_TIMED_PERCENT"] = "50"
+            variables["KPROBE_TIMED_PERCENT"] = "90"
         for mode, length in runs:
             variables |= {"KPROBE_MODE": mode, "KPROBE_OUTPUT": f"{name}/{mode}"}
             whole, attachments, process, own = soak(program, length, variables)

@@ -224,7 +224,9 @@ uint64_t kp_native_sample_interval(uint64_t elapsed)
     bool is_in_use = false;
     for (int i = 0; i < KP_MOST_SAMPLED; i++)
         is_in_use |= is_allowed && targets[i].perf.ring;
-    debt -= debt < elapsed ? debt : elapsed;
+    /* A long sleep earns no more than a short one, or work in bursts would always be young. */
+    uint64_t earned = elapsed < 2ULL * MEAN_INTERVAL_NS ? elapsed : 2ULL * MEAN_INTERVAL_NS;
+    debt -= debt < earned ? debt : earned;
     if (!is_in_use)
         return 0;
     debt += MEAN_INTERVAL_NS;

@@ -1,0 +1,36 @@
+"""What a report on each of these programs in tests/gpu/libraries must show."""
+
+from functools import partial
+from pathlib import Path
+
+from support import line_of
+
+
+def is_in(source, site):
+    return bool(site) and Path(site["file"] or "").name == source.name
+
+
+def check_coverage(process, source):
+    launches = sum(site["launches"] for site in process["sites"] if is_in(source, site))
+    assert launches >= 0.95 * process["counts"]["launches"]
+    named = [
+        row["ns"]
+        for row in process["program"]
+        if row["state"] != "unsampled" and (row["via"] or is_in(source, row["site"]))
+    ]
+    assert sum(named) >= 0.9 * process["ledger_ns"]["program"]
+
+
+def check_stall(state, process, source):
+    first = process["findings"][0]
+    assert (first["rule"], first["state"]) == ("host-stall", state)
+    assert is_in(source, first["site"]) and first["site"]["line"] == line_of(source, "# blame")
+
+
+CHECKS = {
+    "hf_trainer": check_coverage,
+    "flax_train": check_coverage,
+    "compiled": check_coverage,
+    "collected": partial(check_stall, "gc"),
+    "gil_thread": partial(check_stall, "gil"),
+}
