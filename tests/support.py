@@ -64,12 +64,23 @@ def report(trace, *arguments):
     return process
 
 
+def check_stalls(process):
+    """A stall takes no more of a step than the split of `program` has in its state."""
+    for finding in process["findings"]:
+        said = re.search(r" for ([\d.]+) (µs|ms|s) per step", finding["summary"])
+        if said:
+            ns = float(said[1]) * {"µs": 1e3, "ms": 1e6, "s": 1e9}[said[2]]
+            split = sum(row["ns"] for row in process["program"] if row["state"] == finding["state"])
+            assert ns <= 1.01 * split / process["window_steps"], finding["summary"]
+
+
 def check_ledger(process):
     """`probe` is what the path leaves over, so the rest must hold all that one device did."""
     ledger = process["ledger_ns"]
     accounted = sum(ledger.values()) - ledger["probe"]
     assert min(ledger.values()) >= 0 and accounted > 0
     assert sum(row["ns"] for row in process["program"]) == ledger["program"]
+    check_stalls(process)
     if process["window_busy_ns"] is not None:
         assert ledger["kernel"] <= process["window_busy_ns"]
         assert all(device["window_busy_ns"] <= accounted for device in process["devices"])

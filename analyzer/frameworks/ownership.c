@@ -53,15 +53,11 @@ const struct kp_framework *kp_framework_of(const struct kp_ownership *ownership,
 enum kp_owner kp_module_owner(const struct kp_ownership *ownership, const char *path)
 {
     static const char *const folders[] = {"^/lib", "^/usr/lib", "-packages/", "/lib/python3", NULL};
-    static const char *const files[] = {
-        "^python",      "^libpython", "^libffi",      "^libc.so",
-        "^libstdc++",   "^libgomp",   "^libkprobe",   "^libcuda.",
-        "^libcudart",   "^libcupti",  "^libcublas",   "^libcudnn",
-        "^libcufft",    "^libcurand", "^libcusolver", "^libcusparse",
-        "^libcutensor", "^libnccl",   "^libnvinfer",  "^libOpenCL",
-        "^linux-vdso",  NULL};
+    static const char *const files[] = {"^libffi",  "^libc.so",    "^libstdc++",
+                                        "^libgomp", "^linux-vdso", NULL};
     return kp_framework_of(ownership, path) || kp_contains_any(path, folders) ||
-                   kp_contains_any(basename(path), files)
+                   kp_contains_any(basename(path), files) || kp_is_vendors(path) ||
+                   kp_is_interpreter(path) || kp_is_recorder(path)
                ? KP_OWNER_SYSTEM
                : KP_OWNER_USER;
 }
@@ -103,6 +99,18 @@ enum kp_owner kp_python_owner(const struct kp_ownership *ownership, const char *
 bool kp_is_interpreter(const char *path)
 {
     return kp_contains_any(basename(path), KP_PARTS("^python", "^libpython"));
+}
+
+bool kp_is_vendors(const char *path)
+{
+    static const char *const files[] = {"^libcuda.",    "^libcudart",
+                                        "^libcupti",    "^libcublas",
+                                        "^libcudnn",    "^libcufft",
+                                        "^libcurand",   "^libcusolver",
+                                        "^libcusparse", "^libcutensor",
+                                        "^libnccl",     "^libnvinfer",
+                                        "^libOpenCL",   NULL};
+    return kp_contains_any(basename(path), files) || strstr(path, "-packages/nvidia/");
 }
 
 bool kp_is_recorder(const char *path)

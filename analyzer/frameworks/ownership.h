@@ -31,6 +31,9 @@ enum kp_owner kp_native_source_owner(const char *file);
 /* Whether the module is Python's executable or its library. */
 bool kp_is_interpreter(const char *path);
 
+/* Whether the module is one of the GPU vendor's. */
+bool kp_is_vendors(const char *path);
+
 bool kp_is_recorder(const char *path);
 
 /* The name by which users know the library that a file or module of someone else's is part of. */

@@ -82,14 +82,3 @@ kp_source_lines kp_read_source(const struct kp_timeline *timeline, const char *f
     }
     return lines;
 }
-
-const char *kp_line_text(const struct kp_timeline *timeline, const struct kp_position *position,
-                         struct kp_pool *pool)
-{
-    KP_SCRATCH(scratch);
-    kp_source_lines lines = kp_read_source(timeline, position->file, &scratch);
-    if (!position->line || position->line > lines.count)
-        return NULL;
-    const char *text = lines.items[position->line - 1];
-    return kp_keep(pool, text + strspn(text, " \t"));
-}

@@ -10,7 +10,3 @@ typedef KP_ARRAY(const char *) kp_source_lines;
  * cannot tell whether it has, or if it is not a regular file of a source file's size. */
 kp_source_lines kp_read_source(const struct kp_timeline *timeline, const char *file,
                                struct kp_pool *pool);
-
-/* One line without its indentation, or NULL. Each call reads the file. */
-const char *kp_line_text(const struct kp_timeline *timeline, const struct kp_position *position,
-                         struct kp_pool *pool);

@@ -22,6 +22,7 @@ TORN, RUNNING, BLOCKED, AWAITS_GIL, COLLECTS = range(5)
 TABLES = {
     2: ("properties", "key value"),
     3: ("functions", "name category api"),
+    4: ("modules", "path"),
     5: ("frames", "caller module address file function line language"),
     6: ("symbols", "frame file function line"),
     7: ("shapes", "name grid_x grid_y grid_z block_x block_y block_z shared_bytes registers"),

@@ -7,7 +7,7 @@ from collections import defaultdict
 import kpt
 
 MAIN, HELPER, RIVAL = 1, 2, 3
-LAUNCH, COPY, SYNC = 1, 2, 3  # ids of the functions
+LAUNCH, COPY, SYNC, NOTIFY = 1, 2, 3, 4  # ids of the functions
 CALL_NS, LATENCY_NS = 4000, 2000
 TORCH = "/venv/lib/python3.12/site-packages/torch"
 
@@ -48,7 +48,13 @@ class Program:
         self.strings, self.frames, self.waiting = {}, {(): 0}, {}
         self.rows = defaultdict(list)
         self.rows[2] = [{"key": self.string("mode"), "value": self.string("full")}]
-        for name, category in ("cuLaunchKernel", 2), ("cuMemcpyDtoH", 5), ("cuCtxSynchronize", 7):
+        functions = {
+            "cuLaunchKernel": 2,
+            "cuMemcpy": 5,
+            "cuCtxSynchronize": 7,
+            "cuLaunchHostFunc": 4,
+        }
+        for name, category in functions.items():
             self.rows[3].append({"name": self.string(name), "category": category, "api": kpt.CUDA})
         self.rows[7] = [{"name": self.string("k"), "grid_x": 4096, "block_x": 256}]
         self.rows[9] = [{"context": 1}]
@@ -64,10 +70,25 @@ class Program:
             self.frames[frames] = len(self.rows[5])
         return self.frames[frames]
 
+    def native_stack(self, frames):
+        """From (library, function), outermost first."""
+        if not frames:
+            return 0
+        key = ("native", *frames)
+        if key not in self.frames:
+            library, function = frames[-1]
+            self.rows[4].append({"path": self.string(f"{TORCH}/lib/{library}")})
+            row = {"module": len(self.rows[4]), "address": 16, "language": kpt.NATIVE}
+            row["caller"] = self.native_stack(frames[:-1])
+            self.rows[5].append(row)
+            self.frames[key] = len(self.rows[5])
+            self.rows[6].append({"frame": self.frames[key], "function": self.string(function)})
+        return self.frames[key]
+
     def wait(self, thread, stack):
         self.waiting[thread] = stack
 
-    def spend(self, time, stack, state=kpt.RUNNING, thread=MAIN, holder=()):
+    def spend(self, time, stack, state=kpt.RUNNING, thread=MAIN, holder=(), native=()):
         self.now += time
         while self.next_sample < self.now:
             threads = {other: (where, kpt.BLOCKED) for other, where in self.waiting.items()}
@@ -75,6 +96,7 @@ class Program:
                 row = {"start": self.next_sample, "duration": self.interval, "thread": each}
                 if self.chance.random() >= self.torn:
                     row |= {"state": doing, "python_stack": self.stack(where)}
+                    row["native_stack"] = self.native_stack(native) if each == thread else 0
                     row |= {"holder": RIVAL, "holder_stack": self.stack(holder)} if holder else {}
                 self.rows[17].append(row)
             self.next_sample += self.chance.randint(self.interval // 2, self.interval * 3 // 2)
@@ -86,8 +108,8 @@ class Program:
         self.rows[10].append({"correlation": len(self.rows[10]) + 1, **fields})
         self.spend(duration, stack, thread=thread)
 
-    def launch(self, stack, kernel=1000, thread=MAIN):
-        self.call(LAUNCH, stack, thread, object=1)
+    def launch(self, stack, kernel=1000, thread=MAIN, native=()):
+        self.call(LAUNCH, stack, thread, object=1, native_stack=self.native_stack(native))
         start = max(self.now + LATENCY_NS, self.ready)
         self.ready = start + kernel
         times = {"start": start, "duration": kernel, "correlation": len(self.rows[10])}
@@ -98,6 +120,19 @@ class Program:
 
     def read(self, stack, thread=MAIN):
         self.call(COPY, stack, thread, self.ready + LATENCY_NS, bytes=4, flags=kpt.TO_HOST)
+
+    def notify(self, stack, thread=MAIN):
+        self.call(NOTIFY, stack, thread)
+
+    def transfer(self, size, direction, thread):
+        """As a helper of JAX's does it: in the stream, with a host function to tell of its end."""
+        flags = direction | kpt.ASYNC | kpt.PINNED
+        self.call(COPY, (), thread, bytes=size, flags=flags)
+        start = max(self.now + LATENCY_NS, self.ready)
+        self.ready = start + 5000
+        times = {"start": start, "duration": 5000, "correlation": len(self.rows[10])}
+        self.rows[11].append({"kind": 2, "flags": flags, "bytes": size, **times})
+        self.notify((), thread)
 
     def own_work(self, time, stack):
         """kprobe's."""

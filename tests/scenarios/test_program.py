@@ -3,9 +3,9 @@
 from collections import Counter
 
 import pytest
-from kpt import AWAITS_GIL, BLOCKED, COLLECTS
+from kpt import AWAITS_GIL, BLOCKED, COLLECTS, FROM_HOST, TO_HOST
 from sampled import HELPER, MAIN, TORCH, Program, line
-from support import check_ledger, report
+from support import RECORDINGS, check_ledger, kprobe, report
 
 DISPATCH = (f"{TORCH}/nn/modules/module.py", "_call_impl", 1500)
 BACKWARD = (f"{TORCH}/_tensor.py", "backward", 600)
@@ -255,3 +255,114 @@ def test_typed_code_is_the_users(tmp_path, file):
         )
     (site,) = explain(program, tmp_path)["sites"]
     assert (site["file"], site["line"], site["operator"]) == (file, 2, None)
+
+
+def test_a_helper_that_imports_a_module_is_still_a_helper(tmp_path):
+    program = Program(interval=100_000)
+    program.launch(line(1))
+    loading = ((f"{TORCH}/autograd/function.py", "apply", 3), (f"{TORCH}/made.py", "<module>", 1))
+    program.launch(loading, thread=HELPER)
+    assert launches(explain(training(program, 100, True), tmp_path))[3] >= 500
+
+
+def test_gaps_that_no_sample_hit_borrow_only_what_their_calls_allow(tmp_path):
+    """Each kernel has its own native stack, so there are more kinds of gap than samples."""
+    program = Program(interval=2_000_000)
+    for _ in range(10):
+        for number in range(800):
+            stack = line(1, (f"{TORCH}/ops.py", "first" if number < 400 else "second", 1))
+            program.spend(60_000 if number < 400 else 30_000, stack)
+            program.launch(stack, native=[("libtorch_cuda.so", f"kernel{number}")])
+        program.spend(1000, line(2))
+        program.sync(line(2))
+    process = explain(program, tmp_path)
+    found = Counter()
+    for row in process["program"]:
+        if row["state"] == "running" and row["via"]:
+            found[row["via"][0]["function"]] += row["ns"] / process["ledger_ns"]["program"]
+    assert found == pytest.approx({"first": 2 / 3, "second": 1 / 3}, abs=0.01)
+
+
+def test_a_gap_borrows_nothing_from_lines_that_it_cannot_hold(tmp_path):
+    program = Program(interval=0)
+    for _ in range(50):
+        for number in 1, 3, 5:
+            program.interval = 20_000
+            program.next_sample = program.now if number == 1 else 2**60
+            program.spend(100_000, line(number))
+            program.next_sample = 2**60
+            program.launch(line(number, DISPATCH))
+    truth = {(1, "running"): 1 / 3, (3, "unsampled"): 1 / 3, (5, "unsampled"): 1 / 3}
+    assert shares(explain(program, tmp_path)) == pytest.approx(truth, abs=0.02)
+
+
+def jax_loop(kernel, reads=True):
+    """Line 1 has its inputs sent and launches; line 2 waits for a helper to fetch the loss."""
+    jax = "/venv/lib/python3.12/site-packages/jax"
+    call, fetch = line(1, (f"{jax}/pjit.py", "call", 1)), line(2, (f"{jax}/array.py", "_value", 1))
+    program, sender = Program(interval=300_000), HELPER + 5
+    for _ in range(200):
+        program.wait(HELPER, ())
+        program.wait(sender, ())
+        program.spend(2_000_000, line(1, ("train.py", "flatten", 9)))
+        program.spend(200_000, call)
+        program.wait(MAIN, call)
+        program.transfer(100_000, FROM_HOST, sender)
+        program.spend(100_000, call, BLOCKED)
+        program.launch(call, kernel)
+        program.notify(call)
+        program.spend(300_000, call)
+        program.spend(200_000, fetch)
+        program.wait(MAIN, fetch)
+        if reads:
+            program.transfer(4, TO_HOST, HELPER)
+        program.spend(max(program.ready - program.now, 0) + 200_000, fetch, BLOCKED)
+    return program
+
+
+def test_a_helpers_read_costs_what_the_waiting_line_spends_on_it(tmp_path):
+    process = explain(jax_loop(20_000), tmp_path)
+    found = {(each["rule"], each["site"]["line"]): each for each in process["findings"]}
+    assert [rule for rule, number in found if number == 2] == ["scalar-access"]
+    assert found["scalar-access", 2]["count"] == pytest.approx(1, abs=0.01)
+    assert found["scalar-access", 2]["speedup"] == pytest.approx(3.03 / 2.63, abs=0.03)
+    assert ("sync-in-loop", 1) not in found
+    assert stalls(process)[9, "running"]["speedup"] == pytest.approx(3.03 / 1.03, rel=0.1)
+    assert {site["line"]: site["scalar_reads"] for site in process["sites"]} == {1: 0, 2: 200}
+
+
+def test_samples_show_a_wait_for_the_device_however_much_work_follows(tmp_path):
+    process = explain(jax_loop(10_000_000), tmp_path)
+    assert process["ledger_ns"]["kernel"] / process["window_steps"] == pytest.approx(1e7, rel=0.02)
+    assert shares(process)[9, "running"] == pytest.approx(2 / 2.5, abs=0.04)
+    first = process["findings"][0]
+    assert (first["rule"], first["site"]["line"]) == ("scalar-access", 2)
+    assert first["speedup"] == pytest.approx(1.25, abs=0.02)
+    assert "sync-in-loop" not in [each["rule"] for each in process["findings"]]
+
+
+def test_a_wait_that_a_helper_idles_through_is_one_sync(tmp_path):
+    process = explain(jax_loop(10_000_000, reads=False), tmp_path)
+    (sync,) = [each for each in process["findings"] if each["rule"] == "sync-in-loop"]
+    assert (sync["site"]["line"], round(sync["count"], 1)) == (2, 1)
+
+
+def test_rows_are_told_apart_and_end_where_a_vendors_library_is_entered(tmp_path):
+    program = Program(interval=100_000)
+    inside = [("libcudnn.so.9", "cudnnBackendExecute"), ("libcudnn.so.9", "execute_internal")]
+    for _ in range(100):
+        for file in "linear.py", "activation.py":
+            stack = line(1, (f"{TORCH}/{file}", "forward", 1))
+            program.spend(200_000, stack)
+            program.spend(200_000, stack, AWAITS_GIL, holder=RIVAL)
+            program.launch(stack)
+        program.spend(200_000, line(2, DISPATCH), native=inside)
+        program.launch(line(2, DISPATCH))
+    text = kprobe("report", program.save(tmp_path)).stdout
+    assert "forward (linear.py, torch)" in text and "forward (activation.py, torch)" in text
+    assert text.count("waiting for the GIL") == 1
+    assert "cudnnBackendExecute" in text and "execute_internal" not in text
+
+
+def test_the_way_to_a_call_ends_at_its_last_python_function():
+    assert "› getter (taichi)" in kprobe("report", RECORDINGS / "particles.kpt").stdout

@@ -61,13 +61,15 @@ static void itemize(struct walk *walk, enum kp_account account, int64_t amount)
     struct kp_charge *at = &walk->at;
     const struct kp_call *call = &timeline->calls.items[at->call];
     uint64_t key = account == KP_ACCOUNT_PROGRAM
-                       ? kp_gap_key(timeline, at->after, at->call)
+                       ? kp_mix(kp_gap_key(timeline, at->after, at->call), at->slept > 0)
                        : kp_mix((uint64_t)call->python_stack << 32 | call->native_stack,
                                 (uintptr_t)at->name * KP_ACCOUNT_COUNT + account);
     uint32_t number = kp_map_number(&walk->charge_numbers, key + walk->sites->of_call[at->call]);
     if (number > walk->ledger->charges.count)
         KP_PUSH_IN(walk->pool, walk->ledger->charges, *at)->account = account;
-    walk->ledger->charges.items[number - 1].ns += amount;
+    struct kp_charge *sum = &walk->ledger->charges.items[number - 1];
+    sum->ns += amount;
+    sum->slept += (at->slept - sum->slept) * (double)amount / (double)KP_MAX(sum->ns, 1);
 }
 
 static void enter_call(struct walk *walk, uint32_t index)
@@ -180,6 +182,9 @@ static struct place back_from_entry(struct walk *walk, uint32_t index, int64_t *
         time = schedule->finishes[node->slept_on];
     }
     walk->at = (struct kp_charge){index, node->after};
+    if (before.moment == FINISH)
+        walk->at.slept = (double)(time - schedule->exits[node->after]) /
+                         (double)KP_MAX(schedule->entries[index] - schedule->exits[node->after], 1);
     *gap = charge(walk, time, KP_ACCOUNT_PROGRAM);
     return before;
 }

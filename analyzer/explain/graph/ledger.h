@@ -47,6 +47,7 @@ struct kp_charge {
     enum kp_account account;
     const char *name; /* the function or kernel; NULL for a gap */
     int64_t ns;
+    double slept; /* the share of these gaps that passed, uncharged, until the device finished */
 };
 
 struct kp_ledger {

@@ -3,12 +3,14 @@
 
 #include "analyzer/explain/host/scalars.h"
 
+#include <string.h>
+
 enum {
-    FEWEST_WAKEFUL_SAMPLES = 20, /* a sleep of a fifth of the gap would show in so many */
-    FRONTIER_SIZE = 8,           /* queues; it bounds the links of a wait for many streams */
-    SKEW_NS = 10000,             /* by which the two clocks may disagree */
-    DEEP_QUEUE = 256,            /* operations; a queue fills at about a thousand */
-    LONGEST_WAKE_NS = 1000000,   /* two threads leave an idle state; seen to take up to 870 µs */
+    FRONTIER_SIZE = 8,         /* queues; it bounds the links of a wait for many streams */
+    SKEW_NS = 10000,           /* by which the two clocks may disagree */
+    DEEP_QUEUE = 256,          /* operations; a queue fills at about a thousand */
+    LONGEST_WAKE_NS = 1000000, /* two threads leave an idle state; seen to take up to 870 µs */
+    RECENT_NOTICES = 16, /* a result, its download, and the next inputs may all lie in one gap */
     WAKE_DIVISOR = 8, /* after a long wait, host work of this share of it does not hide the wait */
     SLOW_CALL_FACTOR = 2, /* times a launch's cost: more than its usual spread */
     GRAPH_LOOK_BACK = 16, /* nodes; it keeps the work linear in a wide graph */
@@ -42,7 +44,9 @@ struct linker {
     struct kp_map event_numbers, stream_of_queue;
     uint32_t submitted, finished; /* counts of operations */
     uint32_t untimed_run;         /* untimed submissions since the last wait */
-    uint32_t notified;            /* the last operation that a host function is queued behind */
+    /* The last operations that a host function is queued behind, the latest first. */
+    uint32_t notified[RECENT_NOTICES];
+    size_t notices;
     int64_t slow_call_ns;
     struct frontier wait_list; /* the work behind the current call's dependencies */
     size_t next_dependency;
@@ -237,25 +241,63 @@ static void link_throttle(struct linker *linker, uint32_t index, const struct kp
                     call->end, NULL);
 }
 
-/* JAX blocks on a condition variable that a host function signals. That shows as a gap that
- * outlasts the device's last work, and ends soon after it, unless samples show the thread at work.
- */
+static void note_notice(struct linker *linker, uint32_t operation)
+{
+    if (linker->notices && linker->notified[0] == operation)
+        return;
+    memmove(linker->notified + 1, linker->notified, sizeof linker->notified - sizeof operation);
+    linker->notified[0] = operation;
+    linker->notices = KP_MIN(linker->notices + 1, RECENT_NOTICES);
+}
+
+/* Whether the gap outlasts the operation, and ends soon after it. */
+static bool ends_with(const struct linker *linker, struct kp_stretch gap, uint32_t operation)
+{
+    int64_t finish = linker->operations[operation].end;
+    int64_t asleep = finish - gap.start, waking = gap.end - finish;
+    return waking >= 0 && asleep * 2 >= waking &&
+           waking <= KP_MAX(LONGEST_WAKE_NS, asleep / WAKE_DIVISOR);
+}
+
+/* The operation whose time in flight accounts for the sleep that samples show, or KP_NONE. */
+static uint32_t find_sampled_sleep(const struct linker *linker, struct kp_stretch gap,
+                                   const struct kp_mixture *mixture)
+{
+    const struct kp_graph *graph = linker->graph;
+    uint32_t awaited = KP_NONE;
+    int64_t longest = 0;
+    for (const uint32_t *at = linker->notified; at < linker->notified + linker->notices; at++) {
+        int64_t finish = linker->operations[*at].end;
+        int64_t submitted = graph->timeline->calls.items[graph->operations[*at].submitter].start;
+        int64_t in_flight = finish - KP_MAX(submitted, gap.start);
+        /* One that was submitted late in the gap is not what the thread spent the gap on. */
+        if (finish <= gap.end && in_flight > longest && in_flight * 2 >= finish - gap.start)
+            awaited = *at, longest = in_flight;
+    }
+    if (awaited == KP_NONE)
+        return KP_NONE;
+    double blocked =
+        mixture ? kp_share_in_state(mixture, KP_BLOCKED) * (double)(gap.end - gap.start) : 0;
+    if (kp_is_telling(mixture) && blocked * 2 >= (double)longest && blocked <= 2 * (double)longest)
+        return awaited;
+    return blocked > 0 && ends_with(linker, gap, awaited) ? awaited : KP_NONE;
+}
+
+/* JAX blocks on a condition variable that a host function signals. Without samples of the threads'
+ * states, that is guessed from when a gap ends. */
 static void link_sleep(struct linker *linker, uint32_t index)
 {
     struct kp_call_node *node = &linker->graph->calls[index];
     const struct kp_timeline *timeline = linker->graph->timeline;
-    if (linker->notified == KP_NONE || node->after == KP_NONE ||
-        linker->graph->order[linker->submitted - 1] != linker->notified)
+    if (!linker->notices || node->after == KP_NONE)
         return;
-    int64_t finish = linker->operations[linker->notified].end;
-    int64_t asleep = finish - timeline->calls.items[node->after].end, waking = node->entry - finish;
-    if (waking < 0 || asleep * 2 < waking)
-        return;
-    const struct kp_mixture *mixture = kp_mixture_of(linker->graph->gaps, node->after, index);
-    bool soon = waking <= KP_MAX(LONGEST_WAKE_NS, asleep / WAKE_DIVISOR);
-    if (soon && (!mixture || mixture->samples < FEWEST_WAKEFUL_SAMPLES || timeline->tool ||
-                 kp_share_in_state(mixture, KP_BLOCKED) > 0))
-        node->slept_on = linker->notified;
+    struct kp_stretch gap = {timeline->calls.items[node->after].end, node->entry};
+    uint32_t last = linker->graph->order[linker->submitted - 1];
+    if (timeline->samples.count && !timeline->tool)
+        node->slept_on =
+            find_sampled_sleep(linker, gap, kp_mixture_of(linker->graph->gaps, node->after, index));
+    else if (last == linker->notified[0] && ends_with(linker, gap, last))
+        node->slept_on = last;
 }
 
 static void link_call(struct linker *linker, uint32_t index, const struct kp_call *call)
@@ -288,7 +330,7 @@ static void link_call(struct linker *linker, uint32_t index, const struct kp_cal
         uint32_t last = linker->graph->order[linker->submitted - 1];
         for (uint32_t i = 0; i < stream->frontier.count; i++)
             if (stream->frontier.operations[i] == last)
-                linker->notified = last;
+                note_notice(linker, last);
     }
 }
 
@@ -322,7 +364,6 @@ void kp_link_streams(struct kp_graph *graph, const uint8_t *roles, const struct 
         .graph = graph,
         .operations = timeline->operations.items,
         .streams = KP_NEW(&scratch, struct stream, timeline->streams.count),
-        .notified = KP_NONE,
         .slow_call_ns =
             SLOW_CALL_FACTOR * (costs->ns[KP_COST_LAUNCH] + costs->ns[KP_COST_PROBE_LAUNCH]),
     };

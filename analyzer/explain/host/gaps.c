@@ -29,6 +29,7 @@ struct kp_hit {
     uint64_t place;
     struct kp_stretch gap;
     uint32_t sample, seen;
+    struct kp_raw_stacks before, after;
 };
 
 static int band_of(int64_t length)
@@ -36,12 +37,18 @@ static int band_of(int64_t length)
     return length < SHORTEST_BAND_NS ? 0 : (65 - __builtin_clzll(length / SHORTEST_BAND_NS)) / 2;
 }
 
+/* A hand-over is unlike a thread's own gap between the same calls. */
+static uint64_t key_before(const struct kp_call *before, const struct kp_call *after)
+{
+    return kp_stack_key(before) + (before->thread != after->thread);
+}
+
 uint64_t kp_gap_key(const struct kp_timeline *timeline, uint32_t after, uint32_t call)
 {
     const struct kp_call *calls = timeline->calls.items;
     if (after == KP_NONE)
         return kp_stack_key(&calls[call]);
-    return kp_mix(kp_mix(kp_stack_key(&calls[after]), kp_stack_key(&calls[call])),
+    return kp_mix(kp_mix(key_before(&calls[after], &calls[call]), kp_stack_key(&calls[call])),
                   band_of(calls[call].start - calls[after].end));
 }
 
@@ -104,14 +111,22 @@ static void note_gap(struct kp_gaps *gaps, const struct edge *before, uint32_t i
         const struct kp_sample *beside = sleeps ? sample_beside(timeline, other, sample) : NULL;
         if (beside && (beside->state != KP_THREAD_BLOCKED || thread == helper))
             sample = beside;
+        /* An idle helper's gap holds its leader's work, which the leader's own calls bound. */
+        struct kp_surroundings bounds = around;
+        if (before->thread == call->thread && sample->thread != call->thread &&
+            gaps->threads.items[sample->thread].last.end)
+            bounds.before = gaps->threads.items[sample->thread].last.stacks;
         struct kp_activity activity = {0};
         /* A leader that waits for a helper with no samples says nothing of what that does. */
         if (!sleeps || other != helper || is_sampled(gaps, other) || sample->python_stack != waiter)
-            activity = kp_activity_of(gaps, sample, sample->thread == helper ? waiter : 0, &around);
-        KP_PUSH(gaps->hits, (struct kp_hit){kp_mix(before->key, kp_stack_key(call)),
+            activity = kp_activity_of(gaps, sample, sample->thread == helper ? waiter : 0, &bounds);
+        KP_PUSH(gaps->hits, (struct kp_hit){kp_mix(before->key + (before->thread != call->thread),
+                                                   kp_stack_key(call)),
                                             {before->end, call->start},
                                             (uint32_t)at,
-                                            number_activity(gaps, activity)});
+                                            number_activity(gaps, activity),
+                                            around.before,
+                                            around.after});
     }
 }
 
@@ -220,10 +235,15 @@ void kp_pool_gaps(struct kp_gaps *gaps, const struct kp_window *window)
         struct kp_activity *activity = &mixture->activities.items[kp_map_get(&places, key) - 1];
         activity->share += (double)timeline->samples.items[hit->sample].weight;
         activity->samples++;
+        double position = (double)(timeline->samples.items[hit->sample].time - hit->gap.start) /
+                          (double)KP_MAX(length, 1);
+        activity->position += (position - activity->position) / activity->samples;
         /* Another profiler may have stacks only inside operators. */
         mixture->placed += timeline->tool ? gaps->sites->all.items[seen->site].position.file != NULL
                                           : seen->stack != 0;
         mixture->samples++;
+        mixture->before = hit->before;
+        mixture->after = hit->after;
         mixture->length += (double)length;
     }
     KP_EACH (mixture, gaps->mixtures) {
@@ -248,8 +268,8 @@ void kp_gaps_deinit(struct kp_gaps *gaps)
     free(gaps->mixtures.items);
 }
 
-const struct kp_mixture *kp_mixture_between(const struct kp_gaps *gaps, uint64_t before,
-                                            uint64_t after, int64_t length)
+static const struct kp_mixture *mixture_at(const struct kp_gaps *gaps, uint64_t before,
+                                           uint64_t after, int64_t length)
 {
     uint64_t place = kp_mix(before, after);
     /* Like gaps may lie just over the edge of the band. */
@@ -264,13 +284,20 @@ const struct kp_mixture *kp_mixture_between(const struct kp_gaps *gaps, uint64_t
     return NULL;
 }
 
+const struct kp_mixture *kp_mixture_between(const struct kp_gaps *gaps, uint64_t before,
+                                            uint64_t after, int64_t length)
+{
+    const struct kp_mixture *own = mixture_at(gaps, before, after, length);
+    return own ? own : mixture_at(gaps, before + 1, after, length); /* or else a hand-over */
+}
+
 const struct kp_mixture *kp_mixture_of(const struct kp_gaps *gaps, uint32_t after, uint32_t call)
 {
     if (!gaps->mixtures.count || after == KP_NONE)
         return NULL;
     const struct kp_call *calls = gaps->stacks->timeline->calls.items;
-    return kp_mixture_between(gaps, kp_stack_key(&calls[after]), kp_stack_key(&calls[call]),
-                              calls[call].start - calls[after].end);
+    return mixture_at(gaps, key_before(&calls[after], &calls[call]), kp_stack_key(&calls[call]),
+                      calls[call].start - calls[after].end);
 }
 
 double kp_share_in_state(const struct kp_mixture *mixture, enum kp_state state)

@@ -41,12 +41,14 @@ struct kp_activity {
     bool in_framework;           /* beneath its statement */
     uint32_t samples;
     double share;
+    double position; /* of its samples in their gaps, on average, from 0 to 1 */
 };
 
 struct kp_mixture {
     KP_ARRAY(struct kp_activity) activities; /* their shares add up to 1 */
     size_t samples, placed;                  /* the latter have a stack */
     double length;                           /* of its gaps, on average */
+    struct kp_raw_stacks before, after;      /* of the calls around one of them */
 };
 
 /* Whether there is a mixture, with enough stacks to overrule a guess. */

@@ -3,6 +3,7 @@ analyzer_sources += files(
   'gaps.c',
   'interruptions.c',
   'lines.c',
+  'neighbours.c',
   'paces.c',
   'program.c',
   'scalars.c',

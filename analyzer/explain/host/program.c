@@ -1,6 +1,7 @@
 #include "analyzer/explain/host/program.h"
 
 #include "analyzer/explain/host/lines.h"
+#include "analyzer/explain/host/neighbours.h"
 
 enum {
     /* With so many, a share is within ten points in 19 runs of 20. */
@@ -13,6 +14,7 @@ struct splitter {
     struct kp_gaps *gaps;
     struct kp_stacks *stacks;
     struct kp_map numbers;
+    struct kp_neighbours neighbours;
     struct kp_pool *pool;
 };
 
@@ -51,20 +53,56 @@ static uint32_t bound_by_calls(struct splitter *splitter, uint32_t after, uint32
     return KP_MAX(kp_common_stack(stacks, stack_of_call(splitter, after), stack), line);
 }
 
+static struct kp_mixture samples_for(struct splitter *splitter, const struct kp_charge *charge,
+                                     struct kp_map *counted, struct kp_pool *pool)
+{
+    const struct kp_mixture *own = kp_mixture_of(splitter->gaps, charge->after, charge->call);
+    size_t known = counted->count;
+    if (own && kp_map_number(counted, (uintptr_t)own) > known)
+        splitter->program->samples += own->samples;
+    if (own || charge->after == KP_NONE)
+        return own ? *own : (struct kp_mixture){0};
+    const struct kp_timeline *timeline = splitter->stacks->timeline;
+    const struct kp_sites *sites = splitter->gaps->sites;
+    return kp_borrow_samples(
+        &splitter->neighbours, kp_raw_stacks_of(timeline, sites, charge->after),
+        kp_raw_stacks_of(timeline, sites, charge->call),
+        timeline->calls.items[charge->call].start - timeline->calls.items[charge->after].end, pool);
+}
+
+/* Samples are of the whole gap, but only what follows the device's finish is charged. Of the sleep,
+ * that is the time it takes to wake. */
+static struct kp_mixture after_sleep(struct kp_mixture whole, double slept, struct kp_pool *pool)
+{
+    struct kp_mixture rest = {0};
+    double blocked = kp_share_in_state(&whole, KP_BLOCKED), awake = 0;
+    KP_EACH (activity, whole.activities)
+        if (activity->state != KP_BLOCKED && activity->position > slept)
+            awake += KP_PUSH_IN(pool, rest.activities, *activity)->share;
+    double waking = blocked > 0 ? KP_MAX(1 - slept - awake, 0) : 0;
+    KP_EACH (activity, whole.activities)
+        if (activity->state == KP_BLOCKED && waking > 0)
+            KP_PUSH_IN(pool, rest.activities, *activity)->share *= waking / blocked;
+    KP_EACH (activity, rest.activities)
+        activity->share /= awake + waking;
+    return rest;
+}
+
 static void add_gap(struct splitter *splitter, const struct kp_charge *charge,
                     struct kp_map *counted)
 {
-    const struct kp_mixture *mixture = kp_mixture_of(splitter->gaps, charge->after, charge->call);
+    KP_SCRATCH(scratch);
+    struct kp_mixture samples = samples_for(splitter, charge, counted, &scratch);
+    if (charge->slept > 0)
+        samples = after_sleep(samples, charge->slept, &scratch);
+    const struct kp_mixture *mixture = &samples;
     struct kp_path_row bounded = {bound_by_calls(splitter, charge->after, charge->call),
                                   .site = splitter->gaps->sites->of_call[charge->call],
                                   .ns = charge->ns};
-    if (!mixture) {
+    if (!mixture->activities.count) {
         add_row(splitter, bounded);
         return;
     }
-    size_t known = counted->count;
-    if (kp_map_number(counted, (uintptr_t)mixture) > known)
-        splitter->program->samples += mixture->samples;
     double reached = 0;
     int64_t given = 0;
     KP_EACH (activity, mixture->activities) {
@@ -128,9 +166,14 @@ static void add_to_function(struct splitter *splitter, const struct kp_path_row 
                             struct kp_map *numbers)
 {
     const struct kp_stack_frame *frames = splitter->stacks->frames.items;
-    uint32_t frame = kp_telling_frame(splitter->stacks, row->stack, row->line);
+    /* A wait for the GIL is told by who holds it, wherever beneath the line it falls. */
+    uint32_t frame = row->holder && row->line
+                         ? row->line
+                         : kp_telling_frame(splitter->stacks, row->stack, row->line);
     const struct kp_position *position = &frames[frame].position;
-    uint64_t key = kp_mix(kp_mix((uintptr_t)position->function, (uintptr_t)position->file),
+    const char *file =
+        frames[frame].owner == KP_OWNER_GENERATED ? frames[frame].package : position->file;
+    uint64_t key = kp_mix(kp_mix((uintptr_t)position->function, (uintptr_t)file),
                           kp_mix((uint64_t)row->site << 32 | row->holder, row->state));
     uint32_t number = kp_map_number(numbers, kp_mix(key, (uintptr_t)frames[frame].module));
     if (number > splitter->program->functions.count)
@@ -140,11 +183,30 @@ static void add_to_function(struct splitter *splitter, const struct kp_path_row 
     splitter->program->functions.items[number - 1].ns += row->ns;
 }
 
+static uint64_t name_key(const struct kp_stacks *stacks, const struct kp_program_function *function)
+{
+    const struct kp_stack_frame *frame = &stacks->frames.items[function->frame];
+    return kp_mix(kp_mix((uintptr_t)frame->position.function, (uintptr_t)frame->package),
+                  (uint64_t)function->site << 32 | function->state);
+}
+
+static void find_namesakes(struct kp_program *program, const struct kp_stacks *stacks)
+{
+    KP_SCRATCH_MAP(counts);
+    KP_EACH (function, program->functions) {
+        uint64_t key = name_key(stacks, function);
+        kp_map_put(&counts, key, kp_map_get(&counts, key) + 1);
+    }
+    KP_EACH (function, program->functions)
+        function->has_namesake = stacks->frames.items[function->frame].position.function &&
+                                 kp_map_get(&counts, name_key(stacks, function)) > 1;
+}
+
 void kp_split_path(struct kp_program *program, const struct kp_ledger *ledger, struct kp_gaps *gaps,
                    struct kp_pool *pool)
 {
     *program = (struct kp_program){0};
-    struct splitter splitter = {program, gaps, gaps->stacks, .pool = pool};
+    struct splitter splitter = {program, gaps, gaps->stacks, .neighbours = {gaps}, .pool = pool};
     KP_SCRATCH_MAP(counted);
     KP_EACH (charge, ledger->charges)
         if (charge->account == KP_ACCOUNT_PROGRAM)
@@ -155,6 +217,7 @@ void kp_split_path(struct kp_program *program, const struct kp_ledger *ledger, s
                                                     .account = charge->account,
                                                     .name = charge->name, .ns = charge->ns});
     kp_map_deinit(&splitter.numbers);
+    kp_neighbours_deinit(&splitter.neighbours);
     program->rough = program->samples && program->samples < ENOUGH_SAMPLES;
     settle_rows(program, ledger);
     KP_SORT(program->rows, compare_rows);
@@ -166,6 +229,7 @@ void kp_split_path(struct kp_program *program, const struct kp_ledger *ledger, s
             add_to_part(&splitter, row, &parts);
             add_to_function(&splitter, row, &functions);
         }
+    find_namesakes(program, gaps->stacks);
     KP_SORT(program->parts, compare_parts);
     KP_SORT(program->functions, compare_functions);
 }

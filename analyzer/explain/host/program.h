@@ -38,6 +38,7 @@ struct kp_program_function {
     enum kp_state state;
     uint32_t holder;
     int64_t ns;
+    bool has_namesake; /* under this line, in another file */
 };
 
 /* Each list has the largest first. */

@@ -216,11 +216,25 @@ const char *kp_frame_name(const struct kp_stack_frame *frame)
     return frame->position.function ? frame->position.function : path ? basename(path) : "unknown";
 }
 
+static bool is_named(const struct kp_stack_frame *frame)
+{
+    return frame->position.function && !kp_is_cut(&frame->position);
+}
+
+static bool is_opaque(const struct kp_stack_frame *frame)
+{
+    return frame->module && (frame->standard || kp_is_vendors(frame->module));
+}
+
 uint32_t kp_telling_frame(const struct kp_stacks *stacks, uint32_t stack, uint32_t line)
 {
     const struct kp_stack_frame *frames = stacks->frames.items;
-    for (uint32_t frame = stack; frame > line; frame = frames[frame].caller)
-        if (frames[frame].position.function && !kp_is_cut(&frames[frame].position))
-            return frame;
-    return stack;
+    uint32_t telling = 0;
+    for (uint32_t at = stack; at > line && (!telling || is_opaque(&frames[at]));
+         at = frames[at].caller) {
+        telling = is_named(&frames[at]) ? at : telling;
+        if (telling && !is_opaque(&frames[at]))
+            break;
+    }
+    return telling ? telling : stack;
 }

@@ -83,5 +83,6 @@ kp_frame_list kp_frames_beneath(const struct kp_stacks *stacks, uint32_t stack, 
 /* Its function, or else the name of its module or file. */
 const char *kp_frame_name(const struct kp_stack_frame *frame);
 
-/* The innermost frame beneath `line` that has a function; else the innermost of all. */
+/* The innermost frame beneath `line` that has a function; else the innermost of all. Inside a
+ * vendor's library or the language's native one, it is the function by which that was entered. */
 uint32_t kp_telling_frame(const struct kp_stacks *stacks, uint32_t stack, uint32_t line);

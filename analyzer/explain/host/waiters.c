@@ -33,6 +33,7 @@ struct kp_lead {
 /* Helpers' calls between like calls of a leader. */
 struct kp_wait {
     uint32_t bounded; /* the stack that those calls imply, or 0 */
+    uint32_t wider;   /* the wait that it is part of, plus one */
     uint32_t best;    /* the leading vote, plus one */
     double weight;
 };
@@ -62,20 +63,21 @@ static enum kind kind_of(struct search *search, uint32_t stack)
     uint8_t *kind = &search->waiters->kinds.items[stack];
     if (*kind != UNSEEN)
         return *kind;
-    *kind = HELPS;
+    bool has_line = false, from_top = false;
     for (int depth = 0; stack && depth < KP_MOST_FRAMES; depth++) {
         const struct kp_position *position = position_of(search->timeline, stack);
         stack = search->timeline->frames.items[stack].caller;
         if (!position->file)
             continue;
-        if (kp_python_code(search->stacks, position->file).owner >= KP_OWNER_ANONYMOUS)
-            *kind = HAS_LINE;
-        if (position->function &&
-            kp_contains_any(position->function,
-                            KP_PARTS("^<module>", "^_bootstrap", "._bootstrap")))
+        const char *function = position->function ? position->function : "";
+        if (kp_contains_any(function, KP_PARTS("^_bootstrap", "._bootstrap")))
             return *kind = LEADS;
+        struct kp_code code = kp_python_code(search->stacks, position->file);
+        has_line |= code.owner >= KP_OWNER_ANONYMOUS;
+        /* A helper also runs a module's top level, when it imports or compiles something. */
+        from_top = strcmp(function, "<module>") == 0 || (from_top && code.standard);
     }
-    return *kind;
+    return *kind = from_top ? LEADS : has_line ? HAS_LINE : HELPS;
 }
 
 /* A framework that starts a helper's work with a call of its own is known by where it does. */
@@ -138,6 +140,8 @@ static void vote(struct search *search, uint32_t number, const struct kp_sample 
 static uint32_t stack_of_wait(const struct kp_waiters *waiters, uint32_t number)
 {
     const struct kp_wait *wait = &waiters->waits.items[number - 1];
+    if (!wait->best && wait->wider)
+        wait = &waiters->waits.items[wait->wider - 1];
     const struct kp_vote *best = wait->best ? &waiters->votes.items[wait->best - 1] : NULL;
     return best && (best->weight * 2 >= wait->weight || !wait->bounded) ? best->stack
                                                                         : wait->bounded;
@@ -170,7 +174,8 @@ static uint32_t find_wait(struct search *search, struct cursor *cursor, uint32_t
             (struct bound){known ? next->start : INT64_MAX,
                            KP_MAX(kp_map_get(&waiters->followers, cursor->before.stack), 1) - 1};
     }
-    cursor->reads += call->category == KP_COPY && call->flags & KP_TO_HOST;
+    bool reads = call->category == KP_COPY && call->flags & KP_TO_HOST;
+    cursor->reads += reads;
     /* With no call on either side, only the helper's own stack tells its errands apart. */
     uint64_t around = (uint64_t)cursor->before.stack << 32 | cursor->after.stack;
     uint64_t errand = around ? KP_MIN(KP_MAX(cursor->reads, 1), MOST_READS) : kp_stack_key(call);
@@ -183,7 +188,18 @@ static uint32_t find_wait(struct search *search, struct cursor *cursor, uint32_t
                        (struct kp_stretch){cursor->before.time, cursor->after.time});
     if (sample)
         vote(search, number, sample, call->start);
-    return number;
+    if (call->category != KP_COPY || !(call->flags & (KP_TO_HOST | KP_FROM_HOST)))
+        return number;
+    /* Between two calls, a leader may fetch a result on one line and have inputs sent on another.
+     */
+    uint32_t own = kp_map_number(&waiters->wait_numbers, kp_mix(number, KP_NONE - reads));
+    if (own > waiters->waits.count) {
+        struct kp_wait wait = {waiters->waits.items[number - 1].bounded, number};
+        KP_PUSH(waiters->waits, wait);
+    }
+    if (sample)
+        vote(search, own, sample, call->start);
+    return own;
 }
 
 /* A program may leave every call to helpers. */

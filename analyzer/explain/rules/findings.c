@@ -158,6 +158,7 @@ void kp_find_fixes(struct kp_inquiry *inquiry)
     inquiry->usual_gaps = find_usual_gaps(inquiry, &scratch);
     inquiry->mixtures = find_mixtures(inquiry, &scratch);
     kp_find_overheads(inquiry);
+    kp_find_fetches(inquiry);
     KP_EACH (step, inquiry->window->steps)
         inquiry->skips |= step->skipped > 0;
     for (size_t i = 0; i < KP_COUNT(rules); i++) {

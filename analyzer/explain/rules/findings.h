@@ -68,6 +68,7 @@ struct kp_inquiry {
      * there does from a hiccup. */
     const int64_t *usual_gaps;
     const struct kp_mixture **mixtures; /* by call, for the gap before it; NULL with no samples */
+    bool *fetches; /* by site: it launches nothing, and has a helper thread read a scalar */
     struct kp_overheads native, bare_python, any_framework;
     bool skips; /* some step starts later than its calls imply */
 };

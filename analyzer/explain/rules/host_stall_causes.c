@@ -1,15 +1,17 @@
 /* The stalls that samples explain: each cause is replayed with its share of every gap gone. */
 #include "analyzer/explain/rules/stalls.h"
 
+#include "analyzer/explain/host/lines.h"
+
 enum {
     MOST_CAUSES = 6,        /* each costs a replay */
     SMALLEST_DIVISOR = 100, /* of the window; a smaller cause gains too little to mention */
 };
 
-/* Over the window, whether or not on the critical path. */
 struct cause {
     uint64_t key;
-    double ns;
+    double ns;      /* over the window, in every thread's gaps, which may overlap */
+    double on_path; /* the part of it that is in the ledger */
     size_t samples;
     KP_ARRAY(struct sighting) sightings;
 };
@@ -28,8 +30,10 @@ struct causes {
 struct group {
     const struct kp_mixture *mixture;
     struct kp_stall_test test;
+    bool helps;         /* they are a helper thread's */
     double ns, squares; /* the sums of their lengths, and of the squares of those */
-    double share;       /* of the cause that is being tried */
+    double on_path;
+    double share; /* of the cause that is being tried */
 };
 
 struct member {
@@ -53,23 +57,42 @@ static void group_gaps(struct groups *groups, const struct kp_inquiry *inquiry)
             KP_PUSH(groups->all,
                     (struct group){mixture,
                                    kp_test_for_stalls(inquiry, index, (int64_t)mixture->length)});
+        groups->all.items[number - 1].helps =
+            kp_raw_stacks_of(inquiry->timeline, inquiry->sites, index).waiter;
         double gap = (double)kp_gap_inside(inquiry, index);
         groups->all.items[number - 1].ns += gap;
         groups->all.items[number - 1].squares += gap * gap;
         KP_PUSH(groups->members, (struct member){index, number - 1});
     }
+    /* What `program` gave up to `probe`, its charges give up in proportion. */
+    const struct kp_ledger *ledger = inquiry->ledger;
+    int64_t charged = 0;
+    KP_EACH (charge, ledger->charges)
+        charged += charge->account == KP_ACCOUNT_PROGRAM ? charge->ns : 0;
+    double kept = (double)ledger->ns[KP_ACCOUNT_PROGRAM] / (double)KP_MAX(charged, 1);
+    KP_EACH (charge, ledger->charges) {
+        if (charge->account != KP_ACCOUNT_PROGRAM || charge->slept > 0)
+            continue;
+        const struct kp_mixture *mixture =
+            kp_mixture_of(inquiry->gaps, charge->after, charge->call);
+        uint32_t number = kp_map_get(&numbers, (uintptr_t)mixture);
+        if (number)
+            groups->all.items[number - 1].on_path += kept * (double)charge->ns;
+    }
 }
 
-static void gather_causes(struct causes *causes, const struct groups *groups)
+static void gather_causes(struct causes *causes, const struct groups *groups,
+                          const struct kp_inquiry *inquiry)
 {
     KP_EACH (group, groups->all)
         KP_EACH (activity, group->mixture->activities) {
-            if (!kp_is_stall(activity, group->test))
+            if (!kp_is_stall(activity, group->test) || kp_awaits_fetch(inquiry, activity))
                 continue;
             uint64_t key = kp_cause_key(activity);
             struct cause *cause = KP_AT(causes->all, kp_map_number(&causes->numbers, key) - 1);
             cause->key = key;
             cause->ns += activity->share * group->ns;
+            cause->on_path += activity->share * group->on_path;
             cause->samples += activity->samples;
             KP_PUSH(cause->sightings, (struct sighting){activity, activity->share * group->ns});
         }
@@ -116,16 +139,21 @@ static const struct kp_activity *main_line(const struct kp_inquiry *inquiry,
     return largest;
 }
 
-/* Takes the cause out of the plan. Returns in how many gaps it is about as long as it usually is.
- */
+/* Takes the cause out of the plan. Returns in how many of the critical gaps it is about as long as
+ * it usually is. */
 static size_t remove_cause(struct kp_inquiry *inquiry, struct groups *groups,
                            const struct cause *cause)
 {
+    /* A helper that idles through the cause must not hold the replay back in its stead. */
+    KP_SCRATCH_MAP(seen);
+    KP_EACH (sighting, cause->sightings)
+        kp_map_put(&seen, kp_mix(sighting->activity->stack, sighting->activity->state), 1);
     double squares = 0;
     KP_EACH (group, groups->all) {
         group->share = 0;
         KP_EACH (activity, group->mixture->activities)
-            if (kp_is_stall(activity, group->test) && kp_cause_key(activity) == cause->key)
+            if ((kp_is_stall(activity, group->test) && kp_cause_key(activity) == cause->key) ||
+                (group->helps && kp_map_get(&seen, kp_mix(activity->stack, activity->state))))
                 group->share += activity->share;
         squares += group->share * group->share * group->squares;
     }
@@ -134,7 +162,8 @@ static size_t remove_cause(struct kp_inquiry *inquiry, struct groups *groups,
         double removed =
             groups->all.items[member->group].share * (double)kp_gap_inside(inquiry, member->call);
         inquiry->plan.calls[member->call].gap -= (int64_t)removed;
-        count += removed * 4 >= squares / cause->ns;
+        count += removed * 4 >= squares / cause->ns &&
+                 inquiry->ledger->critical_calls[member->call].before;
     }
     return KP_MAX(count, 1);
 }
@@ -150,12 +179,12 @@ void kp_judge_causes(struct kp_inquiry *inquiry, const struct kp_wording *wordin
     struct causes causes = {0};
     kp_reset_plan(inquiry);
     group_gaps(&groups, inquiry);
-    gather_causes(&causes, &groups);
+    gather_causes(&causes, &groups, inquiry);
     KP_SORT(causes.all, compare_causes);
     size_t judged = 0;
     KP_EACH (cause, causes.all) {
         if (judged < MOST_CAUSES && cause->samples >= KP_TELLING_SAMPLES &&
-            cause->ns * SMALLEST_DIVISOR > (double)inquiry->window->duration) {
+            cause->on_path * SMALLEST_DIVISOR > (double)inquiry->window->duration) {
             judged++;
             const struct kp_activity *activity = main_line(inquiry, cause);
             size_t count = remove_cause(inquiry, &groups, cause);
@@ -164,7 +193,7 @@ void kp_judge_causes(struct kp_inquiry *inquiry, const struct kp_wording *wordin
             if (finding)
                 kp_name_cause(inquiry, finding, activity,
                               main_stack(inquiry->gaps->stacks, cause, finding->site),
-                              (int64_t)(cause->ns / (double)kp_steps_counted(inquiry->window)),
+                              (int64_t)(cause->on_path / (double)kp_steps_counted(inquiry->window)),
                               NULL);
             kp_reset_plan(inquiry);
         }

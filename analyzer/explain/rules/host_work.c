@@ -138,3 +138,54 @@ void kp_remove_statement(struct kp_inquiry *inquiry, uint32_t call)
     kp_remove_overhead_before(inquiry, call);
     kp_remove_aftermath(inquiry, call, before - delays->gap);
 }
+
+uint32_t kp_line_of_sleep(const struct kp_inquiry *inquiry, uint32_t call)
+{
+    const struct kp_mixture *mixture = kp_mixture_at(inquiry, call);
+    const struct kp_activity *sleep = mixture ? kp_main_activity(mixture, KP_BLOCKED) : NULL;
+    return sleep ? sleep->site : kp_site_of(inquiry, inquiry->graph->calls[call].after);
+}
+
+void kp_remove_sleep(struct kp_inquiry *inquiry, uint32_t call)
+{
+    inquiry->plan.calls[call].sleeps = false;
+    /* The plan's gap is what follows the device's finish: the time it takes to wake. */
+    int64_t waking = kp_gap_inside(inquiry, call);
+    inquiry->plan.calls[call].gap -= KP_MIN(waking, kp_overheads_at(inquiry, call).stall);
+}
+
+void kp_find_fetches(struct kp_inquiry *inquiry)
+{
+    const uint32_t *waiters = inquiry->sites->waiter_of_call;
+    inquiry->fetches = KP_NEW(inquiry->scratch, bool, inquiry->sites->all.count);
+    KP_EACH_CALL (index, inquiry->window)
+        if (waiters && waiters[index] && inquiry->roles[index] == KP_ROLE_READ)
+            inquiry->fetches[kp_site_of(inquiry, index)] = true;
+    KP_EACH_CALL (index, inquiry->window) {
+        uint8_t category = kp_call_at(inquiry, index)->category;
+        if (category == KP_LAUNCH || category == KP_GRAPH_LAUNCH)
+            inquiry->fetches[kp_site_of(inquiry, index)] = false;
+    }
+}
+
+void kp_remove_fetching(struct kp_inquiry *inquiry, uint32_t site)
+{
+    if (!inquiry->sites->waiter_of_call || (site != KP_NONE && !inquiry->fetches[site]))
+        return;
+    KP_EACH_CALL (index, inquiry->window) {
+        const struct kp_mixture *mixture = kp_mixture_at(inquiry, index);
+        if (inquiry->plan.calls[index].sleeps) {
+            uint32_t line = kp_line_of_sleep(inquiry, index);
+            if (inquiry->fetches[line] && (site == KP_NONE || line == site))
+                kp_remove_sleep(inquiry, index);
+            continue;
+        }
+        if (!mixture)
+            continue;
+        double share = 0;
+        KP_EACH (activity, mixture->activities)
+            if (kp_awaits_fetch(inquiry, activity) && (site == KP_NONE || activity->site == site))
+                share += activity->share;
+        inquiry->plan.calls[index].gap -= (int64_t)(share * (double)kp_gap_inside(inquiry, index));
+    }
+}

@@ -158,6 +158,8 @@ static double predict_for(struct kp_inquiry *inquiry, kp_fix *fix, uint32_t site
 {
     size_t count = 0;
     kp_reset_plan(inquiry);
+    if (inquiry->rule->traits & KP_ENDS_FETCHES)
+        kp_remove_fetching(inquiry, site);
     KP_EACH (suspect, inquiry->suspects)
         if (site == KP_NONE || suspect->site == site) {
             fix(inquiry, suspect->call);

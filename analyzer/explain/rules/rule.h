@@ -11,6 +11,7 @@ enum kp_rule_trait {
     KP_SPECIFIC = 1 << 0,       /* it points at calls that should not be there */
     KP_BLOCKS_CAPTURE = 1 << 1, /* those calls cannot go in a graph */
     KP_ALWAYS_TOLD = 1 << 2,    /* users suspect it, so it is reported even when it gains nothing */
+    KP_ENDS_FETCHES = 1 << 3,   /* its fix also ends a line's waiting for a helper's read */
 };
 
 /* What happens in this share of the steps happens in each: the first and last may be cut short. */
@@ -81,6 +82,16 @@ void kp_judge_rare_events(struct kp_inquiry *inquiry, bool loads, const struct k
 /* The usual fix: the call is gone, and so is the framework's work that leads up to it. */
 void kp_remove_statement(struct kp_inquiry *inquiry, uint32_t call);
 void kp_remove_overhead_before(struct kp_inquiry *inquiry, uint32_t call);
+
+/* For a gap in which the thread sleeps until the device calls back. */
+uint32_t kp_line_of_sleep(const struct kp_inquiry *inquiry, uint32_t call);
+void kp_remove_sleep(struct kp_inquiry *inquiry, uint32_t call);
+
+/* Fills the inquiry's `fetches`. */
+void kp_find_fetches(struct kp_inquiry *inquiry);
+
+/* Takes out of every gap what this line, or any if KP_NONE, spends on a helper's reads. */
+void kp_remove_fetching(struct kp_inquiry *inquiry, uint32_t site);
 
 /* How much of the gap before a call is spent in the statement that makes it. */
 int64_t kp_own_part_of_gap(const struct kp_inquiry *inquiry, uint32_t call);

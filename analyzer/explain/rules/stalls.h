@@ -29,6 +29,14 @@ bool kp_stalls_regularly(const struct kp_inquiry *inquiry, uint32_t call);
 /* Time next to a load is the compiler's, and a thread that only polls stalls nothing. */
 bool kp_may_stall(const struct kp_inquiry *inquiry, uint32_t call);
 
+/* Whether a thread is here in the framework, for a scalar that a helper reads for it. */
+static inline bool kp_awaits_fetch(const struct kp_inquiry *inquiry,
+                                   const struct kp_activity *activity)
+{
+    return inquiry->fetches[activity->site] && activity->in_framework &&
+           (activity->state == KP_RUNNING || activity->state == KP_BLOCKED);
+}
+
 /* Makes a finding for each of the larger causes that the samples show. */
 void kp_judge_causes(struct kp_inquiry *inquiry, const struct kp_wording *wording);
 

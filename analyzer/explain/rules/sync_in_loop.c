@@ -9,10 +9,7 @@ static const struct kp_wording wording = {
 static void fix(struct kp_inquiry *inquiry, uint32_t call)
 {
     if (inquiry->plan.calls[call].sleeps) {
-        inquiry->plan.calls[call].sleeps = false;
-        /* The plan's gap is what follows the device's finish: the time it takes to wake. */
-        int64_t waking = kp_gap_inside(inquiry, call);
-        inquiry->plan.calls[call].gap -= KP_MIN(waking, kp_overheads_at(inquiry, call).stall);
+        kp_remove_sleep(inquiry, call);
     } else {
         /* A sync is the lightest of statements: the rest of the gap ends the one before it. */
         kp_remove_call(&inquiry->plan, inquiry->timeline, call);
@@ -28,13 +25,6 @@ static bool collects_download(const struct kp_inquiry *inquiry, const struct kp_
            (kp_call_at(inquiry, node->previous)->flags & pending) == pending;
 }
 
-static uint32_t line_of_sleep(const struct kp_inquiry *inquiry, uint32_t call)
-{
-    const struct kp_mixture *mixture = kp_mixture_at(inquiry, call);
-    const struct kp_activity *sleep = mixture ? kp_main_activity(mixture, KP_BLOCKED) : NULL;
-    return sleep ? sleep->site : kp_site_of(inquiry, inquiry->graph->calls[call].after);
-}
-
 static void find(struct kp_inquiry *inquiry)
 {
     KP_SCRATCH(scratch);
@@ -46,15 +36,22 @@ static void find(struct kp_inquiry *inquiry)
                                                  !inquiry->roles[index] &&
                                                  (call->flags & (KP_FROM_HOST | KP_TO_HOST));
     }
+    int64_t woken = INT64_MIN;
     KP_EACH_CALL (index, inquiry->window) {
         const struct kp_call *call = kp_call_at(inquiry, index);
         const struct kp_call_node *node = &inquiry->graph->calls[index];
-        if (node->slept_on != KP_NONE)
-            kp_suspect(inquiry, index, line_of_sleep(inquiry, index), &wording);
-        else if (node->blocking && (kp_is_sync(call) || kp_is_poll(call)) &&
-                 !inquiry->roles[index] && !transfers[kp_site_of(inquiry, index)] &&
-                 !collects_download(inquiry, node))
+        if (node->slept_on != KP_NONE) {
+            /* While a thread sleeps, so do its helpers: that is one wait. */
+            bool is_new = kp_call_at(inquiry, node->after)->end >= woken;
+            uint32_t site = kp_line_of_sleep(inquiry, index);
+            if (!inquiry->fetches[site])
+                kp_suspect(inquiry, index, site, is_new ? &wording : NULL);
+            woken = is_new ? inquiry->timeline->operations.items[node->slept_on].end : woken;
+        } else if (node->blocking && (kp_is_sync(call) || kp_is_poll(call)) &&
+                   !inquiry->roles[index] && !transfers[kp_site_of(inquiry, index)] &&
+                   !collects_download(inquiry, node)) {
             kp_suspect(inquiry, index, kp_site_of(inquiry, index), &wording);
+        }
     }
     kp_judge_lines(inquiry, fix);
 }

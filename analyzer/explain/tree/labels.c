@@ -43,8 +43,8 @@ static const char *short_name(struct kp_pool *pool, const struct kp_stack_frame 
     return kp_clip(pool, kp_printable(pool, kp_frame_name(frame)), FUNCTION_COLUMNS);
 }
 
-const char *kp_describe_via(struct kp_pool *pool, const struct kp_stacks *stacks, uint32_t stack,
-                            uint32_t line)
+static const char *describe_via(struct kp_pool *pool, const struct kp_stacks *stacks,
+                                uint32_t stack, uint32_t line, bool with_file)
 {
     kp_frame_list via =
         kp_frames_beneath(stacks, kp_telling_frame(stacks, stack, line), line, pool);
@@ -52,10 +52,30 @@ const char *kp_describe_via(struct kp_pool *pool, const struct kp_stacks *stacks
         return NULL;
     const struct kp_stack_frame *last = via.items[via.count - 1];
     const char *text = with_owner(pool, short_name(pool, last), last);
+    const char *path = last->position.file ? last->position.file : last->module;
+    if (last->owner == KP_OWNER_GENERATED && path && *path != '<')
+        path = "generated";
+    if (with_file && last->package && path)
+        text =
+            kp_format(pool, "%s (%s, %s)", short_name(pool, last), basename(path), last->package);
     if (via.count > 2)
         text =
             kp_format(pool, "%s › %s", via.count > 3 ? "…" : short_name(pool, via.items[1]), text);
     return via.count > 1 ? kp_format(pool, "%s › %s", short_name(pool, via.items[0]), text) : text;
+}
+
+const char *kp_describe_via(struct kp_pool *pool, const struct kp_stacks *stacks,
+                            const struct kp_finding *finding)
+{
+    /* A stall is in the function that was sampled. Any other finding is of a call, whose native
+     * frames are only the way from the last Python function to the driver. */
+    const struct kp_stack_frame *frames = stacks->frames.items;
+    uint32_t end = finding->stack;
+    while (finding->state == KP_STATE_COUNT && end > finding->line &&
+           (frames[end].module || frames[end].owner == KP_OWNER_GENERATED))
+        end = frames[end].caller;
+    return describe_via(pool, stacks, end > finding->line ? end : finding->stack, finding->line,
+                        false);
 }
 
 const char *kp_describe_function(struct kp_pool *pool, const struct kp_analysis *analysis,
@@ -65,7 +85,8 @@ const char *kp_describe_function(struct kp_pool *pool, const struct kp_analysis 
                                                        [KP_BLOCKED] = "blocked",
                                                        [KP_GIL] = "waiting for the GIL",
                                                        [KP_GC] = "collecting garbage"};
-    const char *via = kp_describe_via(pool, &analysis->stacks, function->frame, function->line);
+    const char *via = describe_via(pool, &analysis->stacks, function->frame, function->line,
+                                   function->has_namesake);
     const char *doing = doings[function->state];
     if (!doing)
         return via ? via : function->frame ? "the line itself" : "unknown code";

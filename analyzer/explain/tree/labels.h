@@ -12,10 +12,10 @@ const char *kp_line_label(struct kp_pool *pool, const struct kp_site *site);
 /* "norm (vector.py, linalg)": the function, and whose it is. */
 const char *kp_describe_frame(struct kp_pool *pool, const struct kp_stack_frame *frame);
 
-/* "solve › … › norm (linalg)": from the function that the frame `line` calls down to the stack's
- * innermost that has a name. NULL if there is nothing beneath that line. */
-const char *kp_describe_via(struct kp_pool *pool, const struct kp_stacks *stacks, uint32_t stack,
-                            uint32_t line);
+/* "solve › … › norm (linalg)": from the function that the finding's line calls down to the last
+ * that a user would know. NULL if there is nothing beneath that line. */
+const char *kp_describe_via(struct kp_pool *pool, const struct kp_stacks *stacks,
+                            const struct kp_finding *finding);
 
 /* Beneath its line: "blocked in get › wait (queue)", or "the line itself". */
 const char *kp_describe_function(struct kp_pool *pool, const struct kp_analysis *analysis,

@@ -210,7 +210,7 @@ static void put_finding(struct kp_document *document, const struct kp_analysis *
     struct kp_pool *pool = &scratch;
     const struct kp_position *position = &analysis->sites.all.items[finding->site].position;
     const char *code = kp_code_at(analysis->timeline, position, pool);
-    const char *via = kp_describe_via(pool, &analysis->stacks, finding->stack, finding->line);
+    const char *via = kp_describe_via(pool, &analysis->stacks, finding);
     kp_put_finding(
         document, finding->speedup,
         kp_format(pool, "%s %s%s", finding->summary, finding->advice,

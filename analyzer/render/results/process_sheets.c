@@ -167,12 +167,12 @@ struct kp_sheet kp_findings_sheet(const struct kp_analysis *analysis,
     (void)medium;
     struct kp_sheet sheet = {"findings", columns, pool};
     KP_EACH (finding, analysis->explanation.findings)
-        KP_SHEET_ROW(
-            &sheet, kp_text_cell(kp_rule_name(finding->rule)),
-            POSITION_CELLS(&analysis->sites.all.items[finding->site]), kp_real_cell(finding->count),
-            kp_real_cell(finding->speedup), kp_real_cell(finding->together),
-            kp_text_cell(finding->summary), kp_text_cell(finding->advice),
-            kp_text_cell(kp_describe_via(pool, &analysis->stacks, finding->stack, finding->line)));
+        KP_SHEET_ROW(&sheet, kp_text_cell(kp_rule_name(finding->rule)),
+                     POSITION_CELLS(&analysis->sites.all.items[finding->site]),
+                     kp_real_cell(finding->count), kp_real_cell(finding->speedup),
+                     kp_real_cell(finding->together), kp_text_cell(finding->summary),
+                     kp_text_cell(finding->advice),
+                     kp_text_cell(kp_describe_via(pool, &analysis->stacks, finding)));
     return sheet;
 }
 
