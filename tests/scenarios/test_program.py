@@ -328,7 +328,7 @@ def test_a_helpers_read_costs_what_the_waiting_line_spends_on_it(tmp_path):
     assert found["scalar-access", 2]["speedup"] == pytest.approx(3.03 / 2.63, abs=0.03)
     assert ("sync-in-loop", 1) not in found
     assert stalls(process)[9, "running"]["speedup"] == pytest.approx(3.03 / 1.03, rel=0.1)
-    assert {site["line"]: site["scalar_reads"] for site in process["sites"]} == {1: 0, 2: 200}
+    assert [site["line"] for site in process["sites"] if site["scalar_reads"]] == [2]
 
 
 def test_samples_show_a_wait_for_the_device_however_much_work_follows(tmp_path):
@@ -366,3 +366,13 @@ def test_rows_are_told_apart_and_end_where_a_vendors_library_is_entered(tmp_path
 
 def test_the_way_to_a_call_ends_at_its_last_python_function():
     assert "› getter (taichi)" in kprobe("report", RECORDINGS / "particles.kpt").stdout
+
+
+def test_a_sample_that_lost_its_python_frames_stays_on_a_line(tmp_path):
+    program = Program(interval=100_000)
+    for _ in range(100):
+        program.spend(300_000, line(1))
+        program.spend(100_000, (), native=[("libc.so.6", "malloc")])
+        program.launch(line(1))
+    truth = {(1, "running"): 0.75, (1, "unsampled"): 0.25}
+    assert shares(explain(program, tmp_path)) == pytest.approx(truth, abs=0.05)

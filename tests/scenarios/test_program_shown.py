@@ -72,7 +72,7 @@ def test_the_first_screen_has_the_parts_and_the_functions_under_their_lines(tmp_
         "train.py:3": 170,
         "  collecting garbage": 170,
         "train.py:4": 130,
-        "  waiting for the GIL, held at train.py:70, in fetch (torch)": 130,
+        "  waiting for the GIL, held at train.py:70": 130,
     }
     assert len(lines) == len(truth) and list(figures(lines)) == list(truth)
     assert figures(lines) == pytest.approx(truth, abs=20)

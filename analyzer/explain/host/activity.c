@@ -86,6 +86,9 @@ struct kp_activity kp_activity_of(struct kp_gaps *gaps, const struct kp_sample *
 {
     struct kp_stacks *stacks = gaps->stacks;
     struct kp_raw_stacks raw = {waiter, sample->python_stack, sample->native_stack};
+    /* Between two calls from Python, native frames with no Python ones above belong to no line. */
+    if (!raw.python && !waiter && around->before.python && around->after.python)
+        raw.native = 0;
     struct kp_activity activity = {kp_whole_stack(stacks, raw),
                                    .state = (enum kp_state)sample->state};
     if (!activity.stack) {
