@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 from kpt import AWAITS_GIL, BLOCKED, COLLECTS, FROM_HOST, TO_HOST
 from sampled import HELPER, MAIN, TORCH, Program, line
-from support import RECORDINGS, check_ledger, kprobe, report
+from support import check_ledger, kprobe, report
 
 DISPATCH = (f"{TORCH}/nn/modules/module.py", "_call_impl", 1500)
 BACKWARD = (f"{TORCH}/_tensor.py", "backward", 600)
@@ -364,8 +364,12 @@ def test_rows_are_told_apart_and_end_where_a_vendors_library_is_entered(tmp_path
     assert "cudnnBackendExecute" in text and "execute_internal" not in text
 
 
-def test_the_way_to_a_call_ends_at_its_last_python_function():
-    assert "› getter (taichi)" in kprobe("report", RECORDINGS / "particles.kpt").stdout
+def test_the_way_to_a_call_ends_at_its_last_python_function(tmp_path):
+    program = Program(interval=0)
+    for _ in range(300):
+        program.spend(20_000, ())
+        program.launch(line(1, DISPATCH), native=[("libtorch_cuda.so", "launch_internal")])
+    assert "via _call_impl (torch)\n" in kprobe("report", program.save(tmp_path)).stdout
 
 
 def test_a_sample_that_lost_its_python_frames_stays_on_a_line(tmp_path):
