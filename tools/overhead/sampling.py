@@ -14,7 +14,7 @@ from pathlib import Path
 from contest import Contestant
 from toolkit import HERE, find_kprobe
 
-LIMIT, ROUNDS, STEPS = 0.01, 100, 40
+LIMIT, ROUNDS, STEPS = 0.01, 60, 40
 DETACH, SEIZE, INTERRUPT = 17, 0x4206, 0x4207  # ptrace's requests
 ANY_THREAD = 0x40000000  # for waitpid
 

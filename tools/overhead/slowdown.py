@@ -43,7 +43,9 @@ def preload(mode: str) -> dict[str, str]:
     return {"LD_PRELOAD": LIBRARY, "KPROBE_MODE": mode, "KPROBE_OUTPUT": "."}
 
 
-def start(workload: Workload, also: list[str], count: int, directory: Path) -> Iterator[Contestant]:
+def start(
+    workload: Workload, arguments: argparse.Namespace, directory: Path
+) -> Iterator[Contestant]:
     command = [sys.executable, str(HERE / "framework.py"), workload.program]
     if workload.program == "native":
         command = [str(directory / "native")]
@@ -57,11 +59,12 @@ def start(workload: Workload, also: list[str], count: int, directory: Path) -> I
         entries[NSYS] = {}
     if workload.program == "torch":
         entries["torch.profiler"] = {"TORCH_PROFILER": "1"}
-    copies = dict.fromkeys(AVERAGED, count)
-    for name, *settings in map(str.split, also):
+    copies = dict.fromkeys(AVERAGED, arguments.copies)
+    for name, *settings in map(str.split, arguments.also):
         entries[name] = preload("auto") | dict(setting.split("=", 1) for setting in settings)
-        copies[name] = count
-    names = [name for name in entries for _ in range(copies.get(name, 1))]
+        copies[name] = arguments.copies
+    entered = [name for name in entries if name in copies or not arguments.quick]
+    names = [name for name in entered for _ in range(copies.get(name, 1))]
     random.Random(0).shuffle(names)  # the order of starting decides who gets which memory
     for number, name in enumerate(names):
         prefix = [nsys, "profile", "-tcuda", "-snone"] if nsys and name == NSYS else []
@@ -132,6 +135,7 @@ def main() -> int:
         metavar="N",
         help="how many of the bare, host and auto contestants are averaged",
     )
+    parser.add_argument("--quick", action="store_true", help="without full mode or other tools")
     parser.add_argument("--keep", metavar="DIR", help="leave the traces in this new directory")
     arguments = parser.parse_args()
     workloads = [
@@ -147,7 +151,7 @@ def main() -> int:
         size, met = measure_size(native, directory / "size"), True
         bare, results = {}, {}
         for workload in workloads:
-            entrants = list(start(workload, arguments.also, arguments.copies, directory))
+            entrants = list(start(workload, arguments, directory))
             field = list(filter(Contestant.connect, entrants))
             outcome = race(field, workload.name, workload.steps, workload.rounds)
             bare[workload.name], results[workload.name] = outcome
