@@ -11,12 +11,13 @@ def is_in(source, site):
 
 
 def check_coverage(process, source):
+    """Time with no samples has a function only if the calls on either side share one."""
     launches = sum(site["launches"] for site in process["sites"] if is_in(source, site))
     assert launches >= 0.95 * process["counts"]["launches"]
     named = [
         row["ns"]
         for row in process["program"]
-        if row["state"] != "unsampled" and (row["via"] or is_in(source, row["site"]))
+        if row["via"] or (row["state"] != "unsampled" and is_in(source, row["site"]))
     ]
     assert sum(named) >= 0.9 * process["ledger_ns"]["program"]
 

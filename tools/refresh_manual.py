@@ -23,7 +23,7 @@ DISPUTES = DOCS / "disputes.md"
 EXAMPLE = "tests/recordings/particles.kpt"
 OUTPUT = re.compile(r"(<!-- output(.*?) -->\n```\w*\n((?:\$ .*\n)*))(?s:.*?)(?=^```$)", re.M)
 QUERY = re.compile(r"(```sql\n(.*?)```\n\n```\n).*?(?=```)", re.S)
-PICTURE_SIZE = "1100,1690"  # down to the flame graph's legend
+PICTURE_SIZE = "1100,1645"  # down to the flame graph's legend
 
 
 def run(command: str, directory: Path) -> str:

@@ -85,7 +85,8 @@ struct kp_sample {
 };
 
 enum {
-    KP_ROUND_NS = 250 * 1000 /* the samples of several threads at one time lie within this */
+    /* The samples of one round lie within this: a dozen threads take half a millisecond. */
+    KP_ROUND_NS = 2000 * 1000
 };
 
 /* A source file as it was in the run. */

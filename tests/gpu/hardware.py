@@ -55,6 +55,7 @@ def nsight_kernels(command, directory):
     nsys = find_nsys()
     options = ["-t", "cuda", "-s", "none", "--cuda-graph-trace=node", "--export", "sqlite"]
     run([nsys, "profile", *options, "-o", directory / "nsight", *command])
+    assert (directory / "nsight.sqlite").exists(), "nsys exported nothing: is libdw.so.1 missing?"
     durations = defaultdict(list)
     with sqlite3.connect(directory / "nsight.sqlite") as database:
         for symbol, duration in database.execute(

@@ -41,7 +41,9 @@ def line(number, *beneath):
 class Program:
     """Threads take turns. Each one that is not at work stays where `wait` last left it."""
 
-    def __init__(self, interval=1_000_000, torn=0.0):
+    def __init__(self, interval=1_000_000, torn=0.0, lag=0):
+        """`lag` is how long after the main thread the others are sampled."""
+        self.lag = lag
         self.now = self.ready = 10**9
         self.interval, self.torn, self.chance = interval, torn, random.Random(1)
         self.next_sample = self.now if interval else 2**60
@@ -94,6 +96,7 @@ class Program:
             threads = {other: (where, kpt.BLOCKED) for other, where in self.waiting.items()}
             for each, (where, doing) in (threads | {thread: (stack, state)}).items():
                 row = {"start": self.next_sample, "duration": self.interval, "thread": each}
+                row["start"] += self.lag * (each != MAIN)
                 if self.chance.random() >= self.torn:
                     row |= {"state": doing, "python_stack": self.stack(where)}
                     row["native_stack"] = self.native_stack(native) if each == thread else 0

@@ -341,6 +341,21 @@ def test_samples_show_a_wait_for_the_device_however_much_work_follows(tmp_path):
     assert "sync-in-loop" not in [each["rule"] for each in process["findings"]]
 
 
+@pytest.mark.parametrize("lag", [0, 400_000])
+def test_helpers_that_sleep_in_turn_do_not_hide_the_work_of_their_leader(tmp_path, lag):
+    program = Program(interval=2_000_000, lag=lag)
+    for step in range(600):
+        for helper in HELPER, HELPER + 5:
+            program.wait(helper, ())
+        if step == 0:
+            program.launch(line(3))
+        program.spend(3_000_000, line(1))
+        program.wait(MAIN, line(2))
+        program.launch((), thread=HELPER + 5 * (step % 2))
+        program.spend(20_000, line(2), BLOCKED)
+    assert shares(explain(program, tmp_path))[1, "running"] > 0.85
+
+
 def test_a_wait_that_a_helper_idles_through_is_one_sync(tmp_path):
     process = explain(jax_loop(10_000_000, reads=False), tmp_path)
     (sync,) = [each for each in process["findings"] if each["rule"] == "sync-in-loop"]

@@ -4,6 +4,7 @@ import json
 
 import cases
 import pytest
+from libraries_seen import CHECKS as LIBRARY_CHECKS
 from support import (
     RECORDINGS,
     ROOT,
@@ -77,3 +78,16 @@ def test_first_release_timed_graphs_whole_and_between_windows_too():
     assert (graph["count"], graph["duration"]["count"], kernel["count"]) == (600, 596, 42_000)
     assert graph["median_ns"] == pytest.approx(20 * kernel["median_ns"], rel=0.02)
     assert (process["loop"]["steps"], process["verdict"]) == (300, "gpu-bound")
+
+
+@pytest.mark.parametrize("name", LIBRARY_CHECKS)
+def test_the_time_between_calls_is_explained_in_real_libraries(name):
+    process = report(RECORDINGS / f"libraries/{name}.kpt")
+    LIBRARY_CHECKS[name](process, ROOT / f"tests/gpu/libraries/{name}.py")
+
+
+def test_threads_that_sleep_in_a_pool_do_not_make_a_busy_program_blocked():
+    """Of the main thread's own samples in this loop, 9% are blocked."""
+    process = report(RECORDINGS / "libraries/flax_train.kpt")
+    blocked = sum(row["ns"] for row in process["program"] if row["state"] == "blocked")
+    assert blocked / process["ledger_ns"]["program"] == pytest.approx(0.09, abs=0.05)

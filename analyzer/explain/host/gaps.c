@@ -111,6 +111,11 @@ static void note_gap(struct kp_gaps *gaps, const struct edge *before, uint32_t i
         const struct kp_sample *beside = sleeps ? sample_beside(timeline, other, sample) : NULL;
         if (beside && (beside->state != KP_THREAD_BLOCKED || thread == helper))
             sample = beside;
+        /* That a helper sleeps says nothing, also while it hands over to another. */
+        uint32_t leader = kp_leader_of(gaps->waiters, sample->thread);
+        if (waiter && sample->state == KP_THREAD_BLOCKED && leader != KP_NONE &&
+            is_sampled(gaps, leader) && !(sample = sample_beside(timeline, leader, sample)))
+            continue;
         /* An idle helper's gap holds its leader's work, which the leader's own calls bound. */
         struct kp_surroundings bounds = around;
         if (before->thread == call->thread && sample->thread != call->thread &&

@@ -1,3 +1,5 @@
+"""pyg_gcn.py as a graph. It can be captured only with FIX=cm."""
+
 import tick
 import torch
 import torch.nn.functional as F
