@@ -1,4 +1,4 @@
-/* What a trace lacks could break any budget or limit, so no gate passes one that has lost records. */
+/* What a trace lacks could break any budget or limit, so no gate passes one with lost records. */
 #pragma once
 
 #include "analyzer/model/timeline.h"
