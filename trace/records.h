@@ -126,6 +126,23 @@ enum kp_thread_state {
     KP_THREAD_STATES
 };
 
+/* What a blocked thread waits for. */
+enum kp_awaited {
+    KP_AWAITS_UNKNOWN,
+    KP_AWAITS_TIME,  /* it only sleeps */
+    KP_AWAITS_INPUT, /* from a socket, a pipe or a terminal */
+    KP_AWAITS_LOCK,  /* or a condition: for another thread */
+    KP_AWAITS_OTHER, /* a file, a device or a child process */
+    KP_AWAITED_KINDS
+};
+
+enum kp_construct_kind {
+    KP_CONSTRUCT_SCOPE = 1, /* a whole file, a function or a class: nothing outside it applies */
+    KP_CONSTRUCT_LOOP,
+    KP_CONSTRUCT_BRANCH, /* one arm of a choice, or a handler of exceptions */
+    KP_CONSTRUCT_KINDS
+};
+
 enum kp_stream_kind {
     KP_STREAM_LEGACY,   /* orders itself against every blocking stream of its context */
     KP_STREAM_BLOCKING, /* includes the per-thread default streams */

@@ -27,7 +27,7 @@ void kp_timeline_deinit(struct kp_timeline *timeline)
         timeline->functions.items,  timeline->modules.items,      timeline->frames.items,
         timeline->shapes.items,     timeline->streams.items,      timeline->strings.items,
         timeline->switches.items,   timeline->dependencies.items, timeline->samples.items,
-        timeline->sources.items,
+        timeline->sources.items,    timeline->constructs.items,
     };
     for (size_t i = 0; i < KP_COUNT(arrays); i++)
         free(arrays[i]);

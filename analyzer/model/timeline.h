@@ -82,6 +82,7 @@ struct kp_sample {
     uint32_t python_stack, native_stack;
     uint32_t holder_stack; /* of the thread that has the GIL which this one awaits */
     enum kp_thread_state state;
+    enum kp_awaited awaited;
 };
 
 enum {
@@ -93,6 +94,15 @@ enum {
 struct kp_source {
     const char *file, *path; /* as positions name it, and absolute */
     uint64_t size, modified;
+};
+
+/* A statement that holds others, by its lines. Those of one file nest or lie apart. */
+struct kp_construct {
+    const char *file; /* as positions name it */
+    enum kp_construct_kind kind;
+    uint32_t line, last;
+    uint32_t body; /* the first line on which a statement inside it begins; it may be `line` */
+    uint32_t next; /* after a branch, no line before this one runs unless a loop comes round */
 };
 
 struct kp_function {
@@ -120,8 +130,8 @@ static inline bool kp_is_cut(const struct kp_position *position)
 
 struct kp_frame {
     uint32_t caller;
-    uint32_t module; /* of a native frame */
-    uint64_t address;
+    uint32_t module;  /* of a native frame */
+    uint64_t address; /* for interpreted code, it grows with the place in its function; or 0 */
     uint32_t first_position, position_count; /* innermost first; none while unresolved */
     enum kp_language language;               /* 0 if it is none that is known */
 };
@@ -166,7 +176,8 @@ struct kp_timeline {
     KP_ARRAY(struct kp_dependency) dependencies;
     KP_ARRAY(struct kp_sample) samples; /* by thread and then by time; a long run's are thinned */
     KP_ARRAY(struct kp_source) sources;
-    KP_ARRAY(uint32_t) threads; /* the system's ids */
+    KP_ARRAY(struct kp_construct) constructs; /* those that bear on a recorded line, in no order */
+    KP_ARRAY(uint32_t) threads;               /* the system's ids */
     KP_ARRAY(struct kp_device) devices;
     KP_ARRAY(struct kp_property) properties;
     KP_ARRAY(struct kp_warning) warnings;
