@@ -3,8 +3,8 @@
 #include "analyzer/cmd/open.h"
 #include "analyzer/cmd/output/output.h"
 #include "analyzer/cmd/output/progress.h"
-#include "analyzer/explain/loops/step_counts.h"
 #include "analyzer/render/media/media.h"
+#include "analyzer/render/results/loops.h"
 #include "analyzer/render/results/process.h"
 #include "analyzer/util/text.h"
 
@@ -33,7 +33,8 @@ static int add_budget(struct check *check, const char *text)
     if (!digits || digits > 18 || number[digits])
         return kp_fail("--max takes KEY=N with a whole number, such as launches=120, not '%s'",
                        text);
-    for (const struct kp_counter *counter = kp_counters; counter->name; counter++) {
+    for (const struct kp_counter *counter = kp_counters; counter < kp_counters + KP_COUNTERS;
+         counter++) {
         if (strlen(counter->name) == size && strncmp(counter->name, text, size) == 0) {
             KP_PUSH(check->budgets, (struct budget){counter, strtoull(number, NULL, 10)});
             return KP_EXIT_DONE;
@@ -55,9 +56,8 @@ static void add_row(struct kp_sheet *table, const struct kp_analysis *analysis,
     struct kp_pool *pool = table->pool;
     const char *line = "";
     if (count->site)
-        line =
-            kp_format(pool, "%.0f%% at %s", 100 * (double)count->site_total / (double)count->total,
-                      kp_site_label(pool, &analysis->sites.all.items[count->site]));
+        line = kp_format(pool, "%.0f%% at %s", 100 * count->site_share,
+                         kp_site_label(pool, &analysis->sites.all.items[count->site]));
     bool over = breaks(count, budget->limit);
     KP_SHEET_ROW(table, {over ? "OVER" : "ok", .tone = over ? KP_TONE_BAD : KP_TONE_GOOD},
                  kp_text_cell(budget->counter->name), kp_text_cell(kp_number(pool, budget->limit)),
@@ -70,7 +70,9 @@ static void print_heading(struct check *check, const struct kp_analysis *analysi
 {
     size_t steps = analysis->explanation.window.loop_steps;
     kp_put_block(&check->document, KP_BLOCK_TITLE, kp_describe_process(pool, analysis),
-                 steps ? kp_quantity(pool, steps, "step") : "taken whole, as one step");
+                 steps ? kp_format(pool, "%s%s", kp_quantity(pool, steps, "step"),
+                                   kp_describe_loop(pool, &analysis->explanation))
+                       : "taken whole, as one step");
     KP_EACH (warning, analysis->timeline->warnings)
         if (strcmp(warning->kind, "merged-processes") == 0)
             kp_put_block(&check->document, KP_BLOCK_WARNING, NULL, warning->message);
@@ -98,7 +100,7 @@ static int check_trace(struct check *check, const char *path)
     };
     struct kp_sheet table = {NULL, columns, &scratch};
     KP_EACH (budget, check->budgets) {
-        struct kp_step_count count = kp_count_per_step(&trace.analysis, budget->counter);
+        struct kp_step_count count = trace.analysis.counts[budget->counter - kp_counters];
         if (!count.steps)
             status = kp_fail("%s: counting %s needs a step with all its device times, graph nodes "
                              "included; record with --mode full, or limit launches instead",
@@ -149,6 +151,9 @@ static int run(int argc, char **argv)
     if (status == KP_EXIT_DONE && (!*operands || !check.budgets.count))
         status = kp_fail("check needs %s; see kprobe check --help",
                          *operands ? "a budget, as --max KEY=N" : "a trace");
+    check.open.window.counted = check.open.window.sparing = true;
+    /* Ranges are counted as steps only among the calls that are kept. */
+    check.open.abridge = !check.open.window.range;
     if (status == KP_EXIT_DONE)
         status = check_traces(&check, operands);
     free(check.budgets.items);
@@ -159,7 +164,7 @@ static int run(int argc, char **argv)
 const struct kp_command kp_check_command = {
     .name = "check",
     .summary = "hold a trace to budgets per step",
-    .usage = "TRACE... --max KEY=N... [--whole] [--range NAME]",
+    .usage = "TRACE... --max KEY=N... [--loop FILE:LINE | --whole] [--range NAME]",
     .description =
         "Exits with 1 if the median step of any process has more than N of something. A budget of "
         "0 allows none in any step after warm-up. A run with no loop counts as one step.\n"

@@ -16,21 +16,46 @@ struct request {
     double most_slower; /* in percent; NaN for no limit */
 };
 
-/* A process that did nothing on the GPU, such as a launcher, is no run. */
-static int read_side(struct kp_side *side, const kp_paths *paths, const struct request *request)
+enum {
+    LACKS_LOOP = -1 /* beside the exit statuses */
+};
+
+/* Once a run has a loop, the others are to have the same. A process that did nothing on the GPU,
+ * such as a launcher, is no run. */
+static int read_side(struct kp_side *side, const kp_paths *paths, const struct request *request,
+                     struct kp_open_options *options)
 {
     kp_begin_progress(paths->items, paths->count);
     KP_EACH (path, *paths) {
         KP_CLEANUP(kp_close_trace) struct kp_trace trace;
-        if (kp_open_trace(&trace, *path, &request->open) != KP_EXIT_DONE ||
-            (!isnan(request->most_slower) && kp_refuse_losses(&trace.timeline) != KP_EXIT_DONE))
+        if (kp_open_trace(&trace, *path, options) != KP_EXIT_DONE)
+            return trace.lacks_loop && options->may_lack_loop ? LACKS_LOOP : KP_EXIT_BAD_INPUT;
+        if (!isnan(request->most_slower) && kp_refuse_losses(&trace.timeline) != KP_EXIT_DONE)
             return KP_EXIT_BAD_INPUT;
         if (trace.analysis.explanation.window.steps.count)
             kp_add_run(side, &trace.analysis, 0);
         else
             kp_note("%s holds no call that puts work on a GPU", *path);
+        if (side->likeness.steps && !options->window.like)
+            options->window.like = &side->likeness;
     }
     return side->runs.count ? KP_EXIT_DONE : KP_EXIT_BAD_INPUT;
+}
+
+/* The line of --loop may be in either version of the program. */
+static int read_sides(struct kp_side *reference, struct kp_side *subject,
+                      const struct request *request)
+{
+    struct kp_open_options options = request->open;
+    options.may_lack_loop = true;
+    int status = read_side(reference, &request->paths[0], request, &options);
+    options.may_lack_loop = false;
+    if (status == KP_EXIT_DONE)
+        return read_side(subject, &request->paths[1], request, &options);
+    if (status != LACKS_LOOP ||
+        read_side(subject, &request->paths[1], request, &options) != KP_EXIT_DONE)
+        return KP_EXIT_BAD_INPUT;
+    return read_side(reference, &request->paths[0], request, &options);
 }
 
 static int compare(const struct request *request, const struct kp_page *page)
@@ -38,13 +63,14 @@ static int compare(const struct request *request, const struct kp_page *page)
     KP_SCRATCH(scratch);
     KP_CLEANUP(kp_side_deinit) struct kp_side reference = {0};
     KP_CLEANUP(kp_side_deinit) struct kp_side subject = {0};
-    if (read_side(&reference, &request->paths[0], request) != KP_EXIT_DONE ||
-        read_side(&subject, &request->paths[1], request) != KP_EXIT_DONE)
+    if (read_sides(&reference, &subject, request) != KP_EXIT_DONE)
         return KP_EXIT_BAD_INPUT;
     struct kp_comparison comparison;
     kp_compare(&comparison, &reference, &subject, &scratch);
     kp_write_comparison(page, request->format, &comparison);
 
+    if (comparison.mismatch && !isnan(request->most_slower))
+        return kp_fail("--fail-slower needs two steps that can be compared");
     double slower = 100 * (comparison.interval.ratio - 1);
     if (!(slower > request->most_slower))
         return KP_EXIT_DONE;

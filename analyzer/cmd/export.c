@@ -50,7 +50,7 @@ static int run(int argc, char **argv)
 const struct kp_command kp_export_command = {
     .name = "export",
     .summary = "write a trace for a timeline viewer, a flame graph or SQL",
-    .usage = "TRACE... --format FORMAT -o FILE [--whole] [--range NAME]",
+    .usage = "TRACE... --format FORMAT -o FILE [--loop FILE:LINE | --whole] [--range NAME]",
     .description = "Writes every call, device operation and range, with the steps and the critical "
                    "path. Timelines have an arrow from each call to its work.\n"
                    "folded and speedscope have the critical path alone: its stacks, with their "

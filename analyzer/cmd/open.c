@@ -5,6 +5,7 @@
 #include "analyzer/load/import/import.h"
 #include "analyzer/load/kpt.h"
 #include "analyzer/load/symbols.h"
+#include "analyzer/render/results/loops.h"
 #include "analyzer/util/text.h"
 
 #include <dirent.h>
@@ -14,7 +15,8 @@
 #include <sys/stat.h>
 
 enum {
-    LISTED_RANGES = 10
+    LISTED_RANGES = 10,
+    LISTED_LOOPS = 10,
 };
 
 bool kp_take_window_option(struct kp_window_choice *window, int key, const char *value)
@@ -23,7 +25,16 @@ bool kp_take_window_option(struct kp_window_choice *window, int key, const char 
         window->whole = true;
     if (key == 'R')
         window->range = value;
-    return key == 'H' || key == 'R';
+    if (key == 'K') {
+        const char *colon = strrchr(value, ':');
+        size_t digits = colon ? strspn(colon + 1, "0123456789") : 0;
+        if (colon == value || !digits || colon[1 + digits])
+            exit(kp_fail("--loop takes FILE:LINE, such as train.py:30, not '%s'", value));
+        window->loop = value;
+    }
+    if (window->loop && window->whole)
+        exit(kp_fail("--loop and --whole do not go together"));
+    return key == 'H' || key == 'R' || key == 'K';
 }
 
 static int is_recording(const struct dirent *entry)
@@ -157,6 +168,36 @@ static int refuse_range(const struct kp_timeline *timeline, const char *wanted)
                    seen.count > LISTED_RANGES ? " and more" : "");
 }
 
+static int compare_loops(const void *left, const void *right)
+{
+    const struct kp_loop *a = left, *b = right;
+    return KP_ORDER(b->calls, a->calls);
+}
+
+static int refuse_loop(const struct kp_analysis *analysis, const struct kp_window_choice *choice)
+{
+    KP_SCRATCH(scratch);
+    const struct kp_timeline *timeline = analysis->timeline;
+    if (timeline->tool)
+        return kp_fail("%s: --loop needs a trace that kprobe recorded; --range takes this one's "
+                       "ranges as steps",
+                       timeline->path);
+    KP_ARRAY(struct kp_loop) loops = {0};
+    KP_EACH (loop, analysis->loops.all)
+        if (loop->shown && loop->site.position.file)
+            KP_PUSH_IN(&scratch, loops, *loop);
+    KP_SORT(loops, compare_loops);
+    const char *list = "";
+    for (size_t i = 0; i < KP_MIN(loops.count, LISTED_LOOPS); i++)
+        list = kp_format(&scratch, "%s%s%s (%s)", list, i ? ", " : "loops at ",
+                         kp_site_label(&scratch, &loops.items[i].site),
+                         kp_quantity(&scratch, loops.items[i].steps, "step"));
+    return kp_fail("%s: no loop with GPU calls holds %s%s; the trace has %s%s", timeline->path,
+                   choice->loop, choice->range ? " in a range that comes once" : "",
+                   loops.count ? list : "no loop with a known line",
+                   loops.count > LISTED_LOOPS ? " and more" : "");
+}
+
 int kp_open_trace(struct kp_trace *trace, const char *path, const struct kp_open_options *options)
 {
     *trace = (struct kp_trace){0};
@@ -165,9 +206,13 @@ int kp_open_trace(struct kp_trace *trace, const char *path, const struct kp_open
         trace->timeline.record_limit = KP_USUAL_RECORD_LIMIT;
     if (load(&trace->timeline, options->store_symbols) != KP_EXIT_DONE)
         return KP_EXIT_BAD_INPUT;
-    if (!kp_analyze(&trace->analysis, &trace->timeline, &options->window))
-        return refuse_range(&trace->timeline, options->window.range);
-    return KP_EXIT_DONE;
+    const struct kp_window_choice *choice = &options->window;
+    if (kp_analyze(&trace->analysis, &trace->timeline, choice))
+        return KP_EXIT_DONE;
+    if (!choice->loop || choice->like)
+        return refuse_range(&trace->timeline, choice->range);
+    trace->lacks_loop = true;
+    return options->may_lack_loop ? KP_EXIT_BAD_INPUT : refuse_loop(&trace->analysis, choice);
 }
 
 void kp_close_trace(struct kp_trace *trace)

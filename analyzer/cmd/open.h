@@ -6,12 +6,15 @@
 #include "analyzer/util/files.h"
 
 // clang-format off
+#define KP_LOOP_OPTION \
+    {"loop", 'K', "FILE:LINE", "take the innermost loop that holds this line"}
 #define KP_WINDOW_OPTIONS(whole_help) \
+    KP_LOOP_OPTION, \
     {"whole", 'H', NULL, whole_help}, \
     {"range", 'R', "NAME", "take the ranges of this name as the steps; if there is just one, look inside it"}
 // clang-format on
 
-/* Whether the key is one of those options; if so, takes it. */
+/* Whether the key is one of those options; if so, takes it, or exits if it cannot be meant. */
 bool kp_take_window_option(struct kp_window_choice *window, int key, const char *value);
 
 bool kp_is_named_as_trace(const char *path);
@@ -24,6 +27,7 @@ int kp_collect_operands(kp_paths *paths, char **operands, const char *output, st
 struct kp_open_options {
     struct kp_window_choice window;
     bool abridge;       /* keep only excerpts of a long recording, unless all of it is the window */
+    bool may_lack_loop; /* say nothing if the chosen loop is not there */
     bool store_symbols; /* in the traces of processes that have ended */
 };
 
@@ -31,6 +35,7 @@ struct kp_open_options {
 struct kp_trace {
     struct kp_timeline timeline;
     struct kp_analysis analysis;
+    bool lacks_loop; /* the chosen one */
 };
 
 /* The trace must be closed whatever the outcome. */

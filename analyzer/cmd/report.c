@@ -75,7 +75,8 @@ static int run(int argc, char **argv)
 const struct kp_command kp_report_command = {
     .name = "report",
     .summary = "report on recorded traces",
-    .usage = "TRACE... [--format FORMAT] [--table TABLE] [-o FILE] [--whole] [--range NAME]\n"
+    .usage = "TRACE... [--format FORMAT] [--table TABLE] [-o FILE] [OPTION...]\n"
+             "TRACE... [--loop FILE:LINE | --whole] [--range NAME] [OPTION...]\n"
              "TRACE... [--tree] [--source [FILE]] [OPTION...]",
     .description = "A TRACE is a .kpt file, a directory of them, a PyTorch profiler trace (.json "
                    "or .json.gz) or an Nsight Systems SQLite export.",

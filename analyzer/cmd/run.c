@@ -31,7 +31,8 @@ static FILE *create_manifest(struct kp_pool *pool, char **path)
     return descriptor < 0 ? NULL : fdopen(descriptor, "r");
 }
 
-static void report(FILE *manifest, int wait_status, struct kp_pool *pool)
+static void report(FILE *manifest, int wait_status, const struct kp_window_choice *window,
+                   struct kp_pool *pool)
 {
     kp_paths paths = {0};
     char *line = NULL;
@@ -62,8 +63,9 @@ static void report(FILE *manifest, int wait_status, struct kp_pool *pool)
         return;
     }
     const struct kp_format text = kp_report_format("text", NULL);
-    struct kp_report_options options = {
-        .format = &text, .open = {.abridge = true, .store_symbols = true}, .skip_unreadable = true};
+    struct kp_report_options options = {.format = &text,
+                                        .open = {*window, .abridge = true, .store_symbols = true},
+                                        .skip_unreadable = true};
     struct kp_output output;
     if (kp_begin_output_on(&output, NULL, stderr) == KP_EXIT_DONE) {
         kp_begin_progress(paths.items, paths.count);
@@ -76,11 +78,12 @@ static void report(FILE *manifest, int wait_status, struct kp_pool *pool)
 }
 
 /* In a process of its own: however the report ends, the exit status stays the program's. */
-static void report_apart(FILE *manifest, int wait_status, struct kp_pool *pool)
+static void report_apart(FILE *manifest, int wait_status, const struct kp_window_choice *window,
+                         struct kp_pool *pool)
 {
     pid_t reporter = fork();
     if (reporter <= 0)
-        report(manifest, wait_status, pool);
+        report(manifest, wait_status, window, pool);
     if (reporter == 0)
         _exit(0);
     if (reporter > 0)
@@ -99,7 +102,7 @@ static void set_output(const char *directory, struct kp_pool *pool)
         setenv("KPROBE_OUTPUT", directory, 1);
 }
 
-static int record(char **program, const char *output)
+static int record(char **program, const char *output, const struct kp_window_choice *window)
 {
     KP_SCRATCH(scratch);
     const char *library_directory = kp_library_directory(&scratch);
@@ -119,7 +122,7 @@ static int record(char **program, const char *output)
     int wait_status, error = kp_run_child(program, &wait_status);
     unlink(manifest_path);
     if (!error)
-        report_apart(manifest, wait_status, &scratch);
+        report_apart(manifest, wait_status, window, &scratch);
     fclose(manifest);
     if (!error)
         return kp_end_like_child(wait_status);
@@ -133,7 +136,10 @@ static int record(char **program, const char *output)
 static int run(int argc, char **argv)
 {
     const char *output = getenv("KPROBE_OUTPUT");
+    struct kp_window_choice window = {0};
     for (int option; (option = kp_read_option(&kp_run_command, argc, argv));) {
+        if (kp_take_window_option(&window, option, optarg))
+            continue;
         if (option == 'o')
             output = optarg;
         else if (option == 'M')
@@ -148,13 +154,13 @@ static int run(int argc, char **argv)
     }
     if (optind == argc)
         return kp_fail("run needs a program; see kprobe run --help");
-    return record(argv + optind, output);
+    return record(argv + optind, output, &window);
 }
 
 const struct kp_command kp_run_command = {
     .name = "run",
     .summary = "record a program, then report on it",
-    .usage = "[-o DIR] [--mode MODE] [--delay TIME] [--duration TIME] -- PROGRAM...",
+    .usage = "[-o DIR] [--mode MODE] [--delay TIME] [--duration TIME] [OPTION...] -- PROGRAM...",
     .description =
         "Records PROGRAM and the processes it starts, reports on standard error, and exits as "
         "PROGRAM did. Source lines are stored in the traces, so they read the same elsewhere.\n"
@@ -169,6 +175,7 @@ const struct kp_command kp_run_command = {
             {"delay", 'D', "TIME", "record nothing until each process is this old"},
             {"duration", 'U', "TIME", "stop recording this long after it began; PROGRAM runs on"},
             {"profiler-api", 'P', NULL, "record nothing until cudaProfilerStart is called"},
+            KP_LOOP_OPTION,
             {0},
         },
     .examples = "kprobe run -- python sim.py\n"

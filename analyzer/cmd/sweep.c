@@ -45,7 +45,8 @@ static int read_request(struct request *request, int argc, char **argv)
             "sweep over --sizes or over --blocks, and fix the other with --block or --size");
     if (request->program && (request->has_choices || !(request->sizes || request->blocks)))
         return kp_fail("a command takes --sizes or --blocks, and none of a reference's options");
-    if (request->name && (request->cpu || request->window.whole || request->window.range))
+    if (request->name &&
+        (request->cpu || request->window.whole || request->window.range || request->window.loop))
         return kp_fail("--cpu, --whole and --range are for a command of your own");
     return KP_EXIT_DONE;
 }

@@ -1,6 +1,8 @@
 #include "analyzer/explain/analysis.h"
 
 #include "analyzer/explain/host/scalars.h"
+#include "analyzer/explain/loops/choice.h"
+#include "analyzer/load/survey.h"
 #include "analyzer/util/text.h"
 
 #include <stdio.h>
@@ -39,7 +41,16 @@ static const char *cause_of_no_work(const struct kp_timeline *timeline)
         if (change->level == KP_LEVEL_PAUSED)
             return "That is, while it was being recorded: the delay may have outlasted it, or "
                    "cudaProfilerStart may never have been called.";
-    return timeline->tool ? "" : kp_empty_capture_causes;
+    const char *advice = NULL;
+    struct kp_ownership ownership;
+    kp_ownership_init(&ownership, timeline);
+    KP_EACH (module, timeline->modules) {
+        const struct kp_framework *framework = kp_framework_of(&ownership, module->path);
+        advice = advice || !framework ? advice : kp_advice_on(framework, "no-gpu-work");
+    }
+    return timeline->tool ? ""
+           : advice       ? advice
+                          : "Its work may have run on the CPU, or in another process.";
 }
 
 static void warn_of_gaps(struct kp_analysis *analysis)
@@ -84,6 +95,9 @@ struct counter {
     struct kp_paces paces;
     struct kp_waiters waiters;
     struct kp_gaps gaps;
+    struct kp_cutter cutter; /* its `loop` is NULL if none is followed */
+    struct kp_course course;
+    struct kp_step_tally *tally; /* NULL unless steps are counted as the parts go by */
 };
 
 static const uint8_t *place_calls(struct counter *counter, const struct kp_part *part,
@@ -92,6 +106,20 @@ static const uint8_t *place_calls(struct counter *counter, const struct kp_part 
     struct kp_analysis *analysis = counter->analysis;
     kp_place_calls(&counter->waiters, &analysis->sites, &analysis->stacks, part);
     return kp_find_scalars(analysis->timeline, &analysis->sites, pool);
+}
+
+static void follow_loop(struct counter *counter, const struct kp_part *part)
+{
+    struct kp_analysis *analysis = counter->analysis;
+    const struct kp_timeline *timeline = analysis->timeline;
+    if (counter->tally)
+        kp_begin_part(counter->tally, part, analysis->roles);
+    for (uint32_t i = part->first; i < part->end; i++) {
+        unsigned cut = counter->cutter.loop ? kp_cut(&counter->cutter, timeline, i) : 0;
+        kp_follow_course(&counter->course, cut, &timeline->calls.items[i]);
+        if (counter->tally)
+            kp_tally_call(counter->tally, cut, i);
+    }
 }
 
 static void count_part(void *context, const struct kp_part *part)
@@ -106,6 +134,8 @@ static void count_part(void *context, const struct kp_part *part)
     kp_tabulate_part(counter->tabulator, part);
     kp_note_interruptions(&counter->interruptions, timeline, &analysis->sites, part);
     kp_note_paces(&counter->paces, timeline, part);
+    if (counter->tally || (counter->cutter.loop && timeline->survey))
+        follow_loop(counter, part);
 }
 
 static void remove_probe_from_calls(struct kp_analysis *analysis)
@@ -123,11 +153,66 @@ static void remove_probe_from_calls(struct kp_analysis *analysis)
     }
 }
 
+/* The time of the range of this name, if there is just one; else all time. */
+static struct kp_stretch find_phase(const struct kp_timeline *timeline, const char *name,
+                                    size_t *count)
+{
+    struct kp_stretch phase = {0, INT64_MAX};
+    *count = 0;
+    KP_EACH (range, timeline->ranges)
+        if (name && strcmp(range->name, name) == 0 && (!*count || range->start >= phase.end)) {
+            phase = (struct kp_stretch){range->start, range->end};
+            ++*count;
+        }
+    return *count == 1 ? phase : (struct kp_stretch){0, INT64_MAX};
+}
+
+static void find_loops(struct kp_analysis *analysis, struct kp_stretch phase)
+{
+    const struct kp_timeline *timeline = analysis->timeline;
+    const struct kp_flow *flow = timeline->survey ? &timeline->survey->flow : NULL;
+    if (!flow) {
+        struct kp_flow *own = KP_NEW(&analysis->pool, struct kp_flow, 1);
+        kp_add_to_flow(own, timeline, kp_first_call_from(timeline, phase.start),
+                       kp_first_call_from(timeline, phase.end));
+        kp_hand_over_flow(own, &analysis->pool);
+        flow = own;
+    }
+    kp_find_loops(&analysis->loops, flow, &analysis->stacks, &analysis->pool);
+}
+
+static uint32_t choose_loop(const struct kp_analysis *analysis,
+                            const struct kp_window_choice *choice, struct kp_stretch phase)
+{
+    const struct kp_loops *loops = &analysis->loops;
+    if (choice->loop && !choice->like)
+        return kp_loop_at(loops, analysis->timeline, choice->loop);
+    uint32_t usual = kp_usual_loop(loops, phase);
+    return choice->like ? kp_loop_like(loops, choice->like, usual) : usual;
+}
+
+static struct kp_focus find_focus(const struct kp_analysis *analysis,
+                                  const struct kp_window_choice *choice, struct kp_pool *pool)
+{
+    const struct kp_loops *loops = &analysis->loops;
+    struct kp_focus focus = {choice->range, .sparing = choice->sparing};
+    if (analysis->loop == KP_NONE)
+        return focus;
+    const struct kp_loop *chosen = &loops->all.items[analysis->loop];
+    focus.time = chosen->time;
+    focus.share = (double)chosen->calls / (double)chosen->steps / (double)loops->flow->calls;
+    KP_EACH (loop, loops->all)
+        if (loop != chosen && kp_matters(loops, loop, 0) && focus.others.count < KP_LISTED_DIVISOR)
+            KP_PUSH_IN(pool, focus.others, loop->time);
+    return focus;
+}
+
 bool kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline,
                 const struct kp_window_choice *choice)
 {
     *analysis = (struct kp_analysis){
         .timeline = timeline,
+        .loop = KP_NONE,
         .pid = number_property(timeline, "pid"),
         .rank = number_property(timeline, "rank"),
         .local_rank = number_property(timeline, "local_rank"),
@@ -139,10 +224,31 @@ bool kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline,
 
     kp_stacks_init(&analysis->stacks, timeline);
     kp_add_site(&analysis->sites, (struct kp_site){0});
+    KP_SCRATCH(scratch);
+    size_t ranges;
+    struct kp_stretch phase = find_phase(timeline, choice->range, &ranges);
+    if (!timeline->tool)
+        find_loops(analysis, phase);
+    if (!timeline->tool && !choice->whole && ranges <= 1)
+        analysis->loop = choose_loop(analysis, choice, phase);
+    if (choice->loop && !choice->like && analysis->loop == KP_NONE &&
+        (timeline->tool || analysis->loops.flow->calls))
+        return false;
+    struct kp_inputs inputs = kp_find_inputs(&analysis->stacks, &scratch);
     struct counter counter = {analysis, kp_start_adding(timeline, &analysis->sites),
                               .tabulator = kp_start_tabulating(timeline, &analysis->sites)};
     counter.gaps = (struct kp_gaps){&analysis->stacks, &analysis->sites, &counter.waiters};
-    kp_visit_parts(timeline, choice->range, choice->sparing, count_part, &counter);
+    if (analysis->loop != KP_NONE)
+        counter.cutter =
+            kp_new_cutter(&analysis->loops, analysis->loop, phase, inputs.serving, &scratch);
+    if (choice->counted && (counter.cutter.loop || (timeline->survey && !choice->range)))
+        counter.tally = kp_new_step_tally(timeline, &analysis->sites,
+                                          counter.cutter.loop ? &counter.cutter : NULL);
+    struct kp_focus focus = find_focus(analysis, choice, &scratch);
+    kp_visit_parts(timeline, &focus, count_part, &counter);
+    unsigned last_cut = counter.cutter.loop ? kp_finish_cutting(&counter.cutter) : 0;
+    kp_follow_course(&counter.course, last_cut, NULL);
+    counter.course.steps = counter.cutter.steps;
     if (timeline->survey)
         analysis->roles = place_calls(&counter, NULL, pool);
     struct kp_untimed untimed =
@@ -150,9 +256,21 @@ bool kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline,
     kp_finish_adding(counter.adder, &analysis->totals, &untimed, pool);
     warn_of_gaps(analysis);
 
-    const struct kp_census census = {&analysis->sites,       analysis->roles, &analysis->totals,
-                                     &counter.interruptions, &counter.paces,  &counter.gaps};
+    const struct kp_census census = {&analysis->sites,
+                                     analysis->roles,
+                                     &analysis->totals,
+                                     &counter.interruptions,
+                                     &counter.paces,
+                                     &counter.gaps,
+                                     {analysis->roles, timeline->tool ? NULL : &analysis->loops,
+                                      analysis->loop, &inputs, &counter.course}};
     bool found = kp_explain(&analysis->explanation, timeline, &census, choice, pool);
+    if (counter.tally)
+        kp_finish_step_tally(counter.tally, last_cut, analysis->counts);
+    else if (choice->counted)
+        kp_count_in_window(analysis->counts, &analysis->explanation.window, timeline,
+                           &analysis->sites, analysis->roles);
+    free(counter.course.runs.items);
     kp_interruptions_deinit(&counter.interruptions);
     kp_gaps_deinit(&counter.gaps);
     kp_waiters_deinit(&counter.waiters);

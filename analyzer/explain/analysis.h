@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/explain/explanation.h"
+#include "analyzer/explain/loops/step_counts.h"
 #include "analyzer/explain/totals/kernels.h"
 #include "analyzer/explain/totals/totals.h"
 
@@ -15,11 +16,15 @@ struct kp_analysis {
     const uint8_t *roles;
     struct kp_totals totals;
     kp_kernels kernels, graphs;
+    struct kp_loops loops;                    /* none in another profiler's trace */
+    uint32_t loop;                            /* the one that was chosen, or KP_NONE */
+    struct kp_step_count counts[KP_COUNTERS]; /* if they were asked for */
     struct kp_explanation explanation;
     struct kp_pool pool;
 };
 
-/* Adds its doubts to the timeline's warnings. Returns false if the chosen range is not there. */
+/* Adds its doubts to the timeline's warnings. Returns false if the chosen range or loop is not
+ * there. */
 bool kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline,
                 const struct kp_window_choice *choice);
 void kp_analysis_deinit(struct kp_analysis *analysis);

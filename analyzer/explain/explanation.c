@@ -88,8 +88,8 @@ static void warn_of_other_phases(struct kp_timeline *timeline, const struct kp_w
                 : launches[1] >= FEWEST_OTHER_LAUNCHES &&
                       launches[1] * OTHER_PHASES_DIVISOR >= launches[0])
         kp_add_warning(timeline, "other-phases",
-                       "%.0f%% of the %s outside this loop; see the rest with --whole, or mark a "
-                       "phase with NVTX and use --range",
+                       "%.0f%% of the %s outside this loop; explain another with --loop, or the "
+                       "rest with --whole",
                        100 * amounts[1] / (amounts[0] + amounts[1]),
                        by_time ? "kernel time lies" : "launches lie");
 }
@@ -111,20 +111,16 @@ static bool check_model(struct kp_explanation *explanation, struct kp_timeline *
     return error <= largest_replay_error;
 }
 
-static void account(struct kp_explanation *explanation, const struct kp_graph *graph,
-                    const struct kp_census *census, struct kp_pool *pool)
+static void account(struct kp_explanation *explanation, const struct kp_books *books,
+                    struct kp_pool *pool)
 {
-    KP_SCRATCH(scratch);
     const struct kp_window *window = &explanation->window;
-    struct kp_schedule untraced = kp_schedule_in_place(graph, window, &scratch);
-    kp_replay(&untraced, &graph->untraced);
+    const struct kp_step *untraced = kp_keep_books(&explanation->ledger, books, window, pool);
     /* Steps between the windows count too, since a sample is at the mercy of the run's drift. */
     if (!window->unbounded && !explanation->foreign)
         explanation->untraced_step_ns =
-            kp_median_step(window, untraced.steps, explanation->probe.resting_factor);
-    kp_write_ledger(&explanation->ledger, &untraced, window, census->sites, census->roles,
-                    &explanation->costs, pool);
-    kp_split_path(&explanation->program, &explanation->ledger, census->gaps, pool);
+            kp_median_step(window, untraced, explanation->probe.resting_factor);
+    kp_split_path(&explanation->program, &explanation->ledger, books->gaps, pool);
     explanation->shares = kp_shares_of(&explanation->ledger, window);
     explanation->verdict = kp_judge(&explanation->ledger, window);
 }
@@ -196,11 +192,10 @@ bool kp_explain(struct kp_explanation *explanation, struct kp_timeline *timeline
     kp_find_costs(costs, timeline);
     if (!kp_has_gpu_work(timeline))
         return true;
-    if (!kp_find_window(window, timeline, census->roles, choice, pool))
+    if (!kp_find_window(window, timeline, &census->steps, choice, pool))
         return false;
     if (!window->steps.count)
         return true;
-    kp_extend_loop(window, timeline, census->sites, census->totals);
     kp_weigh_steps(window, timeline, census->paces);
     kp_pool_gaps(census->gaps, window);
 
@@ -214,9 +209,12 @@ bool kp_explain(struct kp_explanation *explanation, struct kp_timeline *timeline
                        "no step of this loop fell in a timed window; record again with "
                        "KPROBE_TIMED_PERCENT=5, for regular windows, or with --mode full");
     explanation->probe = kp_remove_probe(&graph, window, costs);
-    account(explanation, &graph, census, pool);
+    const struct kp_books books = {&graph, census->sites, census->roles, costs, census->gaps};
+    account(explanation, &books, pool);
     if (window->loop_end && !choice->range)
         warn_of_other_phases(timeline, window, census->totals);
     predict(explanation, timeline, census, &graph, pool);
+    kp_explain_tail(&explanation->tail, &books, window, pool);
+    kp_survey_loops(explanation, &books, &census->steps, pool);
     return true;
 }

@@ -1,8 +1,10 @@
 /* Where one process's time went, and what to do about it. */
 #pragma once
 
+#include "analyzer/explain/graph/tail.h"
 #include "analyzer/explain/host/paces.h"
 #include "analyzer/explain/host/program.h"
+#include "analyzer/explain/overview.h"
 #include "analyzer/explain/probe/probe.h"
 #include "analyzer/explain/rules/findings.h"
 
@@ -22,6 +24,8 @@ struct kp_explanation {
     int64_t replayed_ns;     /* the window replayed as recorded: a check on the model */
     int64_t untraced_step_ns, native_step_ns;
     kp_findings findings;
+    struct kp_tail tail;
+    struct kp_overview overview;
 };
 
 /* What is known of the whole trace, and of each call that the timeline holds. */
@@ -32,6 +36,7 @@ struct kp_census {
     const struct kp_interruptions *interruptions;
     const struct kp_paces *paces;
     struct kp_gaps *gaps;
+    struct kp_step_source steps;
 };
 
 /* Returns false if the chosen range is not in the trace. Adds its doubts to the warnings. */

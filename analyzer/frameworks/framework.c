@@ -49,3 +49,14 @@ const char *kp_advice_on(const struct kp_framework *framework, const char *topic
             return advice->text;
     return NULL;
 }
+
+const struct kp_known_loop *kp_known_loop_at(const struct kp_position *position)
+{
+    if (position->file && position->function)
+        KP_EACH_FRAMEWORK (framework)
+            for (const struct kp_known_loop *loop = framework->loops; loop && loop->path; loop++)
+                if (strstr(position->file, loop->path) &&
+                    kp_contains_any(position->function, loop->functions))
+                    return loop;
+    return NULL;
+}

@@ -34,6 +34,14 @@ struct kp_known_code {
     const char *advice; /* on a stall in it, or NULL */
 };
 
+/* A loop of the framework's that users have a word for. */
+struct kp_known_loop {
+    const char *path;
+    const char *const *functions;
+    const char *name, *unit;
+    const char *lead; /* what leads up to the end of its first iteration, or NULL */
+};
+
 #define KP_PARTS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Names and paths are parts of them, as kp_contains_any takes them. Lists end with a zeroed entry.
@@ -63,6 +71,7 @@ struct kp_framework {
     } loop;
 
     const struct kp_known_code *known;
+    const struct kp_known_loop *loops;
     const struct kp_tip *advice;
 };
 
@@ -88,6 +97,9 @@ const struct kp_framework *kp_framework_of_trace(const struct kp_timeline *timel
 
 /* What any framework knows of this Python file, which may be NULL; or NULL. */
 const struct kp_known_code *kp_known_code_in(const char *file);
+
+/* What any framework knows of a loop at this position, or NULL. */
+const struct kp_known_loop *kp_known_loop_at(const struct kp_position *position);
 
 /* Its advice on the topic, or NULL. */
 const char *kp_advice_on(const struct kp_framework *framework, const char *topic);

@@ -8,11 +8,12 @@
 enum {
     MOST_EXCERPTS = 16,
     USUAL_LENGTH = (1 << 14) / KP_MILESTONE_RECORDS, /* long steps call for more, in fewer */
+    LONGEST_LENGTH = (1 << 20) / KP_MILESTONE_RECORDS,
     SHORTEST_LENGTH = (1 << 11) / KP_MILESTONE_RECORDS,
     WINDOW_ALLOWANCE = 4 * USUAL_LENGTH, /* by which an excerpt may grow to hold a timed window */
     LENGTHS_IN_OPENING = 4,
     LENGTHS_IN_STEADY_RUN = 96,
-    PERIODS_IN_EXCERPT = 4,
+    PERIODS_IN_EXCERPT = 6,
     PERIODS_IN_STEADY_EXCERPT = 8,
     SLOW_FACTOR = 10,     /* a milestone that takes this many times the usual is off the pace */
     OFF_PACE_DIVISOR = 4, /* with this share of its time so, a few excerpts misjudge a run */
@@ -24,12 +25,14 @@ static int64_t steady_length(const struct kp_survey *survey)
     return KP_MIN(KP_MAX(length, SHORTEST_LENGTH), USUAL_LENGTH);
 }
 
-static int64_t length_of_periods(const struct kp_survey *survey, int64_t periods)
+static int64_t length_of_periods(const struct kp_survey *survey, const struct kp_focus *focus,
+                                 int64_t periods)
 {
-    return (int64_t)survey->period * periods / KP_MILESTONE_RECORDS;
+    int64_t length = (int64_t)(focus->share * (double)survey->milestones.count * (double)periods);
+    return KP_MIN(length, LONGEST_LENGTH);
 }
 
-bool kp_is_steady(const struct kp_survey *survey)
+bool kp_is_steady(const struct kp_survey *survey, const struct kp_focus *focus)
 {
     const int64_t *times = survey->milestones.items;
     int64_t length = steady_length(survey), all = 0, slow = 0;
@@ -41,7 +44,7 @@ bool kp_is_steady(const struct kp_survey *survey)
     for (size_t i = first; i < survey->milestones.count; i++)
         slow += (times[i] - times[i - 1]) / SLOW_FACTOR > usual ? times[i] - times[i - 1] : 0;
     return slow < all / OFF_PACE_DIVISOR &&
-           length_of_periods(survey, PERIODS_IN_STEADY_EXCERPT) <= length;
+           length_of_periods(survey, focus, PERIODS_IN_STEADY_EXCERPT) <= length;
 }
 
 static int64_t milestone_before(const struct kp_survey *survey, int64_t time)
@@ -59,15 +62,16 @@ static int64_t time_of(const struct kp_survey *survey, int64_t milestone)
     return milestone > 0 ? survey->milestones.items[milestone] : 0;
 }
 
-static struct kp_stretch extent_of(const struct kp_timeline *timeline, const char *name)
+static struct kp_stretch extent_of(const struct kp_timeline *timeline, const struct kp_focus *focus)
 {
+    const char *name = focus->range;
     struct kp_stretch times = {INT64_MAX, 0};
     KP_EACH (range, timeline->ranges)
         if (name && strcmp(range->name, name) == 0)
             times = (struct kp_stretch){KP_MIN(times.start, range->start),
                                         KP_MAX(times.end, range->end)};
     if (!times.end)
-        times = (struct kp_stretch){0, INT64_MAX};
+        times = focus->time.end ? focus->time : (struct kp_stretch){0, INT64_MAX};
     return (struct kp_stretch){milestone_before(timeline->survey, times.start),
                                milestone_before(timeline->survey, times.end) + 1};
 }
@@ -137,17 +141,19 @@ static kp_stretches times_of(kp_stretches *places, const struct kp_survey *surve
     return times;
 }
 
-kp_stretches kp_choose_excerpts(const struct kp_timeline *timeline, const char *range, bool steady,
-                                struct kp_pool *pool)
+kp_stretches kp_choose_excerpts(const struct kp_timeline *timeline, const struct kp_focus *focus,
+                                bool steady, struct kp_pool *pool)
 {
     const struct kp_survey *survey = timeline->survey;
-    struct kp_stretch extent = extent_of(timeline, range);
+    struct kp_stretch extent = extent_of(timeline, focus);
     int64_t shortest = steady ? steady_length(survey) : USUAL_LENGTH;
-    int64_t length = KP_MAX(length_of_periods(survey, PERIODS_IN_EXCERPT), shortest);
+    int64_t length = KP_MAX(length_of_periods(survey, focus, PERIODS_IN_EXCERPT), shortest);
     int64_t count = KP_MAX((int64_t)MOST_EXCERPTS * shortest / length, 1);
 
     kp_stretches places = {0};
     add(&places, 0, LENGTHS_IN_OPENING * shortest);
+    KP_EACH (other, focus->others)
+        add(&places, milestone_before(survey, other->start), shortest);
     if (extent.end - extent.start <= count * length) {
         KP_PUSH(places, extent);
     } else {

@@ -1,6 +1,5 @@
 #include "analyzer/load/parts.h"
 
-#include "analyzer/load/excerpts.h"
 #include "analyzer/load/kpt.h"
 #include "analyzer/load/survey.h"
 
@@ -162,7 +161,7 @@ static void take_batch(void *context, enum kp_record_kind kind)
         release(stream, records >= MOST_WAITING_RECORDS);
 }
 
-static void stream_parts(struct kp_timeline *timeline, const char *range, bool steady,
+static void stream_parts(struct kp_timeline *timeline, const struct kp_focus *focus, bool steady,
                          kp_part_visitor *visit, void *context)
 {
     KP_SCRATCH(scratch);
@@ -172,7 +171,7 @@ static void stream_parts(struct kp_timeline *timeline, const char *range, bool s
                             timeline->survey->call_marks.items,
                             timeline->survey->operation_marks.items,
                             PART_RECORDS,
-                            .excerpts = kp_choose_excerpts(timeline, range, steady, &scratch)};
+                            .excerpts = kp_choose_excerpts(timeline, focus, steady, &scratch)};
     size_t records = kp_records_in(&stream.excerpts, timeline->survey);
     KP_RESERVE(stream.kept.calls, records);
     KP_RESERVE(stream.kept.operations, records / 2);
@@ -186,13 +185,13 @@ static void stream_parts(struct kp_timeline *timeline, const char *range, bool s
     kp_timeline_finish(timeline);
 }
 
-void kp_visit_parts(struct kp_timeline *timeline, const char *range, bool sparing,
+void kp_visit_parts(struct kp_timeline *timeline, const struct kp_focus *focus,
                     kp_part_visitor *visit, void *context)
 {
     const struct kp_survey *survey = timeline->survey;
-    bool steady = survey && sparing && !range && kp_is_steady(survey);
+    bool steady = survey && focus->sparing && !focus->range && kp_is_steady(survey, focus);
     if (steady || (survey && survey->records > timeline->record_limit)) {
-        stream_parts(timeline, range, steady, visit, context);
+        stream_parts(timeline, focus, steady, visit, context);
         return;
     }
     if (survey) {

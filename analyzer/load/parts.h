@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "analyzer/model/timeline.h"
+#include "analyzer/load/excerpts.h"
 
 enum {
     KP_USUAL_RECORD_LIMIT = 500000
@@ -29,7 +29,5 @@ static inline bool kp_part_has(const struct kp_part *part, const struct kp_opera
 
 typedef void kp_part_visitor(void *context, const struct kp_part *part);
 
-/* Excerpts are taken from the ranges named `range`, if that is not NULL. A run counts as steady
- * only if `sparing`. */
-void kp_visit_parts(struct kp_timeline *timeline, const char *range, bool sparing,
+void kp_visit_parts(struct kp_timeline *timeline, const struct kp_focus *focus,
                     kp_part_visitor *visit, void *context);

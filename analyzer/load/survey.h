@@ -2,7 +2,7 @@
  * the second, and to choose the excerpts that are kept. */
 #pragma once
 
-#include "analyzer/model/timeline.h"
+#include "analyzer/model/flow.h"
 #include "analyzer/util/spread.h"
 
 enum {
@@ -23,10 +23,7 @@ struct kp_survey {
     uint64_t chunks, records;                  /* the latter are calls and operations */
     kp_watermarks call_marks, operation_marks; /* before each batch, and after the last */
     kp_samples milestones;                     /* the starts of evenly spaced records */
-    uint64_t period; /* in records: at least that of the outermost loop that excerpts can hold */
-
-    KP_ARRAY(uint64_t) calls_by_thread;
-    KP_ARRAY(struct kp_sighting) stacks, shapes;
+    struct kp_flow flow;
 };
 
 /* These take note of one batch: the timeline's records from index `first` on. */

@@ -63,15 +63,13 @@ static void render(const struct kp_analysis *analysis, size_t variant)
 static void explain(struct kp_timeline *timeline, size_t variant)
 {
     fuzz_files_loaded++;
-    struct kp_window_choice choice = {.whole = variant % 4 == 1};
+    struct kp_window_choice choice = {.whole = variant % 4 == 1, .counted = true};
     if (variant % 4 == 2 && timeline->ranges.count)
         choice.range = timeline->ranges.items[0].name;
     KP_CLEANUP(kp_analysis_deinit) struct kp_analysis analysis;
     if (!kp_analyze(&analysis, timeline, &choice))
         return;
     check_ledger(&analysis.explanation);
-    for (const struct kp_counter *counter = kp_counters; counter->name; counter++)
-        kp_count_per_step(&analysis, counter);
     render(&analysis, variant / 4);
 }
 

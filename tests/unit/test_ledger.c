@@ -211,7 +211,8 @@ TEST(the_measured_plan_gives_back_every_moment)
         struct kp_window window;
         struct kp_graph graph;
         kp_find_costs(&costs, &timeline);
-        kp_find_window(&window, &timeline, roles, &(struct kp_window_choice){.whole = true}, &pool);
+        kp_find_window(&window, &timeline, &(struct kp_step_source){roles},
+                       &(struct kp_window_choice){.whole = true}, &pool);
         kp_build_graph(&graph, &timeline, &(struct kp_gaps){0}, roles, &costs, &pool);
         struct kp_schedule schedule = kp_schedule_in_place(&graph, &window, &pool);
         kp_replay(&schedule, &graph.measured);

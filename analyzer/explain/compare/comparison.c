@@ -1,5 +1,7 @@
 #include "analyzer/explain/compare/comparison.h"
 
+#include <math.h>
+
 /* Recording itself blurs a smaller difference. */
 static const double least_difference = 1.01;
 
@@ -38,11 +40,18 @@ void kp_compare(struct kp_comparison *comparison, const struct kp_side *referenc
 {
     *comparison = (struct kp_comparison){.interval = kp_find_interval(reference, subject)};
     kp_subtract(&comparison->difference, reference, subject, pool);
+    comparison->mismatch = kp_check_units(&comparison->difference, pool);
+    if (comparison->mismatch)
+        comparison->interval.ratio = comparison->interval.low = comparison->interval.high = NAN;
     comparison->standing = judge(&comparison->interval);
     if (comparison->standing >= KP_SAME)
         comparison->difference.cause = KP_CAUSE_NONE;
 
     kp_warnings *warnings = &comparison->warnings;
+    if (comparison->mismatch) {
+        KP_WARN(warnings, pool, "different-work", "%s", comparison->mismatch);
+        return;
+    }
     kp_check_fairness(warnings, &comparison->difference, pool);
     warn_of_side(warnings, reference, "reference", pool);
     warn_of_side(warnings, subject, "subject", pool);

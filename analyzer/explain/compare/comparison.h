@@ -18,6 +18,7 @@ struct kp_comparison {
     struct kp_difference difference; /* its cause is none unless the subject is slower or faster */
     struct kp_interval interval;
     enum kp_standing standing;
+    const char *mismatch; /* why there is no verdict and no ratio, or NULL */
     kp_warnings warnings;
 };
 

@@ -1,5 +1,6 @@
 #include "analyzer/explain/compare/fairness.h"
 
+#include "analyzer/explain/loops/choice.h"
 #include "analyzer/util/text.h"
 
 #include <math.h>
@@ -9,6 +10,7 @@
 static const double same_bytes = 1.1;   /* by padding */
 static const double same_count = 1.25;  /* of one kernel, by an occasional extra launch */
 static const double same_threads = 1.5; /* by rounding up to whole blocks */
+static const double same_unit = 1.5;    /* a step of two iterations has twice as much */
 static const double same_in_all = 3;    /* of kernels with no name in common, by fusing */
 
 static bool is_beyond(double a, double b, double factor)
@@ -97,11 +99,39 @@ void kp_check_fairness(kp_warnings *warnings, const struct kp_difference *differ
         KP_WARN(warnings, pool, "different-syncs",
                 "syncs per step: the subject makes %s, and the reference %s",
                 kp_rate(pool, subject->syncs), kp_rate(pool, reference->syncs));
+    check_work(warnings, difference, pool);
+}
+
+/* How many times the reference's work the subject's step holds, by the heaviest kernel that both
+ * have; NaN if they have none. */
+static double work_ratio(const struct kp_difference *difference)
+{
+    KP_EACH (pair, difference->kernels)
+        if (pair->reference && pair->subject && !pair->by_position)
+            return pair->subject->count / pair->reference->count;
+    return NAN;
+}
+
+const char *kp_check_units(const struct kp_difference *difference, struct kp_pool *pool)
+{
+    const struct kp_side *reference = difference->reference, *subject = difference->subject;
     if (reference->lacks_loop != subject->lacks_loop)
-        KP_WARN(
-            warnings, pool, "different-work",
-            "the %s has no loop, so a whole run stands against one step; use --whole or --range",
-            subject->lacks_loop ? "subject" : "reference");
-    else
-        check_work(warnings, difference, pool);
+        return kp_format(pool,
+                         "the %s has no loop, so a whole run would stand against one step; use "
+                         "--whole or --range",
+                         subject->lacks_loop ? "subject" : "reference");
+    if (!reference->loop_steps || !subject->loop_steps)
+        return NULL;
+    double work = work_ratio(difference);
+    double steps = (double)reference->loop_steps / (double)subject->loop_steps;
+    bool is_regrouped = is_beyond(steps, 1, same_unit) && !is_beyond(work, steps, same_count);
+    if (isnan(work) || !is_beyond(work, 1, same_unit) ||
+        !(is_regrouped || kp_differ_in_depth(&reference->likeness, &subject->likeness)))
+        return NULL;
+    return kp_format(pool,
+                     "the steps are different units: one of the %s's holds the work of %s of the "
+                     "%s's; choose the same "
+                     "loop with --loop, or use --range or --whole",
+                     work > 1 ? "subject" : "reference", kp_rate(pool, fmax(work, 1 / work)),
+                     work > 1 ? "reference" : "subject");
 }

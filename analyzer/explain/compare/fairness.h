@@ -11,3 +11,6 @@ void kp_check_fairness(kp_warnings *warnings, const struct kp_difference *differ
 
 #define KP_WARN(warnings, pool, kind, ...) \
     KP_PUSH_IN(pool, *(warnings), (struct kp_warning){kind, kp_format(pool, __VA_ARGS__)})
+
+/* Why the two steps cannot be compared at all, or NULL. */
+const char *kp_check_units(const struct kp_difference *difference, struct kp_pool *pool);

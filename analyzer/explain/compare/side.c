@@ -182,6 +182,19 @@ static bool differ(const char *a, const char *b)
     return a && b && strcmp(a, b) != 0;
 }
 
+static void note_loop(struct kp_side *side, const struct kp_explanation *explanation)
+{
+    side->loop_steps = explanation->window.loop_steps;
+    if (!explanation->overview.explained)
+        return;
+    const struct kp_loop *loop = explanation->overview.explained->loop;
+    side->likeness = loop->likeness;
+    side->site = (struct kp_site){{kp_keep(&side->pool, loop->site.position.file),
+                                   kp_keep(&side->pool, loop->site.position.function),
+                                   loop->site.position.line},
+                                  kp_keep(&side->pool, loop->site.module)};
+}
+
 static void note_origin(struct kp_side *side, const struct kp_analysis *analysis)
 {
     static const char *const weighty[] = {
@@ -197,6 +210,7 @@ static void note_origin(struct kp_side *side, const struct kp_analysis *analysis
         side->driver = kp_keep(&side->pool, kp_property(timeline, "driver"));
         side->python = kp_keep(&side->pool, kp_property(timeline, "python"));
         side->first_rank = analysis->rank;
+        note_loop(side, &analysis->explanation);
     }
     side->mixes_commands |= differ(side->command, analysis->brief_command);
     side->mixes_devices |= differ(side->device, device);

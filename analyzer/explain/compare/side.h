@@ -25,8 +25,11 @@ struct kp_run {
 struct kp_side {
     const char *command, *device, *tool, *driver, *python;
     KP_ARRAY(struct kp_run) runs;
-    size_t steps;       /* over all runs */
-    int64_t first_rank; /* or KP_UNKNOWN */
+    size_t steps;                /* over all runs */
+    size_t loop_steps;           /* of the first run, warm-up included */
+    struct kp_likeness likeness; /* of that run's loop; its `steps` is 0 if that is not known */
+    struct kp_site site;         /* likewise */
+    int64_t first_rank;          /* or KP_UNKNOWN */
     bool lacks_loop, lacks_device_times, has_ranks, mixes_commands, mixes_devices;
     KP_ARRAY(struct kp_warning) doubts; /* the traces' own warnings that bear on their times */
 

@@ -9,7 +9,8 @@ int64_t kp_busy_time(const struct kp_graph *graph, const struct kp_window *windo
         counted_until = KP_MAX(counted_until, step->start);
         for (; next < timeline->operations.count; next++) {
             const struct kp_operation *operation = &timeline->operations.items[next];
-            if (device != KP_NONE && operation->device != device)
+            if ((device != KP_NONE && operation->device != device) ||
+                kp_in_background(window->background.operations, (uint32_t)next))
                 continue;
             int64_t end = KP_MIN(operation->end, step->finish);
             int64_t start = operation->end - graph->untraced.operations[next].duration;

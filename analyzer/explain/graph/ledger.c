@@ -258,13 +258,16 @@ static struct place last_to_end(const struct kp_schedule *schedule, uint32_t fir
                                 int64_t *time)
 {
     const struct kp_graph *graph = schedule->graph;
+    const struct kp_background *background = &schedule->window->background;
     struct place last = {NOWHERE, 0};
     *time = 0;
     for (uint32_t i = first; i < end; i++)
-        if (schedule->exits[i] >= *time && !graph->calls[i].merged)
+        if (schedule->exits[i] >= *time && !graph->calls[i].merged &&
+            !kp_in_background(background->calls, i))
             *time = schedule->exits[i], last = (struct place){EXIT, i};
     for (uint32_t at = graph->order_starts[first]; at < graph->order_starts[end]; at++)
-        if (schedule->finishes[graph->order[at]] > *time)
+        if (schedule->finishes[graph->order[at]] > *time &&
+            !kp_in_background(background->operations, graph->order[at]))
             *time = schedule->finishes[graph->order[at]],
             last = (struct place){FINISH, graph->order[at]};
     return last;

@@ -7,6 +7,7 @@ analyzer_sources += files(
   'native.c',
   'replay.c',
   'streams.c',
+  'tail.c',
   'threads.c',
   'verdict.c',
 )

@@ -61,16 +61,19 @@ static int64_t run(const struct kp_schedule *schedule, uint32_t first, uint32_t 
                    bool approaching)
 {
     const struct kp_graph *graph = schedule->graph;
+    const struct kp_background *background = &schedule->window->background;
     for (uint32_t index = first; index < end; index++) {
         schedule->entries[index] = entry_of(schedule, index);
         int64_t submit = schedule->entries[index] + schedule->plan->calls[index].lead;
         for (uint32_t at = graph->order_starts[index]; at < graph->order_starts[index + 1]; at++) {
             int64_t finish = finish_of(schedule, graph->order[at], submit, approaching);
             schedule->finishes[graph->order[at]] = finish;
-            done = KP_MAX(done, finish);
+            if (!kp_in_background(background->operations, graph->order[at]))
+                done = KP_MAX(done, finish);
         }
         schedule->exits[index] = exit_of(schedule, index, submit);
-        done = KP_MAX(done, schedule->exits[index]);
+        if (!kp_in_background(background->calls, index))
+            done = KP_MAX(done, schedule->exits[index]);
     }
     return done;
 }

@@ -26,7 +26,7 @@ struct kp_gap_thread {
 
 /* A sample in a gap. One sample may lie in a thread's own gap and in a hand-over. */
 struct kp_hit {
-    uint64_t place;
+    uint64_t place, next; /* the latter is the stack key of the call after it */
     struct kp_stretch gap;
     uint32_t sample, seen;
     struct kp_raw_stacks before, after;
@@ -127,6 +127,7 @@ static void note_gap(struct kp_gaps *gaps, const struct edge *before, uint32_t i
             activity = kp_activity_of(gaps, sample, sample->thread == helper ? waiter : 0, &bounds);
         KP_PUSH(gaps->hits, (struct kp_hit){kp_mix(before->key + (before->thread != call->thread),
                                                    kp_stack_key(call)),
+                                            kp_stack_key(call),
                                             {before->end, call->start},
                                             (uint32_t)at,
                                             number_activity(gaps, activity),
@@ -226,7 +227,8 @@ void kp_pool_gaps(struct kp_gaps *gaps, const struct kp_window *window)
     KP_EACH (hit, gaps->hits) {
         const struct kp_activity *seen = &gaps->seen.items[hit->seen];
         if (own_work[hit->sample] || hit->gap.end < extent.start || hit->gap.start > extent.end ||
-            is_in_recorder(gaps->stacks, seen->stack))
+            is_in_recorder(gaps->stacks, seen->stack) ||
+            (seen->state == KP_BLOCKED && kp_map_get(&window->idle_before, hit->next)))
             continue;
         int64_t length = hit->gap.end - hit->gap.start;
         uint32_t number =

@@ -75,7 +75,8 @@ struct kp_gaps {
 /* Notes which gap each sample fell in. The part's calls must have their sites. */
 void kp_note_gaps(struct kp_gaps *gaps, const struct kp_part *part);
 
-/* After the last part: pools the samples from the window's loop that are not of kprobe's work. */
+/* After the last part: pools the samples from the window's loop that are neither of kprobe's work
+ * nor of idle time. */
 void kp_pool_gaps(struct kp_gaps *gaps, const struct kp_window *window);
 
 void kp_gaps_deinit(struct kp_gaps *gaps);

@@ -27,7 +27,7 @@ void kp_note_paces(struct kp_paces *paces, const struct kp_timeline *timeline,
 static bool is_in_loop(const struct kp_pace *pace, const struct kp_window *window)
 {
     return pace->start >= window->extent.items[0].start &&
-           pace->start < window->extent.items[0].end;
+           pace->start < window->extent.items[window->extent.count - 1].end;
 }
 
 /* How far from the middle of the paces in these steps the median of all like ones lies. */

@@ -1,4 +1,4 @@
-/* For a window that is a sample of the loop: which steps it takes, and how many it stands for. */
+/* For a window that is a sample of the loop: which steps it takes. */
 #include "analyzer/explain/loops/window.h"
 
 #include "analyzer/explain/host/interruptions.h"
@@ -172,6 +172,18 @@ static void even_out_windows(struct kp_window *window, const struct kp_timeline 
     keep_steps(window, grades, TIMED);
 }
 
+static void find_percentiles(struct kp_window *window)
+{
+    kp_samples lengths = {0};
+    KP_EACH (step, window->steps)
+        KP_PUSH(lengths, kp_step_length(step));
+    KP_EACH (step, window->resting)
+        KP_PUSH(lengths, kp_step_length(step));
+    window->p95 = kp_sample_of_rank(&lengths, (lengths.count * 95 - 1) / 100);
+    window->p99 = kp_sample_of_rank(&lengths, (lengths.count * 99 - 1) / 100);
+    free(lengths.items);
+}
+
 void kp_keep_timed_steps(struct kp_window *window, const struct kp_timeline *timeline,
                          struct kp_pool *pool)
 {
@@ -193,13 +205,15 @@ void kp_keep_timed_steps(struct kp_window *window, const struct kp_timeline *tim
         window->sampled |=
             (timeline->windowed && worst < OPENED) || window->steps.count * 2 < steady;
     }
-    if (best >= OPENED && timeline->windowed && window->resting.count)
+    bool has_rested = window->resting.count;
+    if (best < OPENED || !host_keeps_pace(window, timeline))
+        window->resting.count = 0;
+    find_percentiles(window);
+    if (best >= OPENED && timeline->windowed && has_rested)
         even_out_windows(window, timeline);
     if (window->sampled)
         drop_rare_outliers(window);
     window->between_windows = best == RESTING;
-    if (best < OPENED || !host_keeps_pace(window, timeline))
-        window->resting.count = 0;
 }
 
 int64_t kp_median_step(const struct kp_window *window, const struct kp_step *steps, double factor)
@@ -223,64 +237,4 @@ int64_t kp_median_step(const struct kp_window *window, const struct kp_step *ste
     int64_t median = kp_sample_of_rank(&lengths, (size_t)rank);
     free(lengths.items);
     return median;
-}
-
-/* How often a line submits work among the calls kept: inside whole steps, and around the loop. */
-struct line {
-    uint64_t all, in_steps, before_loop, after_loop;
-};
-
-void kp_extend_loop(struct kp_window *window, const struct kp_timeline *timeline,
-                    const struct kp_sites *sites, const struct kp_totals *totals)
-{
-    KP_SCRATCH(scratch);
-    if (!timeline->survey || !window->loop_end)
-        return;
-    const struct kp_call *calls = timeline->calls.items;
-    struct line *lines = KP_NEW(&scratch, struct line, sites->all.count);
-    bool begins_unseen = false;
-    for (uint32_t i = 0; i < timeline->calls.count; i++) {
-        lines[sites->of_call[i]].all += kp_submits(&calls[i]);
-        lines[sites->of_call[i]].before_loop += kp_submits(&calls[i]) && i < window->loop_first;
-        lines[sites->of_call[i]].after_loop += kp_submits(&calls[i]) && i >= window->loop_end;
-        begins_unseen |= calls[i].resumes && i <= window->all_steps.items[0].first;
-    }
-    KP_EACH (step, window->all_steps)
-        for (uint32_t i = step->first; i < step->end; i++)
-            lines[sites->of_call[i]].in_steps += kp_submits(&calls[i]);
-
-    /* Of the lines that every step runs, the one that is least used anywhere else. */
-    const struct kp_site_totals *marker = NULL;
-    const struct line *line = NULL;
-    KP_EACH (row, totals->sites) {
-        const struct line *own = &lines[row->site - sites->all.items];
-        if (own->in_steps >= window->all_steps.count &&
-            (!line || own->all * line->in_steps < line->all * own->in_steps))
-            marker = row, line = own;
-    }
-    if (!marker)
-        return;
-    double per_step = (double)line->in_steps / (double)window->all_steps.count;
-    /* Steps next to a break may be cut wrongly, which makes a whole number look like a fraction. */
-    if (fabs(per_step - round(per_step)) * 100 < per_step)
-        per_step = round(per_step);
-    /* Outside the whole steps, a little of the line is the loop's own ragged edge. */
-    bool own_start = (double)line->before_loop < 2 * per_step,
-         own_end = (double)line->after_loop < 2 * per_step;
-    double in_loop = (double)(marker->submissions - (own_start ? 0 : line->before_loop) -
-                              (own_end ? 0 : line->after_loop));
-    /* If even this line runs much elsewhere, so it does where the excerpts do not show it. */
-    if (line->in_steps * 2 < line->all && !(own_start && own_end))
-        in_loop = (double)marker->submissions * (double)line->in_steps / (double)line->all;
-    window->loop_steps = KP_MAX((size_t)llround(in_loop / per_step), window->all_steps.count + 1);
-    window->steady_steps += window->loop_steps - 1 - window->all_steps.count;
-
-    struct kp_stretch *extent = &window->extent.items[0], seen = *extent;
-    if (own_start && begins_unseen) {
-        extent->start = KP_MIN(marker->submitting.start + 2 * window->median_step, seen.start);
-        window->startup = extent->start - calls[0].start;
-    }
-    if (own_end)
-        extent->end = KP_MAX(marker->submitting.end, seen.end);
-    window->extent_ns += seen.start - extent->start + extent->end - seen.end;
 }

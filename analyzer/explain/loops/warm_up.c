@@ -1,7 +1,7 @@
 /* Which of a loop's first steps are not yet steady. */
 #include "analyzer/explain/loops/window.h"
 
-#include "analyzer/explain/loops/loop.h"
+#include "analyzer/explain/loops/loops.h"
 
 #include <string.h>
 

@@ -1,28 +1,49 @@
 #include "analyzer/explain/loops/window.h"
 
-#include "analyzer/explain/loops/loop.h"
+#include "analyzer/explain/loops/period/period.h"
 #include "analyzer/util/spread.h"
 
 #include <string.h>
 
+enum {
+    MOST_STRETCHES_WITH_PAUSES = 1000 /* more are so short that hardly one holds a pause */
+};
+
 struct builder {
     struct kp_window *window;
     const struct kp_timeline *timeline;
-    const uint8_t *roles;
+    const struct kp_step_source *source;
     int64_t *done;
-    struct kp_pool *scratch;
+    struct kp_pool *scratch, *pool;
 };
 
-static int64_t *find_done_times(const struct kp_timeline *timeline, struct kp_pool *pool)
+/* For each call, by when it, the calls before it and their operations had ended. */
+static void find_done_times(const struct builder *builder)
 {
-    int64_t *done = KP_NEW(pool, int64_t, timeline->calls.count);
-    KP_EACH (operation, timeline->operations) {
-        uint32_t call = kp_submitter(timeline, operation);
-        done[call] = KP_MAX(done[call], operation->end);
+    const struct kp_timeline *timeline = builder->timeline;
+    const struct kp_background *background = &builder->window->background;
+    int64_t *done = builder->done;
+    for (uint32_t i = 0; i < timeline->calls.count; i++)
+        done[i] = kp_in_background(background->calls, i) ? 0 : timeline->calls.items[i].end;
+    for (uint32_t i = 0; i < timeline->operations.count; i++) {
+        uint32_t call = kp_submitter(timeline, &timeline->operations.items[i]);
+        if (!kp_in_background(background->operations, i))
+            done[call] = KP_MAX(done[call], timeline->operations.items[i].end);
     }
-    for (size_t i = 0; i < timeline->calls.count; i++)
-        done[i] = KP_MAX(KP_MAX(done[i], timeline->calls.items[i].end), i ? done[i - 1] : 0);
-    return done;
+    for (size_t i = 1; i < timeline->calls.count; i++)
+        done[i] = KP_MAX(done[i], done[i - 1]);
+}
+
+/* Returns whether the times of the window's steps must be worked out again. */
+static bool leave_out_background(const struct builder *builder)
+{
+    struct kp_window *window = builder->window;
+    bool found =
+        !window->background.calls &&
+        kp_find_background(&window->background, &window->steps, builder->timeline, builder->pool);
+    if (found)
+        find_done_times(builder);
+    return found;
 }
 
 static bool starts_afresh(const struct builder *builder, uint32_t call)
@@ -74,29 +95,85 @@ static void take_in_drain(const struct builder *builder)
     }
 }
 
+static size_t cut_by_period(const struct builder *builder, uint32_t first, uint32_t end)
+{
+    struct kp_period period;
+    kp_find_period(&period, builder->timeline, builder->source->roles, builder->done, first, end,
+                   builder->scratch);
+    const uint32_t *cuts = period.cuts.items;
+    for (size_t i = 1; i < period.cuts.count; i++)
+        if (cuts[i - 1] < cuts[i])
+            KP_PUSH(builder->window->steps, (struct kp_step){cuts[i - 1], cuts[i]});
+    return period.repetitions;
+}
+
+/* `busy` is how much of the gap before a step is work, if the rest is idle. */
+static void time_steps(const struct builder *builder, int64_t busy)
+{
+    struct kp_window *window = builder->window;
+    KP_EACH (step, window->steps) {
+        const struct kp_call *first = &builder->timeline->calls.items[step->first];
+        bool opens_run = step->opens_run;
+        *step = step_of(builder, step->first, step->end);
+        step->opens_run = opens_run;
+        if (busy == KP_UNKNOWN)
+            continue;
+        /* Another thread's polls may lie in the gap. */
+        int64_t since = opens_run ? step->start : step[-1].finish;
+        step->skipped = KP_MAX(first->start - busy - step->start, 0);
+        step->start += step->skipped;
+        window->idle += step->start - since;
+        kp_map_put(&window->idle_before, kp_stack_key(first), 1);
+    }
+    kp_pool_adopt(builder->pool, window->idle_before.keys);
+    kp_pool_adopt(builder->pool, window->idle_before.values);
+}
+
+/* One stretch for each run of steps. Only the loop's course has those that were not kept. */
+static void find_extent(const struct builder *builder)
+{
+    struct kp_window *window = builder->window;
+    const struct kp_call *calls = builder->timeline->calls.items;
+    const struct kp_course *course = builder->source->course;
+    if (builder->timeline->survey && course && course->runs.count) {
+        KP_EACH (run, course->runs)
+            KP_PUSH(window->extent, *run);
+        return;
+    }
+    KP_EACH (step, window->steps) {
+        if (step->opens_run || !window->extent.count)
+            KP_PUSH(window->extent, (struct kp_stretch){calls[step->first - !!step->first].end});
+        window->extent.items[window->extent.count - 1].end = calls[step->end - 1].end;
+    }
+}
+
 static void add_loop(const struct builder *builder, uint32_t first, uint32_t end)
 {
-    struct kp_loop loop;
-    kp_find_loop(&loop, builder->timeline, builder->roles, builder->done, first, end,
-                 builder->scratch);
     struct kp_window *window = builder->window;
-    for (size_t i = 1; i < loop.cuts.count; i++) {
-        if (loop.cuts.items[i - 1] >= loop.cuts.items[i])
-            continue;
-        struct kp_step step = step_of(builder, loop.cuts.items[i - 1], loop.cuts.items[i]);
-        if (!kp_any_call(builder->timeline, &step, resumes))
-            KP_PUSH(window->steps, step);
-    }
+    const struct kp_timeline *timeline = builder->timeline;
+    const struct kp_step_source *source = builder->source;
+    if (source->loops && source->loop == KP_NONE)
+        return;
+    size_t count = source->loops ? kp_cut_steps(&window->steps, timeline, source, first, end)
+                                 : cut_by_period(builder, first, end);
     if (!window->steps.count)
         return;
-    /* The first cut is at the end of the first step. */
+    int64_t busy =
+        source->loops ? kp_cut_at_idle_time(&window->steps, timeline, source) : KP_UNKNOWN;
+    leave_out_background(builder);
+    time_steps(builder, busy);
+    find_extent(builder);
+    if (timeline->survey)
+        count =
+            source->course ? source->course->steps : source->loops->all.items[source->loop].steps;
+    window->loop_steps = KP_MAX(count, window->steps.count);
+    if (timeline->survey)
+        window->idle =
+            (int64_t)((double)window->idle * (double)count / (double)window->steps.count);
+    /* The first step is none of these. */
     const struct kp_step *second = &window->steps.items[0];
-    window->loop_steps = loop.repetitions;
     window->loop_first = second->first - KP_MIN(second->first, second->end - second->first);
     window->loop_end = window->steps.items[window->steps.count - 1].end;
-    const struct kp_call *calls = builder->timeline->calls.items;
-    KP_PUSH(window->extent,
-            (struct kp_stretch){calls[second->first - 1].end, calls[window->loop_end - 1].end});
 }
 
 /* Adds the step, in as many pieces as the calls missing from it make. */
@@ -205,10 +282,12 @@ static int64_t paused_during(const struct kp_timeline *timeline, struct kp_stret
 static void measure_extent(struct kp_window *window, const struct kp_timeline *timeline)
 {
     window->extent_ns = 0;
-    KP_EACH (stretch, window->extent)
+    KP_EACH (stretch, window->extent) {
         window->extent_ns += stretch->end - stretch->start;
-    if (window->extent.count == 1)
-        window->extent_ns -= paused_during(timeline, window->extent.items[0]);
+        if (window->extent.count <= MOST_STRETCHES_WITH_PAUSES)
+            window->extent_ns -= paused_during(timeline, *stretch);
+    }
+    window->extent_ns = KP_MAX(window->extent_ns - window->idle, 0);
 }
 
 /* Attaching or detaching CUPTI holds the program up for milliseconds, which are no step's own. */
@@ -235,7 +314,12 @@ static void find_steady_steps(const struct builder *builder, bool marked, struct
     kp_pool_adopt(pool, window->all_steps.items);
     kp_drop_warm_up(window, builder->timeline, marked);
     size_t dropped = window->all_steps.count - window->steps.count;
-    window->steady_steps = window->loop_end ? window->steps.count : window->loop_steps - dropped;
+    window->steady_steps = window->loop_steps - dropped;
+    if (window->loop_end)
+        window->steady_steps =
+            builder->timeline->survey
+                ? KP_MAX(window->steady_steps, window->extent.count + 1) - window->extent.count
+                : window->steps.count;
     if (!dropped)
         return;
     int64_t warm = builder->timeline->calls.items[window->all_steps.items[dropped - 1].end - 1].end;
@@ -249,8 +333,13 @@ static bool find_steps(const struct builder *builder, const struct kp_window_cho
 {
     struct kp_window *window = builder->window;
     const char *markers = choice->whole ? NULL : kp_property(builder->timeline, "step_range");
-    if (choice->range || markers)
-        add_ranges(builder, choice->range ? choice->range : markers);
+    const char *name = choice->range ? choice->range : markers;
+    if (name)
+        add_ranges(builder, name);
+    if (!choice->whole && window->steps.count > 1 && leave_out_background(builder)) {
+        window->steps.count = window->extent.count = 0;
+        add_ranges(builder, name);
+    }
     if (choice->range && !window->steps.count)
         return false;
     bool marked = !choice->range && window->steps.count;
@@ -273,15 +362,16 @@ static bool find_steps(const struct builder *builder, const struct kp_window_cho
 }
 
 bool kp_find_window(struct kp_window *window, const struct kp_timeline *timeline,
-                    const uint8_t *roles, const struct kp_window_choice *choice,
+                    const struct kp_step_source *source, const struct kp_window_choice *choice,
                     struct kp_pool *pool)
 {
     KP_SCRATCH(scratch);
     *window = (struct kp_window){0};
     if (!timeline->calls.count)
         return !choice->range;
-    struct builder builder = {window, timeline, roles, find_done_times(timeline, &scratch),
-                              &scratch};
+    struct builder builder = {
+        window, timeline, source, KP_NEW(&scratch, int64_t, timeline->calls.count), &scratch, pool};
+    find_done_times(&builder);
     bool found = find_steps(&builder, choice, pool);
     kp_pool_adopt(pool, window->extent.items);
     kp_pool_adopt(pool, window->steps.items);
@@ -290,6 +380,7 @@ bool kp_find_window(struct kp_window *window, const struct kp_timeline *timeline
 
     window->startup = KP_MAX(window->steps.items[0].start - timeline->calls.items[0].start, 0);
     window->sampled = timeline->survey;
+    window->p95 = window->p99 = KP_UNKNOWN;
     if (window->loop_steps)
         kp_keep_timed_steps(window, timeline, pool);
     uint32_t end = 0;
@@ -300,6 +391,8 @@ bool kp_find_window(struct kp_window *window, const struct kp_timeline *timeline
         end = step->end;
     }
     take_in_drain(&builder);
+    if (window->includes_drain || window->unbounded)
+        window->p95 = window->p99 = KP_UNKNOWN;
     measure_extent(window, timeline);
 
     KP_EACH (step, window->steps)

@@ -1,6 +1,6 @@
 #include "analyzer/explain/rules/findings.h"
 
-#include "analyzer/explain/loops/loop.h"
+#include "analyzer/explain/loops/loops.h"
 #include "analyzer/explain/rules/rule.h"
 #include "analyzer/util/spread.h"
 

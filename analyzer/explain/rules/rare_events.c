@@ -126,7 +126,8 @@ static void add_up_lines(struct lines *lines, const struct kp_inquiry *inquiry, 
     measure_places(&places, inquiry);
     struct cursors at = {0};
     KP_EACH (event, inquiry->interruptions->all) {
-        if (event->loads != loads || !is_in_loop(inquiry->window, &at, event->time.end))
+        if (event->loads != loads || !is_in_loop(inquiry->window, &at, event->time.end) ||
+            (!loads && kp_map_get(&inquiry->window->idle_before, event->stack_key)))
             continue;
         const struct place *place =
             &places.all.items[kp_map_get(&places.numbers, event->stack_key)];

@@ -1,7 +1,7 @@
 #include "analyzer/explain/rules/rule.h"
 
 #include "analyzer/explain/host/lines.h"
-#include "analyzer/explain/loops/loop.h"
+#include "analyzer/explain/loops/loops.h"
 #include "analyzer/util/spread.h"
 #include "analyzer/util/text.h"
 

@@ -11,6 +11,9 @@ extern const struct kp_format kp_json_format;
 /* The keys "tree" and "source" of a process, where they are asked for. `views` may be NULL. */
 void kp_json_views(yajl_gen json, const struct kp_analysis *analysis, const struct kp_views *views);
 
+/* The keys "loop" and "loops" of a process. */
+void kp_json_loops(yajl_gen json, const struct kp_analysis *analysis);
+
 void kp_comparison_json(FILE *out, const struct kp_comparison *comparison);
 void kp_league_json(FILE *out, const struct kp_league *league);
 void kp_sweep_json(FILE *out, const struct kp_sweep *sweep);

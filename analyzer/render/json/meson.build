@@ -1,5 +1,6 @@
 analyzer_sources += files(
   'job.c',
+  'loops.c',
   'report.c',
   'results.c',
   'views.c',

@@ -143,19 +143,6 @@ static void put_sites_and_calls(yajl_gen json, const struct kp_totals *totals)
     yajl_gen_array_close(json);
 }
 
-static void put_loop(yajl_gen json, const struct kp_explanation *explanation)
-{
-    const struct kp_window *window = &explanation->window;
-    if (!kp_json_open_if(json, "loop", window->loop_steps))
-        return;
-    put_count(json, "steps", window->loop_steps, true);
-    kp_json_integer(json, "step_ns", window->median_step);
-    kp_json_integer(json, "untraced_step_ns", explanation->untraced_step_ns);
-    kp_json_integer(json, "native_step_ns", explanation->native_step_ns);
-    kp_json_integer(json, "startup_ns", window->startup);
-    yajl_gen_map_close(json);
-}
-
 static void put_ledger(yajl_gen json, const struct kp_explanation *explanation)
 {
     const struct kp_window *window = &explanation->window;
@@ -268,7 +255,7 @@ static void add(void *state, const struct kp_analysis *analysis)
     kp_json_open(json, NULL);
     put_identity(json, analysis);
     put_totals(json, &analysis->totals);
-    put_loop(json, &analysis->explanation);
+    kp_json_loops(json, analysis);
     put_ledger(json, &analysis->explanation);
     put_program(json, analysis);
     kp_json_views(json, analysis, ((struct report *)state)->views);

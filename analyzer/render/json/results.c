@@ -119,6 +119,7 @@ static void put_side(yajl_gen json, const char *key, const struct kp_side *side,
     kp_json_string(json, "command", side->command);
     kp_json_string(json, "device", side->device);
     kp_json_integer(json, "runs", (int64_t)side->runs.count);
+    kp_json_site(json, &side->site);
     kp_json_integer(json, "steps", (int64_t)side->steps);
     kp_json_integer(json, "step_ns", ledger->step_ns);
     kp_json_accounts(json, "ledger_ns", ledger->ns);

@@ -2,6 +2,7 @@
 #include "analyzer/render/results/process.h"
 
 #include "analyzer/explain/tree/code.h"
+#include "analyzer/render/results/loops.h"
 #include "analyzer/render/results/program.h"
 #include "analyzer/util/text.h"
 
@@ -93,11 +94,10 @@ static const char *describe_sample(struct kp_pool *pool, const struct kp_analysi
     const char *steps =
         kp_quantity(pool, window->steps.count, timeline->windowed ? "timed step" : "step");
     return timeline->survey
-               ? kp_format(
-                     pool,
-                     "Times per step, their number and the gains are estimated from %s in %s. "
-                     "Stalls and recompiles were looked for everywhere.",
-                     steps, excerpts)
+               ? kp_format(pool,
+                           "Times per step and the gains are estimated from %s in %s. "
+                           "Stalls and recompiles were looked for everywhere.",
+                           steps, excerpts)
                : kp_format(pool,
                            "The ledger and the gains are from %s. Stalls and recompiles were "
                            "looked for in all.",
@@ -200,6 +200,7 @@ void kp_put_ledger(struct kp_document *document, const struct kp_analysis *analy
     for (size_t i = 0; i < KP_COUNT(notes); i++)
         if (*notes[i])
             kp_put_block(document, KP_BLOCK_ASIDE, NULL, notes[i]);
+    kp_put_occasions(document, analysis);
     kp_put_program(document, analysis);
 }
 

@@ -57,15 +57,20 @@ static const char *describe_side(struct kp_pool *pool, const struct kp_side *sid
     if (side->runs.count > 1)
         text = kp_format(pool, "%s · %s", text, kp_quantity(pool, side->runs.count, "run"));
     const char *step = kp_duration(pool, llround(side->step_ns));
-    return side->lacks_loop ? kp_format(pool, "%s · %s, taken whole", text, step)
-                            : kp_format(pool, "%s · %s of %s", text,
-                                        kp_quantity(pool, side->steps, "step"), step);
+    if (side->lacks_loop)
+        return kp_format(pool, "%s · %s, taken whole", text, step);
+    text = kp_format(pool, "%s · %s of %s", text, kp_quantity(pool, side->steps, "step"), step);
+    return side->site.position.file
+               ? kp_format(pool, "%s at %s", text, kp_site_label(pool, &side->site))
+               : text;
 }
 
 static const char *describe_standing(struct kp_pool *pool, const struct kp_comparison *comparison)
 {
     const struct kp_interval *interval = &comparison->interval;
     const struct kp_difference *difference = &comparison->difference;
+    if (comparison->mismatch)
+        return "there is no verdict, since the two steps are not the same thing";
     const char *ratio =
         kp_format(pool, "%s the reference's time (95%%: %s to %s)", kp_ratio(pool, interval->ratio),
                   kp_ratio(pool, interval->low), kp_ratio(pool, interval->high));
@@ -206,11 +211,11 @@ void kp_put_comparison(struct kp_document *document, const struct kp_comparison 
     kp_put_facts(document, NULL, sides, KP_COUNT(sides));
     kp_put_block(document, KP_BLOCK_VERDICT, kp_standing_names[comparison->standing],
                  describe_standing(&scratch, comparison));
-    if (document->medium->brief)
+    if (document->medium->brief && !comparison->mismatch)
         put_accounts(document, difference, &scratch);
     KP_EACH (warning, comparison->warnings)
         kp_put_block(document, KP_BLOCK_WARNING, NULL, warning->message);
-    if (!document->medium->brief)
+    if (!document->medium->brief && !comparison->mismatch)
         put_accounts(document, difference, &scratch);
     put_kernels(document, &difference->kernels, &scratch);
 

@@ -3,6 +3,7 @@ analyzer_sources += files(
   'comparison.c',
   'job.c',
   'league.c',
+  'loops.c',
   'process.c',
   'process_sheets.c',
   'program.c',

@@ -1,5 +1,6 @@
 #include "analyzer/render/results/process.h"
 
+#include "analyzer/render/results/loops.h"
 #include "analyzer/render/results/views.h"
 #include "analyzer/util/text.h"
 
@@ -40,9 +41,10 @@ static const char *describe_window(struct kp_pool *pool, const struct kp_explana
                                ? ""
                                : kp_format(pool, " (%s without kprobe)",
                                            kp_duration(pool, explanation->untraced_step_ns));
-    return kp_format(
-        pool, "%s of %s%s · start-up %s", kp_quantity(pool, window->loop_steps, "step"),
-        kp_duration(pool, window->median_step), untraced, kp_duration(pool, window->startup));
+    return kp_format(pool, "%s of %s%s%s · start-up %s",
+                     kp_quantity(pool, window->loop_steps, "step"),
+                     kp_duration(pool, window->median_step), untraced,
+                     kp_describe_loop(pool, explanation), kp_duration(pool, window->startup));
 }
 
 static void put_warnings(struct kp_document *document, const struct kp_timeline *timeline)
@@ -176,8 +178,10 @@ void kp_put_process(struct kp_document *document, const struct kp_analysis *anal
     bool explained = explanation->window.steps.count;
     kp_put_block(document, KP_BLOCK_TITLE, kp_describe_process(pool, analysis),
                  describe_window(pool, explanation));
-    if (explained)
+    if (explained) {
+        kp_put_loops(document, analysis);
         kp_put_verdict(document, explanation);
+    }
     if (explained && views) {
         put_warnings(document, analysis->timeline);
         kp_put_views(document, analysis, views);

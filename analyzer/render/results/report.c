@@ -21,6 +21,7 @@ enum {
 struct chapter {
     const char *label, *summary; /* for its fold */
     long start, end;             /* in the spool */
+    size_t number;               /* among all the processes */
 };
 
 struct report {
@@ -30,7 +31,9 @@ struct report {
     bool is_job;
     KP_ARRAY(struct chapter) chapters;
     FILE *spool; /* a job may have thousands, and which is wanted is known only at its end */
-    size_t bytes, processes;
+    size_t bytes, processes; /* the latter leaves out those that are passed over */
+    size_t seen;
+    bool has_work;
     struct kp_sheet overview;
     struct kp_pool pool;
 };
@@ -59,7 +62,8 @@ static void add_chapter(struct report *report, const struct kp_analysis *analysi
     part.page.out = report->spool;
     kp_put_process(&part, analysis, report->views);
     require_room(fflush(report->spool) == 0 && !ferror(report->spool));
-    struct chapter chapter = {.start = (long)report->bytes, .end = ftell(report->spool)};
+    struct chapter chapter = {
+        .start = (long)report->bytes, .end = ftell(report->spool), .number = report->seen - 1};
     report->bytes = (size_t)chapter.end;
     if (report->chapters.count && report->bytes > part.medium->most_bytes)
         return;
@@ -84,10 +88,28 @@ static void put_chapter(struct report *report, const struct chapter *chapter)
     report->document.previous = KP_BLOCK_SHEET;
 }
 
+/* A compile worker or a loader matters only if no process used the GPU. A rank may have been killed
+ * before its work was written. */
+static bool is_passed_over(struct report *report, const struct kp_analysis *analysis)
+{
+    bool works = kp_has_gpu_work(analysis->timeline) ||
+                 (analysis->rank != KP_UNKNOWN && !analysis->timeline->complete);
+    if (works && !report->has_work) {
+        report->processes = report->chapters.count = 0;
+        free(report->overview.rows.items);
+        report->overview = (struct kp_sheet){0};
+    }
+    report->has_work |= works;
+    report->seen++;
+    return report->has_work && !works;
+}
+
 static void add(void *state, const struct kp_analysis *analysis)
 {
     struct report *report = state;
     const struct kp_medium *medium = report->document.medium;
+    if (is_passed_over(report, analysis))
+        return;
     if (report->processes++ < medium->most_processes && report->bytes < medium->most_bytes)
         add_chapter(report, analysis);
     if (medium->brief)
@@ -112,8 +134,9 @@ static void add_job(void *state, const struct kp_job *job)
     /* A few processes with no ranks may each have a different task, so they all stay. */
     if (!report->document.medium->brief || (!job->ranked && job->processes <= FEW_PROCESSES))
         return;
-    report->chapters.items[0] =
-        report->chapters.items[(job->straggler ? job->straggler : job->members.items)->number];
+    KP_EACH (chapter, report->chapters)
+        if (chapter->number == (job->straggler ? job->straggler : job->members.items)->number)
+            report->chapters.items[0] = *chapter;
     report->chapters.count = 1;
     kp_put_block(
         &report->document, KP_BLOCK_REMARK, NULL,

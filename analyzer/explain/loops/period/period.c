@@ -1,4 +1,4 @@
-#include "analyzer/explain/loops/tokens.h"
+#include "analyzer/explain/loops/period/tokens.h"
 
 enum {
     STEPS_PER_GAP = 8, /* a gap is taken at its shortest over so many, so that no hiccup decides */
@@ -42,7 +42,7 @@ static uint32_t choose_cut(const struct kp_sequence *sequence, const struct kp_a
     return start + best;
 }
 
-static void cut_steps(struct kp_loop *loop, const struct kp_sequence *sequence,
+static void cut_steps(struct kp_period *period, const struct kp_sequence *sequence,
                       const struct kp_anchor *anchor, struct kp_pool *pool)
 {
     const struct kp_token *tokens = sequence->tokens.items;
@@ -63,7 +63,7 @@ static void cut_steps(struct kp_loop *loop, const struct kp_sequence *sequence,
             if (tokens[at].line_id == tokens[cut].line_id && ++seen <= ordinal)
                 found = at;
         if (found != KP_NONE && (!final || seen >= ordinal))
-            KP_PUSH_IN(pool, loop->cuts, tokens[found].last_call + 1);
+            KP_PUSH_IN(pool, period->cuts, tokens[found].last_call + 1);
     }
 }
 
@@ -86,18 +86,18 @@ static bool is_incidental(const struct kp_sequence *sequence, const struct kp_an
            new_tokens * NEW_TOKENS_DIVISOR > at[last] - at[1];
 }
 
-void kp_find_loop(struct kp_loop *loop, const struct kp_timeline *timeline, const uint8_t *roles,
-                  const int64_t *done, uint32_t first, uint32_t end, struct kp_pool *pool)
+void kp_find_period(struct kp_period *period, const struct kp_timeline *timeline,
+                    const uint8_t *roles, const int64_t *done, uint32_t first, uint32_t end,
+                    struct kp_pool *pool)
 {
     KP_SCRATCH(scratch);
-    *loop = (struct kp_loop){0};
+    *period = (struct kp_period){0};
     struct kp_sequence sequence = {.timeline = timeline, .done = done};
     kp_tokenize(&sequence, roles, first, end, &scratch);
     struct kp_anchor anchor = kp_find_anchor(&sequence, &scratch);
     int64_t run_ns = done[end - 1] - timeline->calls.items[first].start;
-    if (anchor.length <= 0 ||
-        (!timeline->survey && is_incidental(&sequence, &anchor, run_ns, &scratch)))
+    if (anchor.length <= 0 || is_incidental(&sequence, &anchor, run_ns, &scratch))
         return;
-    cut_steps(loop, &sequence, &anchor, pool);
-    loop->repetitions = anchor.count;
+    cut_steps(period, &sequence, &anchor, pool);
+    period->repetitions = anchor.count;
 }

@@ -1,4 +1,4 @@
-#include "analyzer/explain/loops/tokens.h"
+#include "analyzer/explain/loops/period/tokens.h"
 
 #include "analyzer/util/spread.h"
 
@@ -13,6 +13,8 @@ enum {
     REGULAR_PERCENT = 70,    /* of the steps must be that close; the rest may do other things too */
     START_UP_PENALTY = 1000, /* a step that compiles is about that much slower than one that runs */
     DATA_ONLY_PENALTY = 10,  /* uploads win only if they far outlast every loop that launches */
+    MOST_BY_CHANCE = 40,     /* recurrences; more are never that even without a loop */
+    TOKENS_IN_RUN = 3,
     FEWEST_TELLING_LINES = 3, /* one or two could be a single statement's launch and wait */
 };
 
@@ -41,22 +43,12 @@ static uint32_t thread_at(const struct kp_sequence *sequence, size_t position)
     return sequence->tokens.items[position].thread;
 }
 
-/* The distance from the anchor's previous occurrence says nothing if calls are missing there. */
-static bool follows_break(const struct kp_sequence *sequence, const struct kp_anchor *anchor,
-                          size_t i)
-{
-    return sequence->tokens.items[anchor->at[i]].piece !=
-           sequence->tokens.items[anchor->at[i - 1]].piece;
-}
-
 static void measure(const struct kp_sequence *sequence, struct kp_anchor *anchor)
 {
     kp_samples lengths = {0}, periods = {0};
     size_t distances = anchor->count - 1;
     for (size_t taken = 0; taken < KP_MIN(distances, MOST_MEASURED); taken++) {
         size_t i = 1 + (distances > MOST_MEASURED ? kp_mix(0, taken) % distances : taken);
-        if (follows_break(sequence, anchor, i))
-            continue;
         KP_PUSH(lengths, anchor->at[i] - anchor->at[i - 1]);
         KP_PUSH(periods, time_at(sequence, anchor->at[i]) - time_at(sequence, anchor->at[i - 1]));
     }
@@ -93,21 +85,43 @@ static bool is_start_up(const struct kp_sequence *sequence, const struct kp_anch
            sequence->first_uses_before[last] > sequence->first_uses_before[anchor->at[1]];
 }
 
+/* A key for the token and the few after it. */
+static uint64_t run_of_kernels(const struct kp_token *token, const struct kp_sequence *sequence)
+{
+    const struct kp_token *end = sequence->tokens.items + sequence->tokens.count;
+    uint64_t key = 0;
+    for (const struct kp_token *at = token; at < KP_MIN(token + TOKENS_IN_RUN, end); at++)
+        key = kp_mix(key, at->kernel_id);
+    return key;
+}
+
+/* Among thousands of anchors, some recur evenly by chance. In a loop, what follows a token in one
+ * step mostly follows it in the next. */
+static bool repeats_itself(const struct kp_sequence *sequence, const struct kp_anchor *anchor)
+{
+    if (anchor->count > MOST_BY_CHANCE)
+        return true;
+    KP_SCRATCH_MAP(latest);
+    const struct kp_token *tokens = sequence->tokens.items;
+    size_t step = anchor->count / 2, repeated = 0;
+    uint32_t length = KP_MIN(anchor->at[step + 1] - anchor->at[step], MOST_MEASURED);
+    for (uint32_t i = 0; i < KP_MIN(anchor->at[step] - anchor->at[step - 1], MOST_MEASURED); i++)
+        kp_map_put(&latest, run_of_kernels(&tokens[anchor->at[step - 1] + i], sequence), 1);
+    for (uint32_t i = 0; i < length; i++)
+        repeated += kp_map_get(&latest, run_of_kernels(&tokens[anchor->at[step] + i], sequence));
+    return repeated * 2 >= length;
+}
+
 /* Scores the anchor by the time that its steady steps cover, or 0 if it is not regular. */
 static void assess(const struct kp_sequence *sequence, struct kp_anchor *anchor)
 {
     measure(sequence, anchor);
-    if (anchor->length == KP_UNKNOWN)
-        return;
     keep_longest_phase(anchor);
-    size_t regular = 0, seen = 0;
+    size_t regular = 0;
     for (size_t i = 1; i < anchor->count; i++)
-        if (!follows_break(sequence, anchor, i)) {
-            seen++;
-            regular += llabs(anchor->at[i] - anchor->at[i - 1] - anchor->length) <=
-                       anchor->length / LEEWAY_DIVISOR + KP_MIN(anchor->length - 1, LEEWAY_TOKENS);
-        }
-    if (seen < KP_FEWEST_STEPS - 1 || regular * 100 < seen * REGULAR_PERCENT)
+        regular += llabs(anchor->at[i] - anchor->at[i - 1] - anchor->length) <=
+                   anchor->length / LEEWAY_DIVISOR + KP_MIN(anchor->length - 1, LEEWAY_TOKENS);
+    if (regular * 100 < (anchor->count - 1) * REGULAR_PERCENT || !repeats_itself(sequence, anchor))
         return;
     anchor->score = (double)KP_MAX(anchor->period, 1) * (double)(anchor->count - 1);
     if (is_start_up(sequence, anchor))
@@ -228,7 +242,7 @@ struct kp_anchor kp_find_anchor(const struct kp_sequence *sequence, struct kp_po
         by_line = choose_anchor(sequence, &found);
     /* Other profilers may give no stacks. Then a line is only a kind of call, and its anchors are
      * chance. */
-    if (by_line.count && sequence->timeline->tool && !spans_several_stacks(sequence, &by_line))
+    if (by_line.count && !spans_several_stacks(sequence, &by_line))
         found.count = by_line.count = 0;
     collect_anchors(sequence, BY_KERNEL, &found, pool);
     collect_anchors(sequence, BY_KERNEL_PAIR, &found, pool);

@@ -1,4 +1,4 @@
-/* Finds the program's repeating step from its calls alone.
+/* Finds the repeating step of another profiler's trace, which lacks the stacks that show loops.
  *
  * Each launch, copy and wait is reduced to a token: its thread, stack and kernel. Any token, or
  * pair of consecutive tokens, that recurs at regular distances is an anchor of some loop. The
@@ -6,19 +6,15 @@
  */
 #pragma once
 
-#include "analyzer/model/sites.h"
+#include "analyzer/explain/loops/loops.h"
 
-enum {
-    KP_FEWEST_STEPS = 5,     /* start-up repeats many things two to four times */
-    KP_WARM_UP_DIVISOR = 10, /* no more than this share of a loop's steps count as early */
-};
-
-struct kp_loop {
+struct kp_period {
     size_t repetitions;      /* 0 if there is no loop */
     KP_ARRAY(uint32_t) cuts; /* the calls with which steps begin; the last one only ends a step */
 };
 
 /* Looks at the calls from `first` up to `end`. `done` gives, for each call, the time by which it,
  * the calls before it and all their operations had ended. */
-void kp_find_loop(struct kp_loop *loop, const struct kp_timeline *timeline, const uint8_t *roles,
-                  const int64_t *done, uint32_t first, uint32_t end, struct kp_pool *pool);
+void kp_find_period(struct kp_period *period, const struct kp_timeline *timeline,
+                    const uint8_t *roles, const int64_t *done, uint32_t first, uint32_t end,
+                    struct kp_pool *pool);

@@ -1,13 +1,12 @@
-/* The stages of kp_find_loop. */
+/* The stages of kp_find_period. */
 #pragma once
 
-#include "analyzer/explain/loops/loop.h"
+#include "analyzer/explain/loops/period/period.h"
 
 struct kp_token {
     uint32_t thread, call;
     uint32_t last_call;          /* of the scalar access that it stands for */
     uint32_t kernel_id, line_id; /* from 1 */
-    uint32_t piece;              /* how many breaks in the timeline come before it */
     bool waits, launches;
 };
 

@@ -1,4 +1,4 @@
-#include "analyzer/explain/loops/tokens.h"
+#include "analyzer/explain/loops/period/tokens.h"
 
 #include "analyzer/explain/host/scalars.h"
 
@@ -40,11 +40,10 @@ void kp_tokenize(struct kp_sequence *sequence, const uint8_t *roles, uint32_t fi
     KP_RESERVE(sequence->tokens, end - first);
     kp_pool_adopt(pool, sequence->tokens.items);
     struct kp_token **open_access = KP_NEW(pool, struct kp_token *, timeline->threads.count);
-    for (uint32_t i = first, piece = 0; i < end; i++) {
+    for (uint32_t i = first; i < end; i++) {
         const struct kp_call *call = &timeline->calls.items[i];
         bool scalar = kp_is_scalar_role(roles[i]);
         struct kp_token **open = &open_access[call->thread];
-        piece += call->resumes;
         if (!makes_token(call, roles[i])) {
             /* The calls that end an access belong before the cut; those of the next one do not. */
             if (*open && scalar && call->category != KP_ALLOC)
@@ -62,7 +61,6 @@ void kp_tokenize(struct kp_sequence *sequence, const uint8_t *roles, uint32_t fi
             .last_call = i,
             .kernel_id = kp_map_number(&kernels, kernel),
             .line_id = kp_map_number(&lines, line),
-            .piece = piece,
             .waits = scalar || kp_is_sync(call) ||
                      (call->category == KP_COPY && (call->flags & KP_TO_HOST)),
             .launches = call->category == KP_LAUNCH || call->category == KP_GRAPH_LAUNCH,

@@ -1,0 +1,244 @@
+/* Whether a cycle inside another is a loop of its own. It is if the outer one has a witness: a call
+ * beside it that runs each time round. Without one, the outer cycle shows only where something rare
+ * happened, and its iterations cannot be told from the inner one's. */
+#include "analyzer/explain/loops/nest/cycles.h"
+
+#include "analyzer/util/text.h"
+
+enum {
+    FEWEST_LEAVES_OF_STEP = 8, /* a cycle through fewer places may well be one statement's */
+    MOST_MERGES = 64,          /* into one cycle: one for each arm of a long choice */
+    BODY_PERCENT = 90, /* of the calls: such an inner cycle is the whole body, but for rare work */
+    REGULAR_PERCENT = 70, /* of a marker's distances must be equal */
+};
+
+enum certainty {
+    CERTAIN,     /* it runs whenever the other does */
+    UNKNOWN,     /* the source is not known, or the choice is a library's */
+    CONDITIONAL, /* a branch of the loop's own code decides */
+};
+
+static const struct kp_place *place_at(const struct kp_cycles *cycles, uint32_t place)
+{
+    return &cycles->places->all.items[place];
+}
+
+static uint32_t place_of(const struct kp_cycles *cycles, struct kp_member member)
+{
+    return member.cycle == KP_NONE ? member.leaf : cycles->all.items[member.cycle].first;
+}
+
+static uint64_t visits_of(const struct kp_cycles *cycles, struct kp_member member)
+{
+    return member.cycle == KP_NONE ? cycles->visits[member.leaf]
+                                   : cycles->all.items[member.cycle].runs;
+}
+
+/* A loop stands at its keyword, whatever branch its first call is in. */
+static uint32_t line_of(const struct kp_cycles *cycles, struct kp_member member, uint32_t place)
+{
+    const struct kp_cycle *cycle =
+        member.cycle == KP_NONE ? NULL : &cycles->all.items[member.cycle];
+    if (!cycle || cycle->first != place)
+        return place_at(cycles, place)->position.line;
+    return cycle->statement ? cycle->statement->construct.line : 0;
+}
+
+static enum certainty certainty_of(const struct kp_cycles *cycles, const struct kp_cycle *outer,
+                                   struct kp_member member, struct kp_member inner)
+{
+    uint32_t own = place_of(cycles, member), fork = own, other = place_of(cycles, inner);
+    kp_find_fork(cycles->places, &fork, &other);
+    const char *file = place_at(cycles, outer->first)->position.file;
+    enum certainty certainty = place_at(cycles, fork)->statement ? CERTAIN : UNKNOWN;
+    for (uint32_t at = own; at && at >= fork; at = place_at(cycles, at)->parent) {
+        const struct kp_place *place = place_at(cycles, at);
+        uint32_t line = line_of(cycles, member, at);
+        if (!place->statement && kp_is_interpreted(place) && place->kind == KP_PLACE_CALL)
+            certainty = UNKNOWN;
+        if (!place->statement || !line ||
+            !kp_may_skip(&cycles->places->statements, place->statement, line,
+                         at == fork ? line_of(cycles, inner, other) : 0))
+            continue;
+        if (kp_is_users(place) || place->position.file == file)
+            return CONDITIONAL;
+        certainty = UNKNOWN;
+    }
+    return certainty;
+}
+
+/* Whether a function comes round although the source has no loop from the outer cycle down to it.
+ * Only the interpreter's own loops, as in max(), could call it again, through a special method. */
+static bool is_called_again(const struct kp_cycles *cycles, const struct kp_cycle *outer,
+                            const struct kp_cycle *inner)
+{
+    uint32_t top = place_at(cycles, outer->first)->parent;
+    if (inner->statement || !kp_is_interpreted(place_at(cycles, inner->first)))
+        return false;
+    for (uint32_t at = inner->first; at > top; at = place_at(cycles, at)->parent) {
+        const struct kp_place *place = place_at(cycles, at);
+        const char *function = place->position.function ? place->position.function : "";
+        if (place->kind == KP_PLACE_CALL
+                ? !place->statement
+                : kp_contains_any(function, KP_PARTS("^__getitem__", "^__next__")))
+            return false;
+    }
+    return true;
+}
+
+static bool comes_before(const struct kp_cycles *cycles, struct kp_member member,
+                         const struct kp_cycle *inner)
+{
+    uint32_t own = place_of(cycles, member), other = inner->first;
+    kp_find_fork(cycles->places, &own, &other);
+    return cycles->ranks[own] < cycles->ranks[other];
+}
+
+/* With no source to go by: a long step, and after the same number of them each time, a read. */
+static bool looks_like_logging(const struct kp_cycles *cycles, const struct kp_cycle *outer,
+                               struct kp_member inner)
+{
+    const struct kp_cycle *cycle = &cycles->all.items[inner.cycle];
+    bool reads = false;
+    if (cycle->statement || cycle->leaves < FEWEST_LEAVES_OF_STEP || !cycle->runs ||
+        cycle->returns % cycle->runs || !kp_is_interpreted(place_at(cycles, cycle->first)))
+        return false;
+    KP_EACH (member, outer->members) {
+        if (member->cycle == inner.cycle)
+            continue;
+        if (comes_before(cycles, *member, cycle) && visits_of(cycles, *member) >= cycle->runs)
+            return false;
+        reads |= member->cycle == KP_NONE ? cycles->reads[member->leaf]
+                                          : cycles->all.items[member->cycle].reads;
+    }
+    return reads;
+}
+
+static bool has_witness(const struct kp_cycles *cycles, uint32_t index, struct kp_member inner)
+{
+    const struct kp_cycle *outer = &cycles->all.items[index],
+                          *cycle = &cycles->all.items[inner.cycle];
+    bool believes_counts = (outer->returns || outer->per_thread) &&
+                           !is_called_again(cycles, outer, cycle) &&
+                           !looks_like_logging(cycles, outer, inner);
+    KP_EACH (member, outer->members) {
+        uint64_t visits = visits_of(cycles, *member);
+        if (member->cycle == inner.cycle ||
+            (cycles->headed_by[place_of(cycles, *member)] == index && visits <= outer->runs))
+            continue;
+        /* A statement that repeats only now and then does so when a loop beside it is empty. */
+        if (!cycle->statement && cycle->returns < cycle->runs && member->cycle != KP_NONE &&
+            cycles->all.items[cycles->all.items[member->cycle].named_by].statement)
+            continue;
+        enum certainty certainty = certainty_of(cycles, outer, *member, inner);
+        if (certainty == CERTAIN ||
+            (certainty == UNKNOWN && believes_counts && visits >= outer->runs + outer->returns))
+            return true;
+    }
+    return false;
+}
+
+static void take_members(struct kp_cycle *outer, struct kp_cycle *inner)
+{
+    KP_EACH (member, inner->members)
+        KP_PUSH(outer->members, *member);
+    free(inner->members.items);
+    inner->members = (__typeof__(inner->members)){0};
+    inner->merged = true;
+}
+
+static void merge(struct kp_cycles *cycles, struct kp_cycle *outer, struct kp_member *member)
+{
+    struct kp_cycle *inner = &cycles->all.items[member->cycle];
+    const struct kp_cycle *named = &cycles->all.items[inner->named_by];
+    *member = outer->members.items[--outer->members.count];
+    /* Whatever else the outer cycle holds is rare, and says less of where the loop is. */
+    if (named->statement || (!cycles->all.items[outer->named_by].statement && !outer->per_thread))
+        outer->named_by = inner->named_by;
+    if (named->statement || inner->opaque == KP_NONE)
+        outer->opaque = inner->opaque;
+    else if (outer->opaque == KP_NONE && inner->calls * 100 >= outer->calls * BODY_PERCENT)
+        outer->opaque = inner->opaque;
+    outer->per_thread =
+        named->statement ? inner->per_thread : outer->per_thread || inner->per_thread;
+    outer->returns += inner->returns;
+    take_members(outer, inner);
+}
+
+/* Only the largest inner cycle, or the one that comes round most, can be the outer one's own. */
+static bool merge_one(struct kp_cycles *cycles, uint32_t index)
+{
+    struct kp_cycle *all = cycles->all.items, *outer = &all[index];
+    struct kp_member *likely[2] = {NULL, NULL};
+    KP_EACH (member, outer->members) {
+        if (member->cycle == KP_NONE)
+            continue;
+        const struct kp_cycle *cycle = &all[member->cycle];
+        if (!likely[0] || cycle->runs + cycle->returns >
+                              all[likely[0]->cycle].runs + all[likely[0]->cycle].returns)
+            likely[0] = member;
+        if (!likely[1] || cycle->calls > all[likely[1]->cycle].calls)
+            likely[1] = member;
+    }
+    for (size_t i = 0; i < KP_COUNT(likely); i++)
+        if (likely[i] && !has_witness(cycles, index, *likely[i])) {
+            merge(cycles, outer, likely[i]);
+            return true;
+        }
+    return false;
+}
+
+void kp_merge_cycles(struct kp_cycles *cycles)
+{
+    struct kp_cycle *all = cycles->all.items;
+    for (uint32_t leaf = 0; leaf < cycles->places->all.count; leaf++)
+        if (cycles->visits[leaf] && cycles->of_place[leaf] != KP_NONE) {
+            struct kp_cycle *cycle = &all[cycles->of_place[leaf]];
+            KP_PUSH(cycle->members, (struct kp_member){KP_NONE, leaf});
+            cycle->calls += cycles->visits[leaf];
+            cycle->reads |= cycles->reads[leaf];
+            cycle->leaves++;
+        }
+    for (uint32_t index = (uint32_t)cycles->all.count; index--;) {
+        struct kp_cycle *cycle = &all[index];
+        for (int merges = 0; merges < MOST_MERGES && merge_one(cycles, index);)
+            merges++;
+        bool comes_round = cycle->returns || cycle->per_thread;
+        cycle->merged = !comes_round;
+        if (cycle->parent == KP_NONE)
+            continue;
+        struct kp_cycle *parent = &all[cycle->parent];
+        parent->calls += cycle->calls;
+        parent->leaves += cycle->leaves;
+        parent->reads |= cycle->reads;
+        if (comes_round)
+            KP_PUSH(parent->members, (struct kp_member){index});
+        else
+            take_members(parent, cycle);
+    }
+    KP_EACH (cycle, cycles->all)
+        free(cycle->members.items);
+}
+
+static bool is_regular(const struct kp_beat *beat, const struct kp_cycle *cycle)
+{
+    return beat->calls >= KP_FEWEST_STEPS && beat->calls > cycle->runs &&
+           beat->regular * 100 >= (beat->calls - 2) * REGULAR_PERCENT &&
+           beat->calls * beat->distance * 100 >= cycle->calls * REGULAR_PERCENT;
+}
+
+uint32_t kp_find_marker(const struct kp_flow *flow, const struct kp_cycle *cycle,
+                        const uint32_t *beats, size_t count)
+{
+    const struct kp_beat *all = flow->beats.items, *rarest = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const struct kp_beat *beat = &all[beats[i]];
+        if (beat->kernel && is_regular(beat, cycle) &&
+            (!rarest || beat->distance > rarest->distance))
+            rarest = beat;
+    }
+    for (size_t i = 0; rarest && i < count; i++)
+        if (all[beats[i]].distance == rarest->distance && all[beats[i]].calls == rarest->calls)
+            return beats[i];
+    return KP_NONE;
+}

@@ -1,0 +1,126 @@
+/* The order in which one function's places run. Lines come close to it. But a statement of several
+ * lines runs them in any order, and code with no lines has only the order of first appearance. So a
+ * move to an earlier place is taken as going back only if it closes a cycle. */
+#include "analyzer/explain/loops/nest/cycles.h"
+
+enum {
+    MOST_TESTED_EDGES = 1024 /* each test may visit them all; more are chance, and not a source's */
+};
+
+struct child {
+    uint32_t place, line;
+    uint64_t offset;
+};
+
+struct ordering {
+    uint32_t *children, *ranks;
+    struct kp_edge *edges;
+    size_t count, edge_count;
+    bool *settled; /* by edge: it is known to go forward */
+};
+
+static int compare_children(const void *left, const void *right)
+{
+    const struct child *a = left, *b = right;
+    return a->line != b->line ? KP_ORDER(a->line, b->line) : KP_ORDER(a->offset, b->offset);
+}
+
+static void sort_by_line(const struct ordering *ordering, const struct kp_place *places)
+{
+    KP_SCRATCH(scratch);
+    struct child *sorted = KP_NEW(&scratch, struct child, ordering->count);
+    bool has_lines = true;
+    for (size_t i = 0; i < ordering->count; i++) {
+        const struct kp_place *place = &places[ordering->children[i]];
+        sorted[i] = (struct child){ordering->children[i], place->position.line, place->offset};
+        has_lines &= place->kind == KP_PLACE_CALL && place->position.line &&
+                     place->position.file == places[ordering->children[0]].position.file;
+    }
+    if (has_lines)
+        kp_sort(sorted, ordering->count, sizeof *sorted, compare_children);
+    for (uint32_t i = 0; i < ordering->count; i++)
+        ordering->ranks[ordering->children[i] = sorted[i].place] = i;
+}
+
+/* Puts the edge's target, and all that must follow it, after its source. Returns false if the
+ * source is among those. */
+static bool turn_forward(const struct ordering *ordering, const struct kp_edge *edge)
+{
+    KP_SCRATCH(scratch);
+    uint32_t *ranks = ordering->ranks, low = ranks[edge->to], high = ranks[edge->from];
+    if (low > high)
+        return true;
+    bool *follows = KP_NEW(&scratch, bool, high - low + 1);
+    follows[0] = true;
+    for (bool grew = true; grew && !follows[high - low];) {
+        grew = false;
+        for (size_t i = 0; i < ordering->edge_count; i++) {
+            uint32_t from = ranks[ordering->edges[i].from], to = ranks[ordering->edges[i].to];
+            if (ordering->settled[i] && from >= low && to <= high && follows[from - low] &&
+                !follows[to - low])
+                grew = follows[to - low] = true;
+        }
+    }
+    if (follows[high - low])
+        return false;
+    uint32_t *before = KP_NEW(&scratch, uint32_t, high - low + 1), next = low;
+    memcpy(before, ordering->children + low, (high - low + 1) * sizeof *before);
+    for (int later = 0; later < 2; later++)
+        for (uint32_t i = 0; i <= high - low; i++)
+            if (follows[i] == later) {
+                ordering->children[next] = before[i];
+                ranks[before[i]] = next++;
+            }
+    return true;
+}
+
+/* One call instruction calls one function, so it ran again. But a framework may run its compiler
+ * first. */
+static bool calls_again(const struct kp_place *places, const struct kp_edge *edge)
+{
+    const struct kp_place *from = &places[edge->from], *to = &places[edge->to];
+    return places[from->parent].kind == KP_PLACE_CALL && places[from->parent].offset &&
+           kp_is_interpreted(from) && kp_is_interpreted(to) &&
+           (edge->count > 1 || from->owner >= KP_OWNER_PACKAGE);
+}
+
+static bool changes_arm(const struct kp_place *places, const struct kp_edge *edge)
+{
+    const struct kp_place *from = &places[edge->from], *to = &places[edge->to];
+    return from->position.file == to->position.file &&
+           kp_excludes(from->statement, from->position.line, to->position.line);
+}
+
+static bool goes_on_in_code(const struct kp_place *places, const struct kp_edge *edge)
+{
+    return places[edge->to].offset > places[edge->from].offset &&
+           places[edge->to].kind == KP_PLACE_CALL;
+}
+
+void kp_order_children(struct kp_cycles *cycles, uint32_t *children, size_t count,
+                       struct kp_edge *edges, size_t edge_count)
+{
+    KP_SCRATCH(scratch);
+    const struct kp_place *places = cycles->places->all.items;
+    const uint32_t *ranks = cycles->ranks;
+    struct ordering ordering = {children, cycles->ranks, edges,
+                                count,    edge_count,    KP_NEW(&scratch, bool, edge_count)};
+    sort_by_line(&ordering, places);
+    for (size_t i = 0; i < edge_count; i++) {
+        struct kp_edge *edge = &edges[i];
+        bool goes_down = ranks[edge->to] > ranks[edge->from];
+        edge->returns = calls_again(places, edge) || changes_arm(places, edge) ||
+                        (edge_count > MOST_TESTED_EDGES && !goes_down);
+        bool has_offsets = places[edge->to].kind == KP_PLACE_CALL && places[edge->to].offset;
+        ordering.settled[i] =
+            !edge->returns && goes_down &&
+            (!has_offsets || goes_on_in_code(places, edge) || edge_count > MOST_TESTED_EDGES);
+    }
+    for (int likely = 1; likely >= 0; likely--)
+        for (size_t i = 0; i < edge_count; i++)
+            if (!ordering.settled[i] && !edges[i].returns &&
+                goes_on_in_code(places, &edges[i]) == likely) {
+                ordering.settled[i] = turn_forward(&ordering, &edges[i]);
+                edges[i].returns = !ordering.settled[i];
+            }
+}
