@@ -29,6 +29,7 @@ enum kp_record_kind {
     KP_RECORD_DEPENDENCY,
     KP_RECORD_SAMPLE,
     KP_RECORD_SOURCE,
+    KP_RECORD_CONSTRUCT,
     KP_RECORD_KINDS
 };
 
@@ -171,7 +172,7 @@ struct kp_module_record {
 struct kp_frame_record {
     uint32_t caller;
     uint32_t module;
-    uint64_t address; /* return address, less the module's load bias */
+    uint64_t address; /* return address, less the module's load bias; or bytecode offset plus 1 */
     uint32_t file, function, line;
     uint32_t language;
 };
@@ -262,6 +263,14 @@ struct kp_source_record {
     uint64_t size, modified; /* bytes, and the mtime in nanoseconds */
     uint32_t file;           /* the string that frames name it by */
     uint32_t path;           /* absolute */
+};
+
+/* A statement that holds others, by its lines. */
+struct kp_construct_record {
+    uint32_t file; /* the string that frames or symbols name it by */
+    uint32_t kind;
+    uint32_t line, body, last;
+    uint32_t next; /* the first that can run after a branch; for the other kinds, last + 1 */
 };
 
 struct kp_end_record {

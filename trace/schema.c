@@ -57,6 +57,9 @@ const struct kp_schema kp_schemas[KP_RECORD_KINDS] = {
         COLUMN(sample, holder), COLUMN(sample, holder_stack)}},
     [KP_RECORD_SOURCE] = {sizeof(struct kp_source_record), {
         COLUMN(source, file), COLUMN(source, path), COLUMN(source, size), COLUMN(source, modified)}},
+    [KP_RECORD_CONSTRUCT] = {sizeof(struct kp_construct_record), {
+        COLUMN(construct, file), COLUMN(construct, kind), COLUMN(construct, line),
+        COLUMN(construct, body), COLUMN(construct, last), COLUMN(construct, next)}},
 };
 // clang-format on
 

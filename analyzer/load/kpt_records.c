@@ -256,6 +256,23 @@ static void add_source(struct kp_loader *loader, const struct kp_source_record *
                                                           record->size, record->modified});
 }
 
+/* The recorder writes one again when its cache has forgotten it. */
+static void add_construct(struct kp_loader *loader, const struct kp_construct_record *record)
+{
+    struct kp_construct construct = {
+        .file = string(loader, record->file),
+        .kind = record->kind,
+        .line = record->line,
+        .last = record->last,
+        .body = record->body,
+        .next = record->kind == KP_CONSTRUCT_BRANCH ? record->next : record->last + 1,
+    };
+    if (construct.file && record->kind && record->kind < KP_CONSTRUCT_KINDS && construct.line &&
+        construct.line <= construct.body && construct.body <= construct.last &&
+        construct.last < construct.next)
+        kp_add_construct(loader->timeline, &construct);
+}
+
 static void add_record(struct kp_loader *loader, enum kp_record_kind kind, const void *record)
 {
     struct kp_timeline *timeline = loader->timeline;
@@ -318,6 +335,9 @@ static void add_record(struct kp_loader *loader, enum kp_record_kind kind, const
         break;
     case KP_RECORD_SOURCE:
         add_source(loader, record);
+        break;
+    case KP_RECORD_CONSTRUCT:
+        add_construct(loader, record);
         break;
     default:
         loader->ended |= kind == KP_RECORD_END;

@@ -33,6 +33,7 @@ void kp_timeline_deinit(struct kp_timeline *timeline)
         free(arrays[i]);
     kp_map_deinit(&timeline->string_numbers);
     kp_map_deinit(&timeline->thread_numbers);
+    kp_map_deinit(&timeline->construct_numbers);
     kp_pool_deinit(&timeline->pool);
 }
 
@@ -52,6 +53,16 @@ uint32_t kp_thread_index(struct kp_timeline *timeline, uint32_t system_id)
     if (number > timeline->threads.count)
         KP_PUSH(timeline->threads, system_id);
     return number - 1;
+}
+
+void kp_add_construct(struct kp_timeline *timeline, const struct kp_construct *construct)
+{
+    uint64_t key = kp_mix((uintptr_t)construct->file, construct->kind);
+    key = kp_mix(key, (uint64_t)construct->line << 32 | construct->last);
+    key = kp_mix(key, (uint64_t)construct->body << 32 | construct->next);
+    size_t known = timeline->construct_numbers.count;
+    if (kp_map_number(&timeline->construct_numbers, key) > known)
+        KP_PUSH(timeline->constructs, *construct);
 }
 
 void kp_add_warning(struct kp_timeline *timeline, const char *kind, const char *format, ...)

@@ -190,7 +190,7 @@ struct kp_timeline {
     KP_ARRAY(struct kp_stream_record) streams;
 
     KP_ARRAY(const char *) strings;
-    struct kp_map string_numbers, thread_numbers;
+    struct kp_map string_numbers, thread_numbers, construct_numbers;
     struct kp_pool pool;
 };
 
@@ -199,6 +199,9 @@ void kp_timeline_deinit(struct kp_timeline *timeline);
 
 const char *kp_intern(struct kp_timeline *timeline, const char *text);
 uint32_t kp_thread_index(struct kp_timeline *timeline, uint32_t system_id);
+/* Unless it has an equal one. The file's name must be interned. */
+void kp_add_construct(struct kp_timeline *timeline, const struct kp_construct *construct);
+
 void kp_add_warning(struct kp_timeline *timeline, const char *kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

@@ -3,6 +3,7 @@ preload_sources += files(
   'libc.c',
   'local.c',
   'message.c',
+  'own_files.c',
   'settings.c',
   'symbols.c',
   'worker.c',

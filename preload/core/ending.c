@@ -6,6 +6,7 @@
 #include "preload/core/signals.h"
 #include "preload/core/thread.h"
 #include "preload/output/output.h"
+#include "preload/stacks/sources.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -100,6 +101,7 @@ static bool end(enum ending ending)
             wants_device_records = true;
             kp_worker_await(&helper, DEVICE_LIMIT_SECONDS);
         }
+        kp_sources_catch_up();
         kp_output_finish(ending != FOR_EXEC);
     }
     /* The signal came first, whatever the program has gone on to do. */

@@ -11,6 +11,7 @@
 #include "preload/output/output.h"
 #include "preload/stacks/runtime.h"
 #include "preload/stacks/sampler/sampler.h"
+#include "preload/stacks/sources.h"
 #include "trace/calibration_path.h"
 
 #include <dlfcn.h>
@@ -152,6 +153,8 @@ void kp_session_start(enum kp_api api)
     if (atomic_compare_exchange_strong(&kp_session_state, &expected, KP_RECORDING) &&
         !(ready && kp_output_start(kp_threads_drain) && kp_ending_start()) && kp_session_abandon())
         kp_say("cannot start recording: out of memory or threads");
+    if (kp_session_state == KP_RECORDING && kp_has_interpreter())
+        kp_sources_start();
     if (kp_session_state == KP_RECORDING)
         kp_sampler_start(level_to_sample);
 }

@@ -3,6 +3,7 @@ preload_sources += files(
   'modules.c',
   'origin.c',
   'runtime.c',
+  'sources.c',
 )
 subdir('native')
 subdir('python')

@@ -2,10 +2,10 @@
 
 #include "preload/base/clock.h"
 #include "preload/output/journal.h"
+#include "preload/stacks/sources.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 extern const struct kp_runtime kp_python_runtime;
 
@@ -35,27 +35,6 @@ void kp_stack_finish(struct kp_raw_stack *stack, bool goes_on)
     stack->depth = goes_on ? cut + 1 : KP_STACK_DEPTH;
 }
 
-static void note_source(const char *name, uint32_t id)
-{
-    uint64_t key = kp_hash(KP_KEY_SOURCE, id);
-    if (!id || kp_journal_recall(key))
-        return;
-    kp_journal_remember(key, id);
-    struct stat status;
-    if (stat(name, &status) != 0 || !S_ISREG(status.st_mode))
-        return;
-    char *resolved = *name == '/' ? NULL : realpath(name, NULL);
-    struct kp_source_record record = {
-        .size = (uint64_t)status.st_size,
-        .modified = (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec,
-        .file = id,
-        .path = *name == '/' ? id : kp_journal_string(resolved),
-    };
-    if (record.path)
-        kp_journal_add(KP_RECORD_SOURCE, &record, 1);
-    free(resolved);
-}
-
 static uint32_t define_frame(struct kp_walk *walk, const struct kp_raw_frame *frame,
                              uint32_t caller)
 {
@@ -69,7 +48,8 @@ static uint32_t define_frame(struct kp_walk *walk, const struct kp_raw_frame *fr
         record.file = kp_journal_string(name.file);
         record.function = kp_journal_string(name.function);
         record.line = name.line;
-        note_source(name.file, record.file);
+        record.address = (uint64_t)name.offset + 1;
+        kp_note_source_line(name.file, record.file, record.line);
     }
     free(name.file);
     free(name.function);

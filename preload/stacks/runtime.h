@@ -59,6 +59,7 @@ void kp_stack_finish(struct kp_raw_stack *stack, bool goes_on);
 struct kp_frame_name {
     char *file, *function; /* from malloc; both NULL for a frame that is not worth showing */
     uint32_t line;
+    uint32_t offset; /* in its function's code; one place in the source has one */
 };
 
 struct kp_interpreter_thread {
@@ -81,6 +82,10 @@ struct kp_runtime {
     void (*capture)(struct kp_walk *walk, uintptr_t state, struct kp_raw_stack *stack);
     /* Called only for a frame that is new. */
     struct kp_frame_name (*name)(struct kp_walk *walk, const struct kp_raw_frame *frame);
+    /* Fills in all but the `file` of a source's constructs, and returns their number: 0 if it
+     * cannot follow the text, or there are too many. It allocates nothing. */
+    size_t (*find_constructs)(const char *text, size_t size, struct kp_construct_record *constructs,
+                              size_t most);
 
     /* The rest is for the sampler. The first runs once, on a thread of the program's. */
     void (*prepare_sampling)(void);

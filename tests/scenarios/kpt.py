@@ -18,6 +18,7 @@ KERNEL, GRAPH = 1, 4
 PAUSED, CALLS, RESTING, TIMED, NODES = range(5)
 LEGACY, BLOCKING, INDEPENDENT, UNORDERED = range(4)
 TORN, RUNNING, BLOCKED, AWAITS_GIL, COLLECTS = range(5)
+SCOPE, LOOP, BRANCH = range(1, 4)
 
 TABLES = {
     2: ("properties", "key value"),
@@ -39,6 +40,7 @@ TABLES = {
     16: ("dependencies", "start thread event"),
     17: ("samples", "start duration thread state python_stack native_stack holder holder_stack"),
     18: ("sources", "file path size modified"),
+    19: ("constructs", "file kind line body last next"),
 }
 
 zstd = ctypes.CDLL("libzstd.so.1")

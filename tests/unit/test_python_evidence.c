@@ -3,6 +3,7 @@
 #include "preload/core/recorder.h"
 #include "preload/output/journal.h"
 #include "preload/stacks/python/python.h"
+#include "preload/stacks/sources.h"
 #include "tests/unit/unit.h"
 
 enum {
@@ -44,9 +45,9 @@ void kp_journal_remember(uint64_t key, uint32_t id)
     (void)key, (void)id;
 }
 
-void kp_journal_add(enum kp_record_kind kind, const void *records, size_t count)
+void kp_note_source_line(const char *name, uint32_t file, uint32_t line)
 {
-    (void)kind, (void)records, (void)count;
+    (void)name, (void)file, (void)line;
 }
 
 uint32_t kp_journal_string(const char *text)

@@ -7,10 +7,11 @@
 enum {
     LARGEST_LINE_TABLE = 64 << 20,
     NO_LINE = -128, /* in 3.10 */
-    /* From 3.11, the kinds of entry that change the line. */
+    /* From 3.11, the kinds of entry. The ten before these stay on the line. */
     FIRST_ONE_LINE = 10,
     NO_COLUMNS = 13,
     LONG_FORM = 14,
+    NO_LOCATION = 15,
 };
 
 static const struct kp_python_layout *const layout = &kp_python.layout;
@@ -65,49 +66,80 @@ static int decode_pairs(const uint8_t *at, const uint8_t *end, int offset)
     return line;
 }
 
-/* Six bits a byte, the lowest first, and the sign in the lowest of all. */
-static int signed_varint(const uint8_t *at, const uint8_t *end)
+/* Six bits a byte, the lowest first. */
+static uint32_t varint(const uint8_t **at, const uint8_t *end)
 {
     uint32_t value = 0;
-    for (int shift = 0; at < end && shift < 30; shift += 6) {
-        value |= (uint32_t)(*at & 63) << shift;
-        if (!(*at++ & 64))
+    for (int shift = 0; *at < end && shift < 30; shift += 6) {
+        value |= (uint32_t)(**at & 63) << shift;
+        if (!(*(*at)++ & 64))
             break;
     }
-    return value & 1 ? -(int)(value >> 1) : (int)(value >> 1);
+    return value;
 }
 
-/* Only the first byte of an entry has its top bit set. It holds the kind and the length. */
-static int64_t decode_locations(const uint8_t *at, const uint8_t *end, int offset)
+struct location {
+    int line_step;
+    uint32_t more_lines, column, end_column; /* columns count from 1; 0 is unknown */
+};
+
+static struct location decode_entry(int kind, const uint8_t *at, const uint8_t *end)
+{
+    if (kind == NO_LOCATION || end - at < (kind >= FIRST_ONE_LINE && kind < NO_COLUMNS ? 2 : 1))
+        return (struct location){0};
+    if (kind < FIRST_ONE_LINE) {
+        uint32_t column = (uint32_t)kind * 8 + (*at >> 4) + 1;
+        return (struct location){0, 0, column, column + (*at & 15)};
+    }
+    if (kind < NO_COLUMNS)
+        return (struct location){kind - FIRST_ONE_LINE, 0, at[0] + 1U, at[1] + 1U};
+    uint32_t step = varint(&at, end); /* with the sign in the lowest bit */
+    struct location location = {step & 1 ? -(int)(step >> 1) : (int)(step >> 1)};
+    if (kind == LONG_FORM) {
+        location.more_lines = varint(&at, end);
+        location.column = varint(&at, end);
+        location.end_column = varint(&at, end);
+    }
+    return location;
+}
+
+/* Only the first byte of an entry has its top bit set. It holds the kind and the length.
+ *
+ * A call's offset shifts when the interpreter specialises it. So this moves `*offset` back to the
+ * first of the instructions in a row that come from the same piece of the source. */
+static int64_t decode_locations(const uint8_t *at, const uint8_t *end, int *offset)
 {
     int64_t line = 0;
-    for (; at < end && offset >= 0; at++) {
+    struct location last = {0};
+    for (int wanted = *offset, start = 0; at < end && start <= wanted; at++) {
         if (!(*at & 128))
             continue;
-        int kind = *at >> 3 & 15;
-        if (kind == NO_COLUMNS || kind == LONG_FORM)
-            line += signed_varint(at + 1, end);
-        else if (kind >= FIRST_ONE_LINE && kind < NO_COLUMNS)
-            line += kind - FIRST_ONE_LINE;
-        offset -= 2 * ((*at & 7) + 1);
+        struct location location = decode_entry(*at >> 3 & 15, at + 1, end);
+        if (!start || memcmp(&location, &last, sizeof last) != 0)
+            *offset = start;
+        line += location.line_step;
+        last = location;
+        last.line_step = 0;
+        start += 2 * ((*at & 7) + 1);
     }
     return line;
 }
 
-static uint32_t line_of(struct kp_walk *walk, uintptr_t code, int offset)
+static void locate(struct kp_walk *walk, uintptr_t code, int offset, struct kp_frame_name *name)
 {
     uintptr_t table = KP_READ(uintptr_t, walk, code + layout->code_line_table);
     size_t size = KP_READ(size_t, walk, table + layout->object_length);
     uint8_t *bytes = size <= LARGEST_LINE_TABLE ? malloc(size + 1) : NULL;
     if (!bytes)
-        return 0;
+        return;
     kp_walk_copy(walk, bytes, table + layout->object_length + KP_PYTHON_LENGTH_TO_CONTENT, size);
     int64_t line =
         KP_READ(int, walk, code + layout->code_first_line) +
-        (layout->position == KP_POSITION_POINTER ? decode_locations(bytes, bytes + size, offset)
+        (layout->position == KP_POSITION_POINTER ? decode_locations(bytes, bytes + size, &offset)
                                                  : decode_pairs(bytes, bytes + size, offset));
     free(bytes);
-    return line > 0 ? (uint32_t)line : 0;
+    name->line = line > 0 ? (uint32_t)line : 0;
+    name->offset = offset > 0 ? (uint32_t)offset : 0; /* it is negative until the frame starts */
 }
 
 /* A freed code object keeps its fields, while its strings' memory may be reused. But its count of
@@ -140,8 +172,8 @@ struct kp_frame_name kp_python_name(struct kp_walk *walk, const struct kp_raw_fr
     if (file == function && layout->code_version &&
         !KP_READ(int, walk, frame->code + layout->code_first_line))
         return (struct kp_frame_name){0};
-    struct kp_frame_name name = {copy_text(walk, file), copy_text(walk, function),
-                                 line_of(walk, frame->code, (int)frame->position)};
+    struct kp_frame_name name = {copy_text(walk, file), copy_text(walk, function)};
+    locate(walk, frame->code, (int)frame->position, &name);
     walk->failed |= walk->reader && (!is_alive(walk, frame->code) ||
                                      kp_python_version(walk, frame->code) != frame->version);
     /* Code with no version may have been freed and made again, with other strings in between. */

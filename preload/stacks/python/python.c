@@ -56,6 +56,7 @@ const struct kp_runtime kp_python_runtime = {
     .detect = detect,
     .capture = kp_python_capture,
     .name = kp_python_name,
+    .find_constructs = kp_python_find_constructs,
     .prepare_sampling = kp_python_prepare_sampling,
     .list_threads = kp_python_list_threads,
     .activity = kp_python_activity,

@@ -46,6 +46,8 @@ uint64_t kp_python_version(struct kp_walk *walk, uintptr_t code);
 /* The operations of struct kp_runtime. */
 void kp_python_capture(struct kp_walk *walk, uintptr_t state, struct kp_raw_stack *stack);
 struct kp_frame_name kp_python_name(struct kp_walk *walk, const struct kp_raw_frame *frame);
+size_t kp_python_find_constructs(const char *text, size_t size,
+                                 struct kp_construct_record *constructs, size_t most);
 void kp_python_prepare_sampling(void);
 size_t kp_python_list_threads(struct kp_walk *walk, struct kp_interpreter_thread *threads,
                               size_t most);

@@ -1,28 +1,14 @@
 #include "preload/stacks/sampler/memory.h"
 
+#include "preload/base/own_files.h"
 #include "preload/output/journal.h"
 
 #include <fcntl.h>
-#include <linux/close_range.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 static bool has_own_files, has_pipe;
 static int pipe_ends[2];
-
-bool kp_is_filtered(void)
-{
-    return prctl(PR_GET_SECCOMP) > 0;
-}
-
-/* From Linux 5.9 libc and Python make this call themselves, so filters have to survive it. */
-static bool may_call_close_range(void)
-{
-    struct utsname system;
-    return !kp_is_filtered() || (uname(&system) == 0 && strverscmp(system.release, "5.9") >= 0);
-}
 
 /* Writing to a pipe needs no call that sandboxes
  * forbid, and unlike process_vm_readv it pins no pages, which takes longer than many frames live.
@@ -55,9 +41,7 @@ static bool copy_directly(struct kp_memory_reader *reader, void *out, uintptr_t 
 
 void kp_memory_start(void)
 {
-    /* In the program's table, our descriptors could be closed and their numbers reused. */
-    has_own_files =
-        may_call_close_range() && syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) == 0;
+    has_own_files = kp_take_own_files();
     has_pipe = has_own_files && syscall(SYS_pipe2, pipe_ends, O_NONBLOCK) == 0;
 }
 

@@ -10,9 +10,6 @@ void kp_memory_start(void);
 
 bool kp_has_own_files(void);
 
-/* A seccomp filter may kill the process for a call that its author did not foresee. */
-bool kp_is_filtered(void);
-
 /* A reader with a system call for each read, or NULL if memory cannot be copied safely. */
 struct kp_memory_reader *kp_direct_reader(void);
 

@@ -1,6 +1,7 @@
 #include "preload/stacks/sampler/sampler.h"
 
 #include "preload/base/clock.h"
+#include "preload/base/own_files.h"
 #include "preload/base/settings.h"
 #include "preload/base/worker.h"
 #include "preload/output/journal.h"
