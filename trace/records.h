@@ -256,6 +256,7 @@ struct kp_sample_record {
     uint32_t thread, state;
     uint32_t python_stack, native_stack; /* 0 where there is none, or none could be read */
     uint32_t holder, holder_stack;       /* the thread that has the GIL which this one awaits */
+    uint32_t awaited;                    /* by a blocked thread */
 };
 
 /* A source file as it was when a frame in it was first recorded. */

@@ -54,7 +54,7 @@ const struct kp_schema kp_schemas[KP_RECORD_KINDS] = {
     [KP_RECORD_SAMPLE] = {sizeof(struct kp_sample_record), {
         COLUMN(sample, start), COLUMN(sample, duration), COLUMN(sample, thread),
         COLUMN(sample, state), COLUMN(sample, python_stack), COLUMN(sample, native_stack),
-        COLUMN(sample, holder), COLUMN(sample, holder_stack)}},
+        COLUMN(sample, holder), COLUMN(sample, holder_stack), COLUMN(sample, awaited)}},
     [KP_RECORD_SOURCE] = {sizeof(struct kp_source_record), {
         COLUMN(source, file), COLUMN(source, path), COLUMN(source, size), COLUMN(source, modified)}},
     [KP_RECORD_CONSTRUCT] = {sizeof(struct kp_construct_record), {

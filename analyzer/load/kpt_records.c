@@ -236,6 +236,9 @@ static void add_sample(struct kp_loader *loader, const struct kp_sample_record *
         .native_stack = checked(loader, record->native_stack, timeline->frames.count),
         .holder_stack = checked(loader, record->holder_stack, timeline->frames.count),
         .state = record->state,
+        .awaited = record->state == KP_THREAD_BLOCKED && record->awaited < KP_AWAITED_KINDS
+                       ? record->awaited
+                       : KP_AWAITS_UNKNOWN,
     };
     if (survives(&sample, loader->least_weight))
         KP_PUSH(timeline->samples, sample);

@@ -38,7 +38,10 @@ TABLES = {
     13: ("ranges", "start duration thread name"),
     15: ("switches", "start duration thread level detached scheduled"),
     16: ("dependencies", "start thread event"),
-    17: ("samples", "start duration thread state python_stack native_stack holder holder_stack"),
+    17: (
+        "samples",
+        "start duration thread state python_stack native_stack holder holder_stack awaited",
+    ),
     18: ("sources", "file path size modified"),
     19: ("constructs", "file kind line body last next"),
 }

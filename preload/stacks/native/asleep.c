@@ -11,8 +11,7 @@ enum {
     STACK_BYTES = 8 * PIECE,
 };
 
-bool kp_snapshot_asleep(struct kp_memory_reader *reader, uint32_t thread,
-                        struct kp_snapshot *snapshot)
+bool kp_read_sleep(uint32_t thread, struct kp_sleep *sleep)
 {
     /* "running", or a system call's number and arguments, the stack pointer and the instruction. */
     char path[64], text[256] = "";
@@ -23,20 +22,25 @@ bool kp_snapshot_asleep(struct kp_memory_reader *reader, uint32_t thread,
     syscall(SYS_read, file, text, sizeof text - 1);
     syscall(SYS_close, file);
 
+    char *word;
+    *sleep = (struct kp_sleep){.call = strtol(text, &word, 10)};
+    for (int i = 0; sleep->call >= 0 && i < KP_SYSTEM_CALL_ARGUMENTS; i++)
+        sleep->arguments[i] = strtoull(word, &word, 16);
+    sleep->sp = strtoull(word, &word, 16);
+    sleep->pc = strtoull(word, &word, 16);
+    return sleep->sp;
+}
+
+void kp_snapshot_asleep(struct kp_memory_reader *reader, const struct kp_sleep *sleep,
+                        struct kp_snapshot *snapshot)
+{
     static unsigned char stack[STACK_BYTES];
-    *snapshot = (struct kp_snapshot){.stack = stack};
-    for (const char *word = text; (word = strchr(word, ' ')); word++) {
-        snapshot->sp = snapshot->pc;
-        snapshot->pc = strtoull(word, NULL, 16);
-    }
-    if (!snapshot->sp)
-        return false;
     /* After a system call that is the next instruction; after a page fault, the one at fault. */
-    snapshot->pc -= *text != '-';
+    *snapshot =
+        (struct kp_snapshot){.stack = stack, .sp = sleep->sp, .pc = sleep->pc - (sleep->call >= 0)};
     for (size_t size = PIECE - snapshot->sp % PIECE;
          snapshot->size + size <= sizeof stack &&
          reader->copy(reader, stack + snapshot->size, snapshot->sp + snapshot->size, size);
          size = PIECE)
         snapshot->size += size;
-    return true;
 }

@@ -1,5 +1,6 @@
 preload_sources += files(
   'asleep.c',
+  'awaited.c',
   'frozen.c',
   'perf.c',
   'sample.c',

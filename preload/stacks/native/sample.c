@@ -4,6 +4,7 @@
 #include "preload/output/journal.h"
 #include "preload/stacks/modules.h"
 #include "preload/stacks/native/asleep.h"
+#include "preload/stacks/native/awaited.h"
 #include "preload/stacks/native/frozen.h"
 #include "preload/stacks/native/perf.h"
 #include "preload/stacks/sampler/look.h"
@@ -167,12 +168,18 @@ static void add_stack_off_core(struct target *target, struct kp_watched *thread)
 {
     struct kp_sample_record *sample = &thread->sample;
     struct kp_memory_reader *reader = kp_has_own_files() ? kp_direct_reader() : NULL;
-    struct kp_snapshot snapshot;
+    struct kp_sleep sleep;
     if (!reader)
         return;
-    if (sample->state == KP_THREAD_BLOCKED && kp_snapshot_asleep(reader, thread->id, &snapshot)) {
-        struct kp_circumstances seen = {sample->python_stack, true};
-        sample->native_stack = has_stayed(thread) ? identify(target, &snapshot, seen) : 0;
+    if (sample->state == KP_THREAD_BLOCKED && kp_read_sleep(thread->id, &sleep)) {
+        struct kp_snapshot snapshot;
+        kp_snapshot_asleep(reader, &sleep, &snapshot);
+        enum kp_awaited awaited = kp_awaited_in(&sleep, thread->id);
+        if (has_stayed(thread)) {
+            sample->awaited = awaited;
+            sample->native_stack =
+                identify(target, &snapshot, (struct kp_circumstances){sample->python_stack, true});
+        }
         return;
     }
     if (!is_allowed)

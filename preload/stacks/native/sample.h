@@ -17,8 +17,9 @@ void kp_native_sample_start(void);
 /* Before a look at a thread that may have moved. It may spin for some microseconds. */
 void kp_native_sample_prepare(const struct kp_watched *thread);
 
-/* Adds the native stack to `thread->sample`, which `is_fresh` after such a look and otherwise
- * repeats the last. Returns false if the sample is held, and so is not for the caller to write. */
+/* Adds the native stack, and what a blocked thread awaits, to `thread->sample`, which `is_fresh`
+ * after such a look and otherwise repeats the last. Returns false if the sample is held, and so is
+ * not for the caller to write. */
 bool kp_native_sample(struct kp_watched *thread, bool is_fresh);
 
 /* The shortest mean interval between rounds that the program can afford for its snapshots. Called
