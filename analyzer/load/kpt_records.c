@@ -236,6 +236,9 @@ static void add_sample(struct kp_loader *loader, const struct kp_sample_record *
         .native_stack = checked(loader, record->native_stack, timeline->frames.count),
         .holder_stack = checked(loader, record->holder_stack, timeline->frames.count),
         .state = record->state,
+        .awaited = record->state == KP_THREAD_BLOCKED && record->awaited < KP_AWAITED_KINDS
+                       ? record->awaited
+                       : KP_AWAITS_UNKNOWN,
     };
     if (survives(&sample, loader->least_weight))
         KP_PUSH(timeline->samples, sample);
@@ -254,6 +257,23 @@ static void add_source(struct kp_loader *loader, const struct kp_source_record *
     KP_PUSH(loader->timeline->sources, (struct kp_source){string_or_empty(loader, record->file),
                                                           string_or_empty(loader, record->path),
                                                           record->size, record->modified});
+}
+
+/* The recorder writes one again when its cache has forgotten it. */
+static void add_construct(struct kp_loader *loader, const struct kp_construct_record *record)
+{
+    struct kp_construct construct = {
+        .file = string(loader, record->file),
+        .kind = record->kind,
+        .line = record->line,
+        .last = record->last,
+        .body = record->body,
+        .next = record->kind == KP_CONSTRUCT_BRANCH ? record->next : record->last + 1,
+    };
+    if (construct.file && record->kind && record->kind < KP_CONSTRUCT_KINDS && construct.line &&
+        construct.line <= construct.body && construct.body <= construct.last &&
+        construct.last < construct.next)
+        kp_add_construct(loader->timeline, &construct);
 }
 
 static void add_record(struct kp_loader *loader, enum kp_record_kind kind, const void *record)
@@ -318,6 +338,9 @@ static void add_record(struct kp_loader *loader, enum kp_record_kind kind, const
         break;
     case KP_RECORD_SOURCE:
         add_source(loader, record);
+        break;
+    case KP_RECORD_CONSTRUCT:
+        add_construct(loader, record);
         break;
     default:
         loader->ended |= kind == KP_RECORD_END;
