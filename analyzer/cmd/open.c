@@ -163,6 +163,7 @@ int kp_open_trace(struct kp_trace *trace, const char *path, const struct kp_open
     kp_timeline_init(&trace->timeline, path);
     if (options->abridge && !options->window.whole)
         trace->timeline.record_limit = KP_USUAL_RECORD_LIMIT;
+    trace->timeline.wanted_range = options->window.range;
     if (load(&trace->timeline, options->store_symbols) != KP_EXIT_DONE)
         return KP_EXIT_BAD_INPUT;
     if (!kp_analyze(&trace->analysis, &trace->timeline, &options->window))

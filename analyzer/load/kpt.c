@@ -10,7 +10,8 @@
 #include <sys/stat.h>
 
 enum {
-    USUAL_CALL_BYTES = 4 /* in the file */
+    USUAL_CALL_BYTES = 4,  /* in the file */
+    RECORDS_PER_RANGE = 8, /* of those held: a name of its own makes a range costly */
 };
 
 struct reading {
@@ -40,6 +41,9 @@ static bool use_batch(void *context, const struct kp_batch *batch)
     bool valid = kp_load_batch(&reading->loader, batch);
     if (!reading->survey)
         return valid;
+    static const kp_stretches nowhere;
+    if (timeline->ranges.count > most_held(timeline) / RECORDS_PER_RANGE)
+        reading->loader.excerpts = &nowhere;
     if (batch->kind == KP_RECORD_CALL)
         kp_survey_calls(reading->survey, timeline, calls);
     else if (batch->kind == KP_RECORD_OPERATION)
@@ -100,6 +104,7 @@ const char *kp_load_kpt(struct kp_timeline *timeline, struct kp_kpt_tail *tail)
     /* A pipe cannot be read twice. */
     if (timeline->record_limit && fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode)) {
         reading.survey = KP_NEW(&timeline->pool, struct kp_survey, 1);
+        reading.loader.strings.may_pack = true;
         KP_RESERVE(timeline->calls,
                    KP_MIN((size_t)status.st_size / USUAL_CALL_BYTES, most_held(timeline)));
     }
@@ -112,7 +117,10 @@ const char *kp_load_kpt(struct kp_timeline *timeline, struct kp_kpt_tail *tail)
         kp_finish_survey(reading.survey, result.chunks, &timeline->pool);
     kp_reader_deinit(&reading.reader);
     fclose(file);
-    free(reading.loader.strings.items);
+    KP_SCRATCH(scratch);
+    kp_hand_over_strings(&reading.loader.strings,
+                         reading.loader.excerpts ? &timeline->pool : &scratch);
+    kp_map_deinit(&reading.loader.range_names);
     kp_map_deinit(&reading.loader.device_numbers);
     const char *problem = refusal(&timeline->pool, &result);
     if (problem)
@@ -120,6 +128,12 @@ const char *kp_load_kpt(struct kp_timeline *timeline, struct kp_kpt_tail *tail)
 
     *tail = (struct kp_kpt_tail){result.status == KP_READ_WHOLE && result.chunks, result.chunks,
                                  (uint32_t)reading.loader.strings.count};
+    if (reading.loader.excerpts) {
+        timeline->unread_ranges = KP_NEW(&timeline->pool, struct kp_unread_ranges, 1);
+        *timeline->unread_ranges = (struct kp_unread_ranges){reading.loader.strings, result.chunks};
+    }
+    if (!timeline->survey)
+        kp_reread_ranges(timeline, NULL);
     timeline->complete = reading.loader.ended;
     timeline->dropped = result.dropped;
     warn_if_incomplete(timeline, &result);

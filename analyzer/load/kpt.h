@@ -18,6 +18,11 @@ const char *kp_load_kpt(struct kp_timeline *timeline, struct kp_kpt_tail *tail);
 typedef void kp_batch_listener(void *context, enum kp_record_kind kind);
 void kp_reread_kpt(struct kp_timeline *timeline, kp_batch_listener *added, void *context);
 
+/* A timeline that had too many ranges for the first reading has only those named `wanted_range`,
+ * and a few more. This gives it all of them or, with `excerpts`, those that overlap one, those so
+ * named, and one of each of the first dozen names. They are left to be sorted. */
+void kp_reread_ranges(struct kp_timeline *timeline, const kp_stretches *excerpts);
+
 /* Appends the positions from index `first_position` on, which must be those of native frames.
  * Returns 0 or an errno value. */
 int kp_store_symbols(const struct kp_timeline *timeline, const struct kp_kpt_tail *tail,

@@ -115,3 +115,44 @@ void kp_reread_kpt(struct kp_timeline *timeline, kp_batch_listener *added, void 
         kp_add_warning(timeline, "damaged",
                        "the trace changed while it was read; this covers only a part of it");
 }
+
+static bool read_ranges(void *reader, struct kp_batch *batch)
+{
+    return kp_read_batch(reader, batch);
+}
+
+static bool use_ranges(void *context, const struct kp_batch *batch)
+{
+    struct kp_loader *loader = context;
+    struct kp_timeline *timeline = loader->timeline;
+    size_t ranges = timeline->ranges.count, threads = timeline->threads.count;
+    if (kp_load_batch(loader, batch) && timeline->threads.count == threads)
+        return true;
+    timeline->ranges.count = ranges;
+    timeline->threads.count = threads;
+    loader->invalid = true;
+    return false;
+}
+
+void kp_reread_ranges(struct kp_timeline *timeline, const kp_stretches *excerpts)
+{
+    const struct kp_unread_ranges *unread = timeline->unread_ranges;
+    timeline->unread_ranges = NULL;
+    FILE *file = unread ? fopen(timeline->path, "re") : NULL;
+    if (!file)
+        return;
+    struct kp_loader loader = {timeline, unread->strings, .excerpts = excerpts};
+    struct kp_reader reader;
+    kp_reader_init(&reader, file);
+    reader.kinds = 1 << KP_RECORD_RANGE;
+    reader.most_chunks = unread->chunks;
+    timeline->ranges.count = 0;
+    kp_read_ahead(file, read_ranges, &reader, use_ranges, &loader);
+    if (loader.invalid || reader.result.chunks != unread->chunks)
+        kp_add_warning(timeline, "damaged",
+                       "the trace changed while it was read; some of its ranges are missing");
+    kp_hand_over_strings(&loader.strings, &timeline->pool);
+    kp_map_deinit(&loader.range_names);
+    kp_reader_deinit(&reader);
+    fclose(file);
+}

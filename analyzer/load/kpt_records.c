@@ -7,7 +7,8 @@
 #define LONGEST_DURATION ((uint64_t)1 << 52)
 
 enum {
-    MOST_SAMPLES = 1 << 17 /* half as many still give any share to within half a point */
+    MOST_SAMPLES = 1 << 17, /* half as many still give any share to within half a point */
+    EXAMPLE_RANGES = 12,    /* names to suggest to a user who asks for one that is not there */
 };
 
 /* An id that was never defined spoils the file, and meanwhile stands for "none". */
@@ -21,7 +22,9 @@ static uint32_t checked(struct kp_loader *loader, uint64_t id, size_t count)
 
 static const char *string(struct kp_loader *loader, uint32_t id)
 {
-    return checked(loader, id, loader->strings.count + 1) ? loader->strings.items[id - 1] : NULL;
+    return checked(loader, id, loader->strings.count + 1)
+               ? kp_string_at(&loader->strings, loader->timeline, id)
+               : NULL;
 }
 
 static const char *string_or_empty(struct kp_loader *loader, uint32_t id)
@@ -199,6 +202,35 @@ static struct kp_span span_of(struct kp_loader *loader, uint64_t start, uint64_t
                             .thread = kp_thread_index(loader->timeline, thread)};
 }
 
+static bool overlaps(const kp_stretches *excerpts, const struct kp_span *range)
+{
+    KP_EACH (excerpt, *excerpts)
+        if (range->start < excerpt->end)
+            return range->end >= excerpt->start;
+    return false;
+}
+
+static bool has_name_to_keep(struct kp_loader *loader, uint32_t id)
+{
+    size_t examples = loader->range_names.count;
+    if (examples < EXAMPLE_RANGES &&
+        kp_map_number(&loader->range_names, (uintptr_t)string(loader, id)) > examples)
+        return true;
+    const char *wanted = loader->timeline->wanted_range;
+    const char *name = !wanted ? NULL : id ? kp_string_if_interned(&loader->strings, id) : "";
+    return name && strcmp(name, wanted) == 0;
+}
+
+static void add_range(struct kp_loader *loader, const struct kp_range_record *record)
+{
+    struct kp_span range = span_of(loader, record->start, record->duration, record->thread);
+    uint32_t name = checked(loader, record->name, loader->strings.count + 1);
+    if (loader->excerpts && !has_name_to_keep(loader, name) && !overlaps(loader->excerpts, &range))
+        return;
+    range.name = string_or_empty(loader, name);
+    KP_PUSH(loader->timeline->ranges, range);
+}
+
 static void add_switch(struct kp_loader *loader, const struct kp_switch_record *record)
 {
     struct kp_span span = span_of(loader, record->start, record->duration, record->thread);
@@ -282,7 +314,6 @@ static void add_record(struct kp_loader *loader, enum kp_record_kind kind, const
     const struct kp_module_record *module = record;
     const struct kp_symbol_record *symbol = record;
     const struct kp_overhead_record *overhead = record;
-    const struct kp_range_record *range = record;
     const struct kp_dependency_record *dependency = record;
 
     switch (kind) {
@@ -322,8 +353,7 @@ static void add_record(struct kp_loader *loader, enum kp_record_kind kind, const
                 ->kind = overhead->kind;
         break;
     case KP_RECORD_RANGE:
-        KP_PUSH(timeline->ranges, span_of(loader, range->start, range->duration, range->thread))
-            ->name = string_or_empty(loader, range->name);
+        add_range(loader, record);
         break;
     case KP_RECORD_SWITCH:
         add_switch(loader, record);
@@ -353,8 +383,7 @@ bool kp_load_batch(struct kp_loader *loader, const struct kp_batch *batch)
     const void *records = batch->records.data;
     const char *at = records, *end = at + batch->count * size;
     if (batch->kind == KP_RECORD_STRING)
-        for (; at < end; at += strlen(at) + 1)
-            KP_PUSH(loader->strings, kp_intern(loader->timeline, at));
+        kp_add_strings(&loader->strings, loader->timeline, at, batch->count);
     else if (batch->kind == KP_RECORD_CALL)
         add_calls(loader, records, batch->count);
     else if (batch->kind == KP_RECORD_OPERATION)

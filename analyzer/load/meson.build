@@ -5,6 +5,7 @@ analyzer_sources += files(
   'kpt.c',
   'kpt_again.c',
   'kpt_records.c',
+  'kpt_strings.c',
   'kpt_symbols.c',
   'parts.c',
   'read_ahead.c',

@@ -178,6 +178,7 @@ static void stream_parts(struct kp_timeline *timeline, const char *range, bool s
     KP_RESERVE(stream.kept.operations, records / 2);
     kp_reread_kpt(timeline, take_batch, &stream);
     release(&stream, true);
+    kp_reread_ranges(timeline, &stream.excerpts);
 
     free(timeline->calls.items);
     free(timeline->operations.items);
@@ -197,6 +198,7 @@ void kp_visit_parts(struct kp_timeline *timeline, const char *range, bool sparin
     }
     if (survey) {
         kp_reread_kpt(timeline, NULL, NULL);
+        kp_reread_ranges(timeline, NULL);
         timeline->survey = NULL;
         kp_timeline_finish(timeline);
     }

@@ -4,7 +4,7 @@
  * after loading, and its file is read again. Past the record limit, or if the run is steady, it is
  * abridged: each call and operation passes through the timeline in exactly one part, and in the end
  * the timeline is left with excerpts for the explanation to work on. Otherwise it is held whole
- * after all.
+ * after all. Of a great many ranges, an abridged timeline keeps those that kp_reread_ranges says.
  */
 #pragma once
 

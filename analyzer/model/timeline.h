@@ -168,6 +168,8 @@ struct kp_timeline {
 
     size_t record_limit;            /* calls and operations, or 0; set before loading */
     const struct kp_survey *survey; /* of a trace that is abridged, else NULL */
+    const char *wanted_range;       /* ranges of this name survive abridging; set before loading */
+    struct kp_unread_ranges *unread_ranges; /* if there were too many to hold, else NULL */
 
     KP_ARRAY(struct kp_call) calls;
     KP_ARRAY(struct kp_operation) operations;
