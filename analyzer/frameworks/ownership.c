@@ -1,5 +1,6 @@
 #include "analyzer/frameworks/ownership.h"
 
+#include "analyzer/model/source.h"
 #include "analyzer/util/text.h"
 
 #include <string.h>
@@ -150,19 +151,5 @@ bool kp_is_standard(const char *package)
 
 enum kp_owner kp_native_source_owner(const char *file)
 {
-    static const char *const system[] = {"^/usr/include/",
-                                         "^/usr/lib/",
-                                         "^/usr/local/cuda",
-                                         "/include/c++/",
-                                         "/include/cccl/",
-                                         "/include/cub/",
-                                         "/include/thrust/",
-                                         "/include/crt/",
-                                         "/CL/",
-                                         "/include/cuda_runtime",
-                                         "tmpxft_",
-                                         ".cudafe1.stub.c",
-                                         "-packages/",
-                                         NULL};
-    return kp_contains_any(file, system) ? KP_OWNER_SYSTEM : KP_OWNER_USER;
+    return kp_is_system_source(file) ? KP_OWNER_SYSTEM : KP_OWNER_USER;
 }

@@ -126,8 +126,9 @@ const char *kp_load_kpt(struct kp_timeline *timeline, struct kp_kpt_tail *tail)
     if (problem)
         return problem;
 
-    *tail = (struct kp_kpt_tail){result.status == KP_READ_WHOLE && result.chunks, result.chunks,
-                                 (uint32_t)reading.loader.strings.count};
+    *tail =
+        (struct kp_kpt_tail){result.status == KP_READ_WHOLE && result.chunks, result.chunks,
+                             (uint32_t)reading.loader.strings.count, timeline->constructs.count};
     if (reading.loader.excerpts) {
         timeline->unread_ranges = KP_NEW(&timeline->pool, struct kp_unread_ranges, 1);
         *timeline->unread_ranges = (struct kp_unread_ranges){reading.loader.strings, result.chunks};

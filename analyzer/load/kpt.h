@@ -8,6 +8,7 @@ struct kp_kpt_tail {
     bool appendable; /* the file ends where a chunk does */
     uint64_t chunks;
     uint32_t strings;
+    size_t constructs; /* of the timeline's, those that the file has */
 };
 
 /* Fills a freshly initialised timeline from its path. Returns NULL, or what is wrong. */
@@ -23,7 +24,7 @@ void kp_reread_kpt(struct kp_timeline *timeline, kp_batch_listener *added, void 
  * named, and one of each of the first dozen names. They are left to be sorted. */
 void kp_reread_ranges(struct kp_timeline *timeline, const kp_stretches *excerpts);
 
-/* Appends the positions from index `first_position` on, which must be those of native frames.
- * Returns 0 or an errno value. */
+/* Appends the positions from index `first_position` on, which must be those of native frames, and
+ * the constructs that the file lacks. Returns 0 or an errno value. */
 int kp_store_symbols(const struct kp_timeline *timeline, const struct kp_kpt_tail *tail,
                      size_t first_position);

@@ -29,7 +29,8 @@ static uint32_t string_id(struct new_strings *strings, const char *text)
 int kp_store_symbols(const struct kp_timeline *timeline, const struct kp_kpt_tail *tail,
                      size_t first_position)
 {
-    if (!tail->appendable || first_position == timeline->positions.count)
+    if (!tail->appendable || (first_position == timeline->positions.count &&
+                              tail->constructs == timeline->constructs.count))
         return 0;
     int descriptor = open(timeline->path, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (descriptor < 0)
@@ -49,12 +50,21 @@ int kp_store_symbols(const struct kp_timeline *timeline, const struct kp_kpt_tai
             KP_PUSH(symbols, symbol);
         }
 
+    KP_ARRAY(struct kp_construct_record) constructs = {0};
+    for (size_t i = tail->constructs; i < timeline->constructs.count; i++) {
+        const struct kp_construct *each = &timeline->constructs.items[i];
+        KP_PUSH(constructs,
+                (struct kp_construct_record){string_id(&strings, each->file), each->kind,
+                                             each->line, each->body, each->last, each->next});
+    }
+
     struct kp_writer writer;
     kp_writer_init(&writer, kp_descriptor_sink, &descriptor, tail->chunks);
     if (strings.text.failed)
         writer.error = ENOMEM;
     kp_writer_add(&writer, KP_RECORD_STRING, strings.text.data, strings.text.size);
     kp_writer_add(&writer, KP_RECORD_SYMBOL, symbols.items, symbols.count);
+    kp_writer_add(&writer, KP_RECORD_CONSTRUCT, constructs.items, constructs.count);
     kp_writer_flush(&writer);
     int error = close(descriptor) == 0 || writer.error ? writer.error : errno;
 
@@ -62,5 +72,6 @@ int kp_store_symbols(const struct kp_timeline *timeline, const struct kp_kpt_tai
     kp_bytes_deinit(&strings.text);
     kp_map_deinit(&strings.numbers);
     free(symbols.items);
+    free(constructs.items);
     return error;
 }

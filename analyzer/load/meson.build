@@ -12,4 +12,5 @@ analyzer_sources += files(
   'survey.c',
   'symbols.c',
 )
+subdir('constructs')
 subdir('import')

@@ -1,5 +1,7 @@
 #include "analyzer/load/symbols.h"
 
+#include "analyzer/load/constructs/constructs.h"
+
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <pthread.h>
@@ -267,4 +269,5 @@ void kp_resolve_symbols(struct kp_timeline *timeline, const bool *with_lines)
             end++;
         resolve_module(timeline, with_lines[module], frames.items + first, frames.items + end);
     }
+    kp_add_native_constructs(timeline, with_lines);
 }

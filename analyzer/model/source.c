@@ -11,15 +11,40 @@ enum {
     LARGEST_SOURCE_BYTES = 4 << 20
 };
 
+bool kp_is_c_source(const char *file)
+{
+    static const char *const suffixes[] = {".c", ".cc", ".cpp", ".cxx", ".cu", ".cuh",
+                                           ".h", ".hh", ".hpp", ".hxx", ".inl"};
+    for (size_t i = 0; i < KP_COUNT(suffixes); i++)
+        if (kp_has_suffix(file, suffixes[i]))
+            return true;
+    return false;
+}
+
+bool kp_is_system_source(const char *file)
+{
+    static const char *const system[] = {"^/usr/include/",
+                                         "^/usr/lib/",
+                                         "^/usr/local/cuda",
+                                         "/include/c++/",
+                                         "/include/cccl/",
+                                         "/include/cub/",
+                                         "/include/thrust/",
+                                         "/include/crt/",
+                                         "/CL/",
+                                         "/include/cuda_runtime",
+                                         "tmpxft_",
+                                         ".cudafe1.stub.c",
+                                         "-packages/",
+                                         NULL};
+    return kp_contains_any(file, system);
+}
+
 /* A trace may come from anyone, and an age alone would let it quote any old file in a report. */
 static bool is_native_source(const char *file)
 {
-    static const char *const suffixes[] = {".c",  ".cc",  ".cpp", ".cxx", ".cu",  ".cuh", ".h",
-                                           ".hh", ".hpp", ".hxx", ".inl", ".f90", ".F90", ".rs"};
-    for (size_t i = 0; i < KP_COUNT(suffixes); i++)
-        if (kp_has_suffix(file, suffixes[i]))
-            return *file == '/';
-    return false;
+    return *file == '/' && (kp_is_c_source(file) || kp_has_suffix(file, ".f90") ||
+                            kp_has_suffix(file, ".F90") || kp_has_suffix(file, ".rs"));
 }
 
 static const struct kp_module *module_built_from(const struct kp_timeline *timeline,

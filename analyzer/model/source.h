@@ -10,3 +10,7 @@ typedef KP_ARRAY(const char *) kp_source_lines;
  * cannot tell whether it has, or if it is not a regular file of a source file's size. */
 kp_source_lines kp_read_source(const struct kp_timeline *timeline, const char *file,
                                struct kp_pool *pool);
+
+/* These go by a native source's path alone. C includes C++ and CUDA, and the system the toolkit. */
+bool kp_is_c_source(const char *file);
+bool kp_is_system_source(const char *file);

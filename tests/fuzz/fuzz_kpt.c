@@ -57,14 +57,16 @@ static void add_row(struct kp_writer *writer, const uint8_t *row, uint64_t *now,
         uint64_t span[2];
         struct kp_call_record call;
         struct kp_operation_record operation;
+        struct kp_construct_record construct;
     } record = {0};
     const struct kp_schema *schema = &kp_schemas[kind];
     for (size_t i = 0; i < kp_schema_columns(schema); i++)
         memcpy(record.bytes + schema->columns[i].offset, &(uint64_t){value_of(row[i + 1])},
                schema->columns[i].width);
-    if (kind >= KP_RECORD_CALL && row[1] < 248)
+    bool has_span = kind >= KP_RECORD_CALL && kind != KP_RECORD_CONSTRUCT;
+    if (has_span && row[1] < 248)
         record.span[0] = *now + (uint64_t)((row[1] - 16) * row[1] * 40);
-    if (kind >= KP_RECORD_CALL && row[2] < 248)
+    if (has_span && row[2] < 248)
         record.span[1] = (uint64_t)row[2] * row[2] * 40;
     if (kind == KP_RECORD_CALL) {
         *now = record.call.start + record.call.duration;
@@ -75,6 +77,11 @@ static void add_row(struct kp_writer *writer, const uint8_t *row, uint64_t *now,
     } else if (kind == KP_RECORD_OPERATION) {
         record.operation.flags = row[4] | row[15] << 8;
         record.operation.correlation = *calls - record.operation.correlation / 2;
+    } else if (kind == KP_RECORD_CONSTRUCT && row[15] < 248) {
+        record.construct.file = 14 + row[1] % 2; /* those of the first frames */
+        record.construct.body += record.construct.line;
+        record.construct.last += record.construct.body;
+        record.construct.next += record.construct.last;
     }
     kp_writer_add(writer, kind, &record, 1);
 }

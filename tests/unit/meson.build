@@ -1,4 +1,4 @@
-foreach name : ['id_cache', 'interval', 'ledger', 'names', 'spread', 'text', 'tick_clock', 'trace']
+foreach name : ['constructs', 'id_cache', 'interval', 'ledger', 'names', 'spread', 'text', 'tick_clock', 'trace']
   test(name, executable('test-' + name, 'test_' + name + '.c', dependencies: [cmocka, analyzer]))
 endforeach
 python_evidence = files('test_python_evidence.c', '../../preload/stacks/python/stack.c', '../../preload/stacks/runtime.c')
@@ -11,4 +11,4 @@ recordings = '-DRECORDINGS="@0@"'.format(meson.project_source_root() / 'tests/re
 test('parts', executable('test-parts', 'test_parts.c', c_args: recordings, dependencies: [cmocka, analyzer]))
 executable('generate-trace', 'generate_trace.c', dependencies: [cmocka, analyzer])
 python_scanner = files('../../preload/stacks/python/constructs.c', '../../preload/stacks/python/tokens.c')
-executable('print-constructs', 'print_constructs.c', python_scanner, dependencies: trace)
+executable('print-constructs', 'print_constructs.c', python_scanner, dependencies: analyzer)
