@@ -1,5 +1,6 @@
 """Ranges that each have a name of their own, as a framework's annotations do."""
 
+import functools
 import re
 import sys
 
@@ -25,9 +26,16 @@ def peak_memory(trace):
     return int(run([sys.executable, "-c", PEAK, KPROBE, "report", trace]).stdout)
 
 
-@pytest.fixture(scope="module")
+@functools.cache
+def record_once(directory):
+    directory.mkdir()
+    return record_steps(directory, STEPS)
+
+
+@pytest.fixture
 def trace(tmp_path_factory):
-    return record_steps(tmp_path_factory.mktemp("ranges"), STEPS)
+    """A fixture with a wider scope would run before those that set the environment."""
+    return record_once(tmp_path_factory.getbasetemp() / "numbered-ranges")
 
 
 @pytest.mark.skipif(b"libasan" in KPROBE.read_bytes(), reason="needs glibc's own heap")

@@ -116,6 +116,7 @@ static void add(struct scan *scan, enum kp_construct_kind kind, struct opening o
                });
 }
 
+// NOLINTBEGIN(misc-no-recursion): descend() bounds it
 static uint32_t read_block(struct scan *scan)
 {
     uint32_t next = AFTER_CHOICE;
@@ -389,6 +390,7 @@ static uint32_t read_statement(struct scan *scan)
     scan->depth--;
     return next;
 }
+// NOLINTEND(misc-no-recursion)
 
 kp_constructs kp_find_c_constructs(const kp_source_lines *lines, struct kp_pool *pool)
 {

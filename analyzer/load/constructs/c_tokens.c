@@ -90,18 +90,19 @@ static const char *past_token(const char *at, int *kind)
 static bool pair_brackets(const kp_c_tokens *tokens)
 {
     KP_SCRATCH(scratch);
-    KP_ARRAY(struct kp_c_token *) open = {0};
+    KP_ARRAY(size_t) open = {0};
     KP_EACH (token, *tokens) {
         int opener = token->kind == ')'   ? '('
                      : token->kind == ']' ? '['
                      : token->kind == '}' ? '{'
                                           : 0;
         if (token->kind == '(' || token->kind == '[' || token->kind == '{')
-            KP_PUSH_IN(&scratch, open, token);
-        else if (opener && (!open.count || open.items[open.count - 1]->kind != opener))
+            KP_PUSH_IN(&scratch, open, (size_t)(token - tokens->items));
+        else if (opener &&
+                 (!open.count || tokens->items[open.items[open.count - 1]].kind != opener))
             return false;
         else if (opener)
-            open.items[--open.count]->closer = (uint32_t)(token - tokens->items);
+            tokens->items[open.items[--open.count]].closer = (uint32_t)(token - tokens->items);
     }
     return !open.count;
 }
