@@ -5,10 +5,12 @@ analyzer_sources += files(
   'kpt.c',
   'kpt_again.c',
   'kpt_records.c',
+  'kpt_strings.c',
   'kpt_symbols.c',
   'parts.c',
   'read_ahead.c',
   'survey.c',
   'symbols.c',
 )
+subdir('constructs')
 subdir('import')

@@ -177,6 +177,7 @@ static void stream_parts(struct kp_timeline *timeline, const struct kp_focus *fo
     KP_RESERVE(stream.kept.operations, records / 2);
     kp_reread_kpt(timeline, take_batch, &stream);
     release(&stream, true);
+    kp_reread_ranges(timeline, &stream.excerpts);
 
     free(timeline->calls.items);
     free(timeline->operations.items);
@@ -196,6 +197,7 @@ void kp_visit_parts(struct kp_timeline *timeline, const struct kp_focus *focus,
     }
     if (survey) {
         kp_reread_kpt(timeline, NULL, NULL);
+        kp_reread_ranges(timeline, NULL);
         timeline->survey = NULL;
         kp_timeline_finish(timeline);
     }
