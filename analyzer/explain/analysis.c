@@ -46,7 +46,7 @@ static const char *cause_of_no_work(const struct kp_timeline *timeline)
     kp_ownership_init(&ownership, timeline);
     KP_EACH (module, timeline->modules) {
         const struct kp_framework *framework = kp_framework_of(&ownership, module->path);
-        advice = advice || !framework ? advice : kp_advice_on(framework, "no-gpu-work");
+        advice = advice || !framework ? advice : framework->no_work;
     }
     return timeline->tool ? ""
            : advice       ? advice

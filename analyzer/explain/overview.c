@@ -89,7 +89,9 @@ static void list_loops(struct kp_explanation *explanation, const struct kp_books
         const struct kp_loop *loop = &loops->all.items[i];
         const struct kp_known_loop *known = kp_known_loop_at(&loop->site.position);
         listed[i] = loop->parent == KP_NONE ? KP_NONE : listed[loop->parent];
-        bool matters = kp_matters(loops, loop, explanation->window.idle) || (known && loop->shown);
+        bool matters =
+            (kp_matters(loops, loop, explanation->window.idle) || (known && loop->shown)) &&
+            (loop->site.position.file || loop->site.module);
         if (i != chosen && (!matters || overview->loops.count >= MOST_LOOPS))
             continue;
         struct kp_loop_summary *summary =
@@ -112,7 +114,7 @@ static void list_loops(struct kp_explanation *explanation, const struct kp_books
 
 static int compare_occasions(const void *left, const void *right)
 {
-    const struct kp_occasion *a = left, *b = right;
+    const struct kp_occasional *a = left, *b = right;
     return KP_ORDER(b->ns, a->ns);
 }
 
@@ -140,8 +142,8 @@ static void find_occasions(struct kp_explanation *explanation, const struct kp_b
         if (lines[site].steps >= FEWEST_OCCASIONS && lines[site].steps * 2 <= number + 1 &&
             lines[site].ns)
             KP_PUSH_IN(pool, explanation->overview.occasions,
-                       (struct kp_occasion){site, (double)number / (double)lines[site].steps,
-                                            lines[site].ns / (int64_t)window->steps.count});
+                       (struct kp_occasional){site, (double)number / (double)lines[site].steps,
+                                              lines[site].ns / (int64_t)window->steps.count});
     KP_SORT(explanation->overview.occasions, compare_occasions);
 }
 

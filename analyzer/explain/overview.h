@@ -20,16 +20,16 @@ struct kp_loop_summary {
 };
 
 /* A line that only some of the explained steps run. */
-struct kp_occasion {
+struct kp_occasional {
     uint32_t site;
     double every; /* so many steps */
     int64_t ns;   /* on the critical path, in the mean step */
 };
 
 struct kp_overview {
-    KP_ARRAY(struct kp_loop_summary) loops;  /* each after those around it */
-    const struct kp_loop_summary *explained; /* NULL if the steps are no loop's in the source */
-    KP_ARRAY(struct kp_occasion) occasions;  /* the costliest first */
+    KP_ARRAY(struct kp_loop_summary) loops;   /* each after those around it */
+    const struct kp_loop_summary *explained;  /* NULL if the steps are no loop's in the source */
+    KP_ARRAY(struct kp_occasional) occasions; /* the costliest first */
 };
 
 struct kp_explanation;

@@ -59,6 +59,9 @@ struct kp_framework {
     bool pools_each_launch; /* its asynchronous allocations are not the user's to change */
     bool stages_uploads;    /* through a buffer of its own, which hides the host's address */
 
+    /* The Python function by which a call goes, and does all its work, until it is cached. */
+    const char *uncached;
+
     const struct kp_accessor *accessors;
     /* Marks an access that opens with this blocking allocation of a scalar's size, if there is one.
      */
@@ -73,6 +76,7 @@ struct kp_framework {
     const struct kp_known_code *known;
     const struct kp_known_loop *loops;
     const struct kp_tip *advice;
+    const char *no_work; /* why a program that uses it may launch nothing */
 };
 
 #define KP_DECLARE_FRAMEWORK(name) extern const struct kp_framework kp_##name##_framework;

@@ -27,5 +27,6 @@ static const struct kp_tip advice[] = {
 const struct kp_framework kp_jax_framework = {
     .package = "jax",
     .paths = KP_PARTS("-packages/jax/", "-packages/jaxlib/", "-packages/jax_"),
+    .uncached = "cache_miss",
     .advice = advice,
 };

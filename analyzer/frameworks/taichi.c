@@ -69,8 +69,6 @@ static const struct kp_tip advice[] = {
                      "plain outer loop runs in parallel, and they would race."},
     {"device-gaps",
      "The host is ahead; the GPU pauses between kernels. Merge top-level loops." KP_MERGE_CAVEAT},
-    {"no-gpu-work", "Taichi may have fallen back to the CPU: it needs arch=ti.cuda, and the "
-                    "unversioned libcuda.so."},
     {"small-grid", "Only a kernel's top-level for loops run in parallel: put the largest there, if "
                    "its iterations are independent."},
     {0},
@@ -86,4 +84,6 @@ const struct kp_framework kp_taichi_framework = {
                                               {0}},
     .match_allocation = match_ndarray,
     .advice = advice,
+    .no_work = "Taichi may have fallen back to the CPU: it needs arch=ti.cuda, and the unversioned "
+               "libcuda.so.",
 };

@@ -11,6 +11,26 @@ def build_library(directory, name, text, *flags):
     return library
 
 
+def build_program(source, *flags):
+    """The source may call the driver without its header."""
+    program = source.with_suffix("")
+    run(
+        [
+            "cc",
+            "-w",
+            "-Wno-implicit-function-declaration",
+            "-g",
+            *flags,
+            source,
+            "-o",
+            program,
+            STANDIN / "libcuda.so.1",
+            "-lpthread",
+        ]
+    )
+    return program
+
+
 def record_with_symbols(command, directory, **env):
     done = kprobe("run", "-o", directory, "--", *command, env=ENVIRONMENT | env)
     return Recording(done, directory)

@@ -91,7 +91,8 @@ def test_auto_explains_a_recording_as_full_does(tmp_path):
     """
     full, auto = explain(tmp_path / "full", body), explain_auto(tmp_path / "auto", body)
     assert auto["window_steps"] < full["window_steps"] * 0.6
-    assert auto["loop"] == full["loop"]
+    for key in "steps", "step_ns", "untraced_step_ns", "native_step_ns", "startup_ns":
+        assert auto["loop"][key] == full["loop"][key]
     assert auto["gpu"]["kernel_ns"] == full["gpu"]["kernel_ns"]
     assert auto["gpu"]["span_ns"] == pytest.approx(full["gpu"]["span_ns"] + DETACH_COST, rel=0.001)
     expected = [

@@ -2,6 +2,7 @@
 
 import json
 import re
+import statistics
 import sys
 
 import pytest
@@ -68,7 +69,7 @@ def test_the_page_works_in_a_browser(tmp_path):
     assert seen["inked"] == [True] * 8
     assert seen["views"] == [0, 1, 0, 3]
     assert seen["tip"][0].startswith("program\n")
-    assert seen["orders"][0][:2] == ["190 µs", "4.45 µs"]
+    assert seen["orders"][0][:2] == ["190 µs", "4.58 µs"]
     assert seen["orders"][1] == seen["orders"][0][::-1]
     assert seen["background"] == "rgb(19, 22, 28)"
     assert (seen["fetched"], seen["overflows"]) == (0, False)
@@ -88,7 +89,6 @@ def test_every_recording_draws(tmp_path):
 def test_the_charts_agree_with_the_report():
     page, process = page_of("report", PARTICLES), report(PARTICLES)
     (timeline,), (steps,) = charts(page, "timeline"), charts(page, "steps")
-    assert timeline["length"] == pytest.approx(process["loop"]["step_ns"], rel=0.001)
     kinds = {lane["id"]: lane["kind"] for lane in timeline["lanes"]}
     assert list(kinds.values()) == ["path", "thread", "stream"]
     blocks = {kind: [b for b in timeline["blocks"] if b[0] == id] for id, kind in kinds.items()}
@@ -98,6 +98,8 @@ def test_the_charts_agree_with_the_report():
     assert {block[6] for block in blocks["stream"]} <= {block[6] for block in blocks["thread"]}
 
     table = rows("report", PARTICLES, "--table", "steps")
+    timed = [int(row["step_ns"]) for row in table if int(row["in_window"])]
+    assert timeline["length"] == pytest.approx(statistics.median(timed), rel=0.001)
     assert sum(point[1] for point in steps["points"]) == len(table)
     assert max(point[4] for point in steps["points"]) == max(int(row["step_ns"]) for row in table)
     assert sum(int(row["in_window"]) for row in table) == process["window_steps"]
@@ -155,7 +157,12 @@ def test_markdown_has_the_answer_the_versions_and_the_hardware():
     for version in process["versions"].values():
         assert version in text.split("Versions and hardware")[1]
     assert "NVIDIA H200, 132 multiprocessors" in text
-    assert [table[0][0] for table in markdown_tables(text)] == ["account", "line", "kernel"]
+    assert [table[0][0] for table in markdown_tables(text)] == [
+        "account",
+        "line or function",
+        "line",
+        "kernel",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -188,7 +195,7 @@ def test_csv_of_the_ledger_and_of_nothing():
 
 def test_a_cut_trace_is_marked_in_each(tmp_path):
     cut = tmp_path / "cut.kpt"
-    cut.write_bytes(PARTICLES.read_bytes()[:-5000])
+    cut.write_bytes(PARTICLES.read_bytes()[: PARTICLES.stat().st_size // 2])
     assert "incomplete" in kprobe("report", cut, "--format", "csv").stderr
     assert re.search("Warning.*incomplete", kprobe("report", cut, "--format", "markdown").stdout)
     assert re.search("Warning.*incomplete", page_of("report", cut))

@@ -49,10 +49,10 @@ def test_rare_events_are_found_outside_the_excerpts(tmp_path):
 
 
 def test_excerpts_grow_to_hold_long_steps(tmp_path):
-    generate(tmp_path, steps=40, launches=30_000)
+    generate(tmp_path, steps=130, launches=9000)
     process = report(tmp_path)
-    assert process["abridged"] and process["loop"]["steps"] == 40
-    assert process["loop"]["step_ns"] == pytest.approx(30_000 * 10_400, rel=0.01)
+    assert process["abridged"] and process["loop"]["steps"] == 130
+    assert process["loop"]["step_ns"] == pytest.approx(9000 * 10_400, rel=0.01)
 
 
 @pytest.mark.parametrize("ranges", [30, 4000])

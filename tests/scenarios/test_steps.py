@@ -48,12 +48,12 @@ def test_a_step_made_only_of_inner_loops(tmp_path):
     assert loop_of(tmp_path, body) == (30, 7 * LAUNCH_COST)
 
 
-def test_kernels_decide_when_one_line_launches_them_all(tmp_path):
+def test_a_cycle_of_kernels_from_one_line_is_no_outer_loop(tmp_path):
     body = """
         for handle in [a, b, a, c, b, c, a, b, c] * 25:
             run(handle)
     """
-    assert loop_of(tmp_path, body)[1] == 9 * LAUNCH_COST
+    assert loop_of(tmp_path, body) == (225, LAUNCH_COST)
 
 
 def test_a_kernel_variant_every_fourth_step_is_no_outer_loop(tmp_path):
@@ -81,7 +81,7 @@ def test_steps_that_differ_a_little(tmp_path):
     assert loop_of(tmp_path, body) == (60, 50_000 + 11 * LAUNCH_COST)
 
 
-def test_the_phase_that_takes_longest_wins(tmp_path):
+def test_the_phase_that_launches_most_wins_however_long_the_others_take(tmp_path):
     body = """
         for _ in range(500):
             run(a)
@@ -92,8 +92,10 @@ def test_the_phase_that_takes_longest_wins(tmp_path):
             work(10_000)
             run(c)
     """
-    assert loop_of(tmp_path, body) == (12, 1_000_000 + LAUNCH_COST)
-    assert "other-phases" in warning_kinds(report(tmp_path))
+    assert loop_of(tmp_path, body) == (500, LAUNCH_COST)
+    assert [loop["steps"] for loop in report(tmp_path)["loops"]] == [500, 12]
+    line = report(tmp_path)["loops"][1]["site"]["line"]
+    assert "other-phases" in warning_kinds(report(tmp_path, "--loop", f"script.py:{line}"))
 
 
 def test_warm_up_is_left_out_of_the_window(tmp_path):
@@ -161,7 +163,7 @@ def test_another_phase_between_two_runs_of_a_loop_is_no_step_of_it(tmp_path):
             for _ in range(steps):
                 work(100_000)
                 run(a)
-            for _ in range(50):
+            for _ in range(20):
                 run(b)
     """
     process = explain(tmp_path, KERNELS + body.replace("\n        ", "\n"))
@@ -189,7 +191,7 @@ def test_a_load_seconds_into_a_long_loop_is_no_warm_up(tmp_path):
     assert explain(tmp_path, body)["window_steps"] > 2990
 
 
-def test_start_up_does_not_stand_for_a_long_run_with_no_loop(tmp_path):
+def test_a_long_loop_counts_whichever_function_and_kernel_each_step_picks(tmp_path):
     body = """
         import random
         random.seed(1)
@@ -201,4 +203,5 @@ def test_start_up_does_not_stand_for_a_long_run_with_no_loop(tmp_path):
         sync()
     """
     process = explain(tmp_path, body)
-    assert (process["abridged"], process["loop"], process["verdict"]) == (True, None, "gpu-bound")
+    assert process["abridged"]
+    assert (process["loop"]["steps"], process["verdict"]) == (300_000, "gpu-bound")

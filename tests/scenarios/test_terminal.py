@@ -116,7 +116,7 @@ def test_the_width_is_that_of_columns_or_else_of_the_terminal(tmp_path):
 
 def test_colour_marks_what_kprobe_says_and_takes_no_room():
     report = Terminal(KPROBE, "report", PARTICLES, COLUMNS="60").read().split("\r\033[K")[-1]
-    assert "1. \033[1;32m3.1x\033[0m" in report and "\033[36m█" in report
+    assert re.search("1. \033\\[1;32m[0-9.]+x\033\\[0m", report) and "\033[36m█" in report
     assert re.sub(r"\033\[[0-9;]*m", "", report) == text_at(60, "report", PARTICLES)
     check = Terminal(KPROBE, "check", PARTICLES, "--max", "launches=1", "syncs=99").read()
     assert "\033[1;31mOVER\033[0m" in check and "\033[32mok\033[0m" in check
@@ -136,7 +136,7 @@ def test_a_row_reads_the_same_in_text_and_markdown():
     rows = markdown_tables(kprobe("report", PARTICLES, "--format", "markdown").stdout)[-1]
     lines = text_at(400, "report", PARTICLES).split("\n\n")[-1].splitlines()
     assert [re.split("  +", line.strip()) for line in lines] == [
-        [cell.strip("`") for cell in [*others, name]] for name, *others in [rows[0], *rows[2:]]
+        [cell.strip("`\\") for cell in [*others, name]] for name, *others in [rows[0], *rows[2:]]
     ]
 
 

@@ -3,7 +3,8 @@
  *   generate-trace DIRECTORY [SETTING=NUMBER]...
  *
  * Each step of train.py launches kernels from lines 10 to 17, joins an all-reduce on line 20 if
- * there are several ranks, and reads a scalar on line 30. Device records reach the file late and in
+ * there are several ranks, and reads a scalar on line 30. The first launch has a call of its own,
+ * and a loop makes the rest. Device records reach the file late and in
  * batches, as CUPTI's do. Standard output gets the true figures of the last rank, as JSON.
  */
 #include "analyzer/util/spread.h"
@@ -59,6 +60,8 @@ enum {
     ALL_REDUCE_NS = 50000,
     QUEUE_DEPTH = 1024,
     KERNELS = 8,
+    LINES = 50,
+    FIRST_LAUNCH = 2 * LINES + 1, /* its frame */
     MOST_DEVICES = 8,
     CALL_BATCH = 4096,
     OPERATION_BATCH = 30000,
@@ -119,7 +122,8 @@ static void add_properties(struct process *process)
     }
 }
 
-/* A frame's id is its line, and the all-reduce's shape follows the kernels'. */
+/* A frame's id is its line, plus LINES on the second thread, and the all-reduce's shape follows the
+ * kernels'. */
 static void add_definitions(struct process *process)
 {
     KP_SCRATCH(scratch);
@@ -131,9 +135,15 @@ static void add_definitions(struct process *process)
     ADD(process, KP_RECORD_FUNCTION, kp_function_record, string(process, "cuModuleLoadData"),
         KP_LOAD);
     uint32_t file = string(process, "train.py"), function = string(process, "step");
-    for (uint32_t line = 1; line <= 50; line++)
+    for (uint32_t line = 1; line <= LINES; line++)
+        ADD(process, KP_RECORD_FRAME, kp_frame_record, .address = 2 * (uint64_t)line, .file = file,
+            .function = function, .line = line);
+    function = string(process, "help");
+    for (uint32_t line = 1; line <= LINES; line++)
         ADD(process, KP_RECORD_FRAME, kp_frame_record, .file = file, .function = function,
             .line = line);
+    ADD(process, KP_RECORD_FRAME, kp_frame_record, .address = 1, .file = file,
+        .function = string(process, "step"), .line = 10);
     for (int kernel = 0; kernel <= KERNELS; kernel++)
         ADD(process, KP_RECORD_SHAPE, kp_shape_record,
             string(process, kernel < KERNELS ? kp_format(&scratch, "layer_%d", kernel)
@@ -231,7 +241,7 @@ static void launch(struct process *process, uint32_t line, uint32_t shape, int64
               (struct kp_call_record){.function = LAUNCH,
                                       .object = shape,
                                       .stream = device + 1,
-                                      .python_stack = line,
+                                      .python_stack = line + thread * LINES,
                                       .thread = thread},
               end);
 }
@@ -275,7 +285,7 @@ static void run_step(struct process *process, int64_t step)
     for (int64_t i = 0; i < settings.launches; i++) {
         uint32_t kernel = (uint32_t)(i % KERNELS);
         process->now += slow && i == 2 ? settings.slow_host : 0;
-        launch(process, 10 + kernel, 1 + kernel,
+        launch(process, i ? 10 + kernel : FIRST_LAUNCH, 1 + kernel,
                duration + (slow && i + 1 == settings.launches ? settings.slow_kernel : 0) +
                    (int64_t)(next_random(&process->seed) % 3) * 32,
                (uint32_t)(i % settings.devices),

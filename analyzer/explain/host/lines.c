@@ -26,9 +26,8 @@ static void choose_python(struct kp_stacks *stacks, uint32_t stack, struct kp_si
     }
 }
 
-/* What nvcc puts between `kernel<<<...>>>()` and the driver, and the libraries' entry points. */
-static bool is_plumbing(struct kp_stacks *stacks, const struct kp_position *position,
-                        const char *kernel)
+bool kp_is_plumbing(struct kp_stacks *stacks, const struct kp_position *position,
+                    const char *kernel)
 {
     static const char *const generated[] = {"__device_stub_", "^__cuda", "^libcudart_static", NULL};
     static const char *const libraries[] = {"^cuda",   "^cublas",   "^cudnn",    "^cufft",
@@ -62,7 +61,7 @@ static bool choose_native(struct kp_stacks *stacks, struct kp_raw_stacks raw, co
         for (uint32_t i = 0; i < frame->position_count; i++) {
             const struct kp_position *position =
                 &timeline->positions.items[frame->first_position + i];
-            if (is_plumbing(stacks, position, kernel) ||
+            if (kp_is_plumbing(stacks, position, kernel) ||
                 (position->file && kp_native_source_owner(position->file) != KP_OWNER_USER)) {
                 site->position.function = NULL;
             } else if (position->file && position->line) {

@@ -11,6 +11,11 @@ void kp_find_sites(struct kp_sites *sites, struct kp_stacks *stacks);
 uint32_t kp_site_of_stacks(struct kp_sites *sites, struct kp_stacks *stacks,
                            struct kp_raw_stacks raw);
 
+/* What nvcc puts between `kernel<<<...>>>()` and the driver, and the libraries' entry points.
+ * `kernel` is the symbol that is launched, or "". */
+bool kp_is_plumbing(struct kp_stacks *stacks, const struct kp_position *position,
+                    const char *kernel);
+
 static inline struct kp_raw_stacks kp_raw_stacks_of(const struct kp_timeline *timeline,
                                                     const struct kp_sites *sites, uint32_t index)
 {

@@ -5,6 +5,7 @@
 enum {
     /* An iteration of more calls is an epoch, or a whole answer: a large model's step has fewer. */
     MOST_CALLS_OF_STEP = 10000,
+    MOST_HANDED_OVER = 10, /* times its own work; a thread that does less may only be watching */
 };
 
 /* Of their kernels' names: two loops that share so many do the same work. */
@@ -68,9 +69,24 @@ static uint32_t go_inward(const struct kp_loops *loops, uint32_t index, struct k
     return index;
 }
 
+/* A thread that works for another's loop goes round more often than that one, all the while. */
+static uint32_t go_outward(const struct kp_loops *loops, uint32_t index)
+{
+    if (index == KP_NONE || loops->all.items[index].parent != KP_NONE)
+        return index;
+    const struct kp_loop *worker = &loops->all.items[index], *best = worker;
+    KP_EACH (loop, loops->all)
+        if (loop->parent == KP_NONE && loop->shown && loop->launches &&
+            loop->steps >= KP_FEWEST_STEPS && loop->steps * 2 <= best->steps &&
+            loop->weight * MOST_HANDED_OVER >= worker->weight &&
+            kp_overlap(loop->time, worker->time) * 4 >= (worker->time.end - worker->time.start) * 3)
+            best = loop;
+    return (uint32_t)(best - loops->all.items);
+}
+
 uint32_t kp_usual_loop(const struct kp_loops *loops, struct kp_stretch within)
 {
-    return go_inward(loops, heaviest(loops, KP_NONE, NULL, within), within);
+    return go_inward(loops, go_outward(loops, heaviest(loops, KP_NONE, NULL, within)), within);
 }
 
 struct search {

@@ -137,6 +137,7 @@ unsigned kp_cut(struct kp_cutter *cutter, const struct kp_timeline *timeline, ui
 
 unsigned kp_finish_cutting(struct kp_cutter *cutter)
 {
+    cutter->steps += cutter->loop->unmarked;
     for (size_t i = 0; i < cutter->loops->flow->threads.count; i++)
         cutter->steps -=
             cutter->threads[i].inside && (spot_flags(cutter, cutter->threads[i].beat) & HEADS);

@@ -1,5 +1,7 @@
 #include "analyzer/explain/loops/nest/names.h"
 
+#include <math.h>
+
 enum {
     FEWEST_GRAPH_NODES = 10, /* what a replay counts for if its graph was not seen being captured */
     COPIES_PER_LAUNCH = 10,  /* a loop that only moves data is more likely loading than running */
@@ -136,6 +138,25 @@ static void add_up_moves(struct kp_loops *loops)
         }
 }
 
+/* How often the statement that makes the marker's call took the way of a first call instead. */
+static uint64_t count_uncached(const struct kp_loops *loops, uint32_t marker)
+{
+    const struct kp_place *places = loops->places.all.items;
+    const uint32_t *leaves = loops->places.leaf_of_spot;
+    uint32_t statement = leaves[loops->flow->beats.items[marker].spot];
+    while (statement && !kp_is_interpreted(&places[statement]))
+        statement = places[statement].parent;
+    uint64_t count = 0;
+    KP_EACH (move, loops->flow->moves) {
+        uint32_t from = leaves[move->from], to = leaves[move->to];
+        if (!statement || !places[from].uncached || places[to].uncached)
+            continue;
+        kp_find_fork(&loops->places, &from, &to);
+        count += places[from].parent == statement ? move->count : 0;
+    }
+    return count;
+}
+
 /* Where a loop's body is one call into a framework, only the kernels show where that call ends. */
 static void find_markers(const struct builder *builder)
 {
@@ -166,7 +187,8 @@ static void find_markers(const struct builder *builder)
             continue;
         struct kp_loop *loop = &loops->all.items[builder->of_cycle[i]];
         loop->marker = marker;
-        loop->steps = flow->beats.items[marker].calls;
+        loop->unmarked = count_uncached(loops, marker);
+        loop->steps = flow->beats.items[marker].calls + loop->unmarked;
     }
 }
 
@@ -198,10 +220,13 @@ static bool works_for_others(const struct builder *builder, const struct kp_loop
     for (size_t i = 0; i < builder->loops->all.count; i++) {
         struct kp_loop *loop = &builder->loops->all.items[i];
         int64_t overlap = kp_overlap(loop->time, helper->time);
-        if (loop->parent != KP_NONE || builder->drafts[i].helps ||
-            overlap * KP_LISTED_DIVISOR < length)
+        if (loop->parent != KP_NONE || builder->drafts[i].helps || !overlap)
             continue;
-        loop->weight += helper->weight * (double)overlap / (double)length;
+        double share = fmin(
+            fmax((double)overlap / (double)length, (double)loop->steps / (double)helper->steps), 1);
+        if (overlap * KP_LISTED_DIVISOR < length && loop->steps * 2 < helper->steps)
+            continue;
+        loop->weight += helper->weight * share;
         loop->launches |= helper->launches;
         found = true;
     }

@@ -33,7 +33,8 @@ struct kp_loop {
     double weight; /* how much it launches */
     int64_t ns;    /* that its threads spent in it, or waiting for its work */
     struct kp_stretch time;
-    uint32_t marker; /* the beat that begins each iteration, where no move does; else KP_NONE */
+    uint32_t marker;   /* the beat that begins each iteration, where no move does; else KP_NONE */
+    uint64_t unmarked; /* iterations that went another way, without that beat */
     bool per_thread, launches;
     bool shown; /* it is no mere repetition inside one statement, nor a helper thread's errands */
     struct kp_likeness likeness;

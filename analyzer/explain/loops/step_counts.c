@@ -74,17 +74,26 @@ struct kp_step_tally *kp_new_step_tally(const struct kp_timeline *timeline,
     return tally;
 }
 
+static int compare_orphans(const void *left, const void *right)
+{
+    const struct orphan *a = left, *b = right;
+    return KP_ORDER(a->call, b->call);
+}
+
 void kp_begin_part(struct kp_step_tally *tally, const struct kp_part *part, const uint8_t *roles)
 {
     tally->roles = roles;
     tally->orphans.count = tally->next_orphan = 0;
     KP_EACH (operation, tally->timeline->operations)
-        if (operation->call == KP_NONE && part->first < part->end && kp_part_has(part, operation))
+        if ((operation->call == KP_NONE ||
+             kp_is_inferred(&tally->timeline->calls.items[operation->call])) &&
+            part->first < part->end && kp_part_has(part, operation))
             KP_PUSH(tally->orphans,
                     (struct orphan){
                         KP_MIN(KP_MAX(kp_submitter(tally->timeline, operation), part->first),
                                part->end - 1),
                         operation->kind});
+    KP_SORT(tally->orphans, compare_orphans);
 }
 
 static void add(struct kp_step_tally *tally, uint32_t counters, uint32_t site)

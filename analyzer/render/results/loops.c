@@ -174,7 +174,7 @@ void kp_put_occasions(struct kp_document *document, const struct kp_analysis *an
     const struct kp_explanation *explanation = &analysis->explanation;
     int64_t mean = explanation->window.duration / (int64_t)kp_steps_counted(&explanation->window);
     for (size_t i = 0; i < KP_MIN(explanation->overview.occasions.count, MOST_OCCASIONS); i++) {
-        const struct kp_occasion *occasion = &explanation->overview.occasions.items[i];
+        const struct kp_occasional *occasion = &explanation->overview.occasions.items[i];
         if ((double)occasion->ns >= KP_NOTABLE_SHARE * (double)mean)
             kp_put_block(
                 document, KP_BLOCK_ASIDE, NULL,

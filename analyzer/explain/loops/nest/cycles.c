@@ -33,9 +33,7 @@ static const struct kp_place *place_at(const struct kp_cycles *cycles, uint32_t 
 /* A lambda has no loop, whatever its line lies in. */
 static const struct kp_statement *loop_around(const struct kp_place *place)
 {
-    return place->position.function && strcmp(place->position.function, "<lambda>") == 0
-               ? NULL
-               : kp_enclosing(place->statement, KP_CONSTRUCT_LOOP);
+    return kp_is_lambda(place) ? NULL : kp_enclosing(place->statement, KP_CONSTRUCT_LOOP);
 }
 
 static uint32_t add_span(struct fork *fork, struct span span)
@@ -292,6 +290,7 @@ static void count_rounds(struct kp_cycles *cycles)
             enter(cycles, flow->beats.items[thread->first].spot, KP_NONE, 1);
     for (size_t i = 0; i < flow->spots.count; i++) {
         cycles->visits[leaves[i]] += flow->spots.items[i].calls;
+        cycles->waits[leaves[i]] |= flow->spots.items[i].waits;
         cycles->reads[leaves[i]] |= flow->spots.items[i].reads;
     }
 }
@@ -305,6 +304,7 @@ void kp_find_cycles(struct kp_cycles *cycles)
     cycles->headed_by = KP_NEW(cycles->pool, uint32_t, count);
     cycles->ranks = KP_NEW(cycles->pool, uint32_t, count);
     cycles->visits = KP_NEW(cycles->pool, uint64_t, count);
+    cycles->waits = KP_NEW(cycles->pool, bool, count);
     cycles->reads = KP_NEW(cycles->pool, bool, count);
     cycles->of_move = KP_NEW(cycles->pool, uint32_t, moves);
     cycles->of_place[0] = cycles->headed_by[0] = KP_NONE;

@@ -10,7 +10,7 @@
 #include "analyzer/explain/loops/loops.h"
 
 /* What a cycle holds directly: an inner cycle, or else a leaf. */
-struct kp_member {
+struct kp_cycle_member {
     uint32_t cycle, leaf;
 };
 
@@ -24,9 +24,9 @@ struct kp_cycle {
     bool repeats;                         /* it is only one leaf, again and again */
     uint64_t runs, returns;               /* how often it was entered, and came round */
     uint64_t calls, leaves;
-    bool reads; /* some call in it fetches data */
+    bool reads, waits; /* some call in it fetches data; or waits at all */
 
-    KP_ARRAY(struct kp_member) members;
+    KP_ARRAY(struct kp_cycle_member) members;
     uint32_t named_by; /* itself, or one that was merged with it and is the truer loop */
     uint32_t opaque; /* the outermost of itself and those, if any, whose code has no known lines */
     bool merged;
@@ -41,7 +41,7 @@ struct kp_cycles {
     uint32_t *of_move;   /* the one that it takes round, or KP_NONE */
     uint64_t *visits;    /* by leaf */
     uint32_t *ranks;     /* by place: its turn among its parent's children */
-    bool *reads;         /* by leaf */
+    bool *reads, *waits; /* by leaf */
     struct kp_pool *pool;
 };
 

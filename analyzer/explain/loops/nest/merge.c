@@ -7,7 +7,8 @@
 
 enum {
     FEWEST_LEAVES_OF_STEP = 8, /* a cycle through fewer places may well be one statement's */
-    MOST_MERGES = 64,          /* into one cycle: one for each arm of a long choice */
+    MOST_EFFORT =
+        1 << 22, /* members looked at again after a merge; enough for a choice of a thousand arms */
     BODY_PERCENT = 90, /* of the calls: such an inner cycle is the whole body, but for rare work */
     REGULAR_PERCENT = 70, /* of a marker's distances must be equal */
 };
@@ -23,19 +24,20 @@ static const struct kp_place *place_at(const struct kp_cycles *cycles, uint32_t 
     return &cycles->places->all.items[place];
 }
 
-static uint32_t place_of(const struct kp_cycles *cycles, struct kp_member member)
+static uint32_t place_of(const struct kp_cycles *cycles, struct kp_cycle_member member)
 {
     return member.cycle == KP_NONE ? member.leaf : cycles->all.items[member.cycle].first;
 }
 
-static uint64_t visits_of(const struct kp_cycles *cycles, struct kp_member member)
+static uint64_t visits_of(const struct kp_cycles *cycles, struct kp_cycle_member member)
 {
     return member.cycle == KP_NONE ? cycles->visits[member.leaf]
                                    : cycles->all.items[member.cycle].runs;
 }
 
 /* A loop stands at its keyword, whatever branch its first call is in. */
-static uint32_t line_of(const struct kp_cycles *cycles, struct kp_member member, uint32_t place)
+static uint32_t line_of(const struct kp_cycles *cycles, struct kp_cycle_member member,
+                        uint32_t place)
 {
     const struct kp_cycle *cycle =
         member.cycle == KP_NONE ? NULL : &cycles->all.items[member.cycle];
@@ -45,7 +47,7 @@ static uint32_t line_of(const struct kp_cycles *cycles, struct kp_member member,
 }
 
 static enum certainty certainty_of(const struct kp_cycles *cycles, const struct kp_cycle *outer,
-                                   struct kp_member member, struct kp_member inner)
+                                   struct kp_cycle_member member, struct kp_cycle_member inner)
 {
     uint32_t own = place_of(cycles, member), fork = own, other = place_of(cycles, inner);
     kp_find_fork(cycles->places, &fork, &other);
@@ -86,7 +88,7 @@ static bool is_called_again(const struct kp_cycles *cycles, const struct kp_cycl
     return true;
 }
 
-static bool comes_before(const struct kp_cycles *cycles, struct kp_member member,
+static bool comes_before(const struct kp_cycles *cycles, struct kp_cycle_member member,
                          const struct kp_cycle *inner)
 {
     uint32_t own = place_of(cycles, member), other = inner->first;
@@ -94,14 +96,16 @@ static bool comes_before(const struct kp_cycles *cycles, struct kp_member member
     return cycles->ranks[own] < cycles->ranks[other];
 }
 
-/* With no source to go by: a long step, and after the same number of them each time, a read. */
+/* With no source to go by: a long step with a wait of its own, and after the same number of them
+ * each time, a read. */
 static bool looks_like_logging(const struct kp_cycles *cycles, const struct kp_cycle *outer,
-                               struct kp_member inner)
+                               struct kp_cycle_member inner)
 {
     const struct kp_cycle *cycle = &cycles->all.items[inner.cycle];
     bool reads = false;
-    if (cycle->statement || cycle->leaves < FEWEST_LEAVES_OF_STEP || !cycle->runs ||
-        cycle->returns % cycle->runs || !kp_is_interpreted(place_at(cycles, cycle->first)))
+    if (cycle->statement || !cycle->waits || cycle->leaves < FEWEST_LEAVES_OF_STEP ||
+        !cycle->runs || cycle->returns % cycle->runs ||
+        !kp_is_interpreted(place_at(cycles, cycle->first)))
         return false;
     KP_EACH (member, outer->members) {
         if (member->cycle == inner.cycle)
@@ -114,13 +118,22 @@ static bool looks_like_logging(const struct kp_cycles *cycles, const struct kp_c
     return reads;
 }
 
-static bool has_witness(const struct kp_cycles *cycles, uint32_t index, struct kp_member inner)
+/* It seldom comes round, and when it does it goes back to where the outer one does. */
+static bool is_shortcut(const struct kp_cycles *cycles, const struct kp_cycle *outer,
+                        const struct kp_cycle *inner)
+{
+    return !inner->statement && inner->first == outer->first && inner->returns < inner->runs &&
+           place_at(cycles, inner->first)->kind == KP_PLACE_CALL;
+}
+
+static bool has_witness(const struct kp_cycles *cycles, uint32_t index,
+                        struct kp_cycle_member inner)
 {
     const struct kp_cycle *outer = &cycles->all.items[index],
                           *cycle = &cycles->all.items[inner.cycle];
-    bool believes_counts = (outer->returns || outer->per_thread) &&
-                           !is_called_again(cycles, outer, cycle) &&
-                           !looks_like_logging(cycles, outer, inner);
+    bool believes_counts =
+        (outer->returns || outer->per_thread) && !is_shortcut(cycles, outer, cycle) &&
+        !is_called_again(cycles, outer, cycle) && !looks_like_logging(cycles, outer, inner);
     KP_EACH (member, outer->members) {
         uint64_t visits = visits_of(cycles, *member);
         if (member->cycle == inner.cycle ||
@@ -147,7 +160,7 @@ static void take_members(struct kp_cycle *outer, struct kp_cycle *inner)
     inner->merged = true;
 }
 
-static void merge(struct kp_cycles *cycles, struct kp_cycle *outer, struct kp_member *member)
+static void merge(struct kp_cycles *cycles, struct kp_cycle *outer, struct kp_cycle_member *member)
 {
     struct kp_cycle *inner = &cycles->all.items[member->cycle];
     const struct kp_cycle *named = &cycles->all.items[inner->named_by];
@@ -169,7 +182,7 @@ static void merge(struct kp_cycles *cycles, struct kp_cycle *outer, struct kp_me
 static bool merge_one(struct kp_cycles *cycles, uint32_t index)
 {
     struct kp_cycle *all = cycles->all.items, *outer = &all[index];
-    struct kp_member *likely[2] = {NULL, NULL};
+    struct kp_cycle_member *likely[2] = {NULL, NULL};
     KP_EACH (member, outer->members) {
         if (member->cycle == KP_NONE)
             continue;
@@ -194,15 +207,17 @@ void kp_merge_cycles(struct kp_cycles *cycles)
     for (uint32_t leaf = 0; leaf < cycles->places->all.count; leaf++)
         if (cycles->visits[leaf] && cycles->of_place[leaf] != KP_NONE) {
             struct kp_cycle *cycle = &all[cycles->of_place[leaf]];
-            KP_PUSH(cycle->members, (struct kp_member){KP_NONE, leaf});
+            KP_PUSH(cycle->members, (struct kp_cycle_member){KP_NONE, leaf});
             cycle->calls += cycles->visits[leaf];
             cycle->reads |= cycles->reads[leaf];
+            cycle->waits |= cycles->waits[leaf];
             cycle->leaves++;
         }
+    size_t effort = 0;
     for (uint32_t index = (uint32_t)cycles->all.count; index--;) {
         struct kp_cycle *cycle = &all[index];
-        for (int merges = 0; merges < MOST_MERGES && merge_one(cycles, index);)
-            merges++;
+        while (merge_one(cycles, index) && effort < MOST_EFFORT)
+            effort += cycle->members.count;
         bool comes_round = cycle->returns || cycle->per_thread;
         cycle->merged = !comes_round;
         if (cycle->parent == KP_NONE)
@@ -211,8 +226,9 @@ void kp_merge_cycles(struct kp_cycles *cycles)
         parent->calls += cycle->calls;
         parent->leaves += cycle->leaves;
         parent->reads |= cycle->reads;
+        parent->waits |= cycle->waits;
         if (comes_round)
-            KP_PUSH(parent->members, (struct kp_member){index});
+            KP_PUSH(parent->members, (struct kp_cycle_member){index});
         else
             take_members(parent, cycle);
     }

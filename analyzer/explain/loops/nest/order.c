@@ -81,7 +81,7 @@ static bool calls_again(const struct kp_place *places, const struct kp_edge *edg
     const struct kp_place *from = &places[edge->from], *to = &places[edge->to];
     return places[from->parent].kind == KP_PLACE_CALL && places[from->parent].offset &&
            kp_is_interpreted(from) && kp_is_interpreted(to) &&
-           (edge->count > 1 || from->owner >= KP_OWNER_PACKAGE);
+           (edge->count > 1 || !from->in_framework);
 }
 
 static bool changes_arm(const struct kp_place *places, const struct kp_edge *edge)
@@ -91,10 +91,43 @@ static bool changes_arm(const struct kp_place *places, const struct kp_edge *edg
            kp_excludes(from->statement, from->position.line, to->position.line);
 }
 
-static bool goes_on_in_code(const struct kp_place *places, const struct kp_edge *edge)
+/* How sure it is that an edge goes forward, before any cycle is looked for. */
+enum guess {
+    UNLIKELY,
+    LIKELY,
+    SURE
+};
+
+/* A compiler may give a body's last call an earlier line. It gives itself away by being reached
+ * from places seen before it more often than it goes back to them: the last time, the loop ends. */
+static const bool *find_late_calls(const struct ordering *ordering, struct kp_pool *pool)
 {
-    return places[edge->to].offset > places[edge->from].offset &&
-           places[edge->to].kind == KP_PLACE_CALL;
+    uint64_t *reached = KP_NEW(pool, uint64_t, ordering->count),
+             *left = KP_NEW(pool, uint64_t, ordering->count);
+    const uint32_t *ranks = ordering->ranks;
+    for (const struct kp_edge *edge = ordering->edges;
+         edge < ordering->edges + ordering->edge_count; edge++)
+        if (edge->to > edge->from && ranks[edge->to] < ranks[edge->from])
+            reached[ranks[edge->to]] += edge->count;
+        else if (edge->to < edge->from)
+            left[ranks[edge->from]] += edge->count;
+    bool *late = KP_NEW(pool, bool, ordering->count);
+    for (size_t i = 0; i < ordering->count; i++)
+        late[i] = reached[i] > left[i] && reached[i] <= 2 * left[i];
+    return late;
+}
+
+static enum guess guess_at(const struct kp_cycles *cycles, const struct kp_edge *edge,
+                           const bool *late)
+{
+    const struct kp_place *from = &cycles->places->all.items[edge->from],
+                          *to = &cycles->places->all.items[edge->to];
+    bool goes_down = cycles->ranks[edge->to] > cycles->ranks[edge->from];
+    if (to->kind == KP_PLACE_CALL && to->offset)
+        return to->offset <= from->offset ? UNLIKELY : goes_down ? SURE : LIKELY;
+    if (goes_down)
+        return late[cycles->ranks[edge->from]] && edge->to < edge->from ? UNLIKELY : SURE;
+    return late[cycles->ranks[edge->to]] ? LIKELY : UNLIKELY;
 }
 
 void kp_order_children(struct kp_cycles *cycles, uint32_t *children, size_t count,
@@ -102,24 +135,24 @@ void kp_order_children(struct kp_cycles *cycles, uint32_t *children, size_t coun
 {
     KP_SCRATCH(scratch);
     const struct kp_place *places = cycles->places->all.items;
-    const uint32_t *ranks = cycles->ranks;
     struct ordering ordering = {children, cycles->ranks, edges,
                                 count,    edge_count,    KP_NEW(&scratch, bool, edge_count)};
     sort_by_line(&ordering, places);
+    if (!edge_count)
+        return;
+    const bool *late = find_late_calls(&ordering, &scratch);
+    uint8_t *guesses = KP_NEW(&scratch, uint8_t, edge_count);
+    bool tested = edge_count <= MOST_TESTED_EDGES;
     for (size_t i = 0; i < edge_count; i++) {
         struct kp_edge *edge = &edges[i];
-        bool goes_down = ranks[edge->to] > ranks[edge->from];
+        guesses[i] = (uint8_t)(tested ? guess_at(cycles, edge, late) : SURE);
         edge->returns = calls_again(places, edge) || changes_arm(places, edge) ||
-                        (edge_count > MOST_TESTED_EDGES && !goes_down);
-        bool has_offsets = places[edge->to].kind == KP_PLACE_CALL && places[edge->to].offset;
-        ordering.settled[i] =
-            !edge->returns && goes_down &&
-            (!has_offsets || goes_on_in_code(places, edge) || edge_count > MOST_TESTED_EDGES);
+                        (!tested && cycles->ranks[edge->to] < cycles->ranks[edge->from]);
+        ordering.settled[i] = !edge->returns && guesses[i] == SURE;
     }
-    for (int likely = 1; likely >= 0; likely--)
+    for (int guess = LIKELY; guess >= UNLIKELY; guess--)
         for (size_t i = 0; i < edge_count; i++)
-            if (!ordering.settled[i] && !edges[i].returns &&
-                goes_on_in_code(places, &edges[i]) == likely) {
+            if (guesses[i] == guess && !edges[i].returns) {
                 ordering.settled[i] = turn_forward(&ordering, &edges[i]);
                 edges[i].returns = !ordering.settled[i];
             }

@@ -1,10 +1,13 @@
 #include "analyzer/explain/loops/nest/places.h"
 
+#include "analyzer/explain/host/lines.h"
+
 struct builder {
     struct kp_places places;
     struct kp_stacks *stacks;
     struct kp_map numbers;
     uint32_t *of_python; /* by the timeline's frame; 0 until it is known */
+    const char *kernel;  /* that the spot being added launches, or "" */
     struct kp_pool *pool;
 };
 
@@ -14,6 +17,7 @@ static uint32_t add_place(struct builder *builder, uint64_t key, struct kp_place
         kp_map_number(&builder->numbers, kp_mix((uint64_t)place.parent << 2 | place.kind, key));
     if (number == builder->places.all.count) {
         place.in_framework |= builder->places.all.items[place.parent].in_framework;
+        place.uncached |= builder->places.all.items[place.parent].uncached;
         KP_PUSH_IN(builder->pool, builder->places.all, place);
     }
     return number;
@@ -31,10 +35,12 @@ static uint32_t add_call(struct builder *builder, struct kp_place call, uint64_t
         struct kp_place function = call;
         function.kind = KP_PLACE_FUNCTION;
         function.statement = NULL;
-        call.parent = add_place(builder,
-                                kp_mix(kp_mix((uintptr_t)call.position.function, (uintptr_t)scope),
-                                       (uintptr_t)(call.module ? call.module : call.position.file)),
-                                function);
+        call.parent =
+            add_place(builder,
+                      kp_mix(kp_mix((uintptr_t)call.position.function,
+                                    kp_is_lambda(&call) ? call.position.line : (uintptr_t)scope),
+                             (uintptr_t)(call.module ? call.module : call.position.file)),
+                      function);
     }
     call.kind = KP_PLACE_CALL;
     return add_place(builder, kp_mix(kp_mix(call.position.line, address), (uintptr_t)call.module),
@@ -43,8 +49,14 @@ static uint32_t add_call(struct builder *builder, struct kp_place call, uint64_t
 
 static struct kp_place place_in(struct kp_code code, uint32_t parent, struct kp_position position)
 {
-    return (struct kp_place){parent, .position = position, .owner = code.owner,
-                             .standard = code.standard, .in_framework = code.framework};
+    const char *uncached = code.framework ? code.framework->uncached : NULL;
+    return (struct kp_place){parent,
+                             .uncached = uncached && position.function &&
+                                         strcmp(position.function, uncached) == 0,
+                             .position = position,
+                             .owner = code.owner,
+                             .standard = code.standard,
+                             .in_framework = code.framework};
 }
 
 static uint32_t add_python(struct builder *builder, uint32_t raw)
@@ -83,7 +95,8 @@ static uint32_t add_native_frame(struct builder *builder, uint32_t place,
         struct kp_place call = place_in(code, place, position);
         call.module = module;
         call.in_framework |= kp_is_vendors(module);
-        if (position.file && kp_native_source_owner(position.file) != KP_OWNER_USER)
+        if (kp_is_plumbing(builder->stacks, &position, builder->kernel) ||
+            (position.file && kp_native_source_owner(position.file) != KP_OWNER_USER))
             call.owner = KP_OWNER_SYSTEM;
         place = add_call(builder, call, i ? 0 : frame->address);
     }
@@ -121,11 +134,14 @@ struct kp_places kp_find_places(const struct kp_flow *flow, struct kp_stacks *st
         .pool = pool,
     };
     KP_PUSH_IN(pool, builder.places.all, (struct kp_place){.standard = true});
-    for (size_t i = 0; i < flow->spots.count; i++) {
-        const struct kp_spot *spot = &flow->spots.items[i];
+    KP_EACH (beat, flow->beats) {
+        const struct kp_spot *spot = &flow->spots.items[beat->spot];
+        if (builder.places.leaf_of_spot[beat->spot])
+            continue;
+        builder.kernel = beat->kernel ? beat->kernel : "";
         uint32_t caller =
             add_native(&builder, add_python(&builder, spot->python_stack), spot->native_stack);
-        builder.places.leaf_of_spot[i] = add_place(
+        builder.places.leaf_of_spot[beat->spot] = add_place(
             &builder, spot->function, (struct kp_place){caller, KP_PLACE_LEAF, .standard = true});
     }
     kp_map_deinit(&builder.numbers);

@@ -25,6 +25,7 @@ struct kp_place {
     const struct kp_statement *statement; /* of a call; NULL if its source is not known */
     enum kp_owner owner;
     bool standard;
+    bool uncached; /* it is a framework's way to a call that is not yet cached, or beneath that */
     bool in_framework; /* it is a framework's or a vendor's code, or beneath such */
 };
 
@@ -40,6 +41,11 @@ struct kp_places kp_find_places(const struct kp_flow *flow, struct kp_stacks *st
 static inline bool kp_is_interpreted(const struct kp_place *place)
 {
     return place->position.file && !place->module;
+}
+
+static inline bool kp_is_lambda(const struct kp_place *place)
+{
+    return place->position.function && strcmp(place->position.function, "<lambda>") == 0;
 }
 
 static inline bool kp_is_users(const struct kp_place *place)
