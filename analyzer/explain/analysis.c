@@ -95,6 +95,7 @@ struct counter {
     struct kp_paces paces;
     struct kp_waiters waiters;
     struct kp_gaps gaps;
+    const struct kp_accessor **accessors;
     struct kp_cutter cutter; /* its `loop` is NULL if none is followed */
     struct kp_course course;
     struct kp_step_tally *tally; /* NULL unless steps are counted as the parts go by */
@@ -105,7 +106,7 @@ static const uint8_t *place_calls(struct counter *counter, const struct kp_part 
 {
     struct kp_analysis *analysis = counter->analysis;
     kp_place_calls(&counter->waiters, &analysis->sites, &analysis->stacks, part);
-    return kp_find_scalars(analysis->timeline, &analysis->sites, pool);
+    return kp_find_scalars(analysis->timeline, &analysis->sites, counter->accessors, pool);
 }
 
 static void follow_loop(struct counter *counter, const struct kp_part *part)
@@ -237,6 +238,7 @@ bool kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline,
     struct kp_inputs inputs = kp_find_inputs(&analysis->stacks, &scratch);
     struct counter counter = {analysis, kp_start_adding(timeline, &analysis->sites),
                               .tabulator = kp_start_tabulating(timeline, &analysis->sites)};
+    counter.accessors = kp_find_accessors(timeline, &scratch);
     counter.gaps = (struct kp_gaps){&analysis->stacks, &analysis->sites, &counter.waiters};
     if (analysis->loop != KP_NONE)
         counter.cutter =

@@ -1,5 +1,6 @@
 #include "analyzer/explain/explanation.h"
 
+#include "analyzer/explain/host/lines.h"
 #include "analyzer/explain/loops/choice.h"
 
 #include <math.h>
@@ -9,19 +10,27 @@ enum {
     FEWEST_OCCASIONS = 2,
 };
 
+static bool is_under(const struct kp_books *books, uint32_t call, const struct kp_site *line)
+{
+    struct kp_stacks *stacks = books->gaps->stacks;
+    struct kp_raw_stacks raw = kp_raw_stacks_of(stacks->timeline, books->sites, call);
+    raw.native = 0;
+    return kp_frame_at_site(stacks, kp_whole_stack(stacks, raw), line);
+}
+
 /* From the first of the calls that the user's line made in a row, up to each run's second step. */
-static int64_t find_lead(const struct kp_window *window, const struct kp_books *books)
+static int64_t find_lead(const struct kp_window *window, const struct kp_books *books,
+                         const struct kp_site *line)
 {
     const struct kp_call *calls = books->graph->timeline->calls.items;
-    const uint32_t *sites = books->sites->of_call;
     kp_samples leads = {0};
     uint32_t floor = 0;
     KP_EACH (step, window->all_steps) {
         uint32_t first = step->first;
-        while (step->opens_run && first > floor && !calls[first].resumes &&
-               sites[first - 1] == sites[step->first])
+        while (step->follows_first && first > floor && !calls[first].resumes &&
+               is_under(books, first - 1, line))
             first--;
-        if (first < step->first && !calls[first].resumes && (first > floor || !floor))
+        if (first < step->first && !calls[first].resumes)
             KP_PUSH(leads, step->start - calls[first].start);
         floor = step->end;
     }
@@ -36,8 +45,8 @@ static void take_window(struct kp_loop_summary *summary, const struct kp_window 
     summary->p95_ns = window->p95;
     summary->p99_ns = window->p99;
     summary->idle_ns = window->idle;
-    if (summary->loop->under.position.file)
-        summary->lead_ns = find_lead(window, books);
+    if (summary->known && summary->known->lead && summary->loop->under.position.file)
+        summary->lead_ns = find_lead(window, books, &summary->loop->under);
 }
 
 static void explain_briefly(struct kp_loop_summary *summary, const struct kp_books *books,

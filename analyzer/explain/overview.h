@@ -14,7 +14,7 @@ struct kp_loop_summary {
     int64_t step_ns, p95_ns, p99_ns, untraced_step_ns;
     int64_t idle_ns; /* in all */
     int64_t
-        lead_ns;  /* for a library's loop: from the user's call to the end of the first iteration */
+        lead_ns; /* if `known` has a lead: from the user's call to the end of the first iteration */
     double share; /* of the run's time, less idle time */
     enum kp_verdict verdict;
 };

@@ -122,6 +122,7 @@ const char *kp_load_kpt(struct kp_timeline *timeline, struct kp_kpt_tail *tail)
                          reading.loader.excerpts ? &timeline->pool : &scratch);
     kp_map_deinit(&reading.loader.range_names);
     kp_map_deinit(&reading.loader.device_numbers);
+    kp_map_deinit(&reading.loader.shape_numbers);
     const char *problem = refusal(&timeline->pool, &result);
     if (problem)
         return problem;

@@ -114,7 +114,20 @@ static void add_shape(struct kp_loader *loader, const struct kp_shape_record *re
                              .registers = record->registers};
     memcpy(shape.grid, record->grid, sizeof shape.grid);
     memcpy(shape.block, record->block, sizeof shape.block);
-    KP_PUSH(loader->timeline->shapes, shape);
+    uint64_t key =
+        kp_mix((uintptr_t)shape.name, (uint64_t)shape.shared_bytes << 32 | shape.registers);
+    for (int axis = 0; axis < 3; axis++)
+        key = kp_mix(key, (uint64_t)shape.grid[axis] << 32 | shape.block[axis]);
+    struct kp_timeline *timeline = loader->timeline;
+    if (*KP_PUSH(timeline->shape_of_id, kp_map_number(&loader->shape_numbers, key)) ==
+        timeline->shapes.count)
+        KP_PUSH(timeline->shapes, shape);
+}
+
+static uint32_t shape_of(struct kp_loader *loader, uint64_t id)
+{
+    const struct kp_timeline *timeline = loader->timeline;
+    return timeline->shape_of_id.items[checked(loader, id, timeline->shape_of_id.count)];
 }
 
 /* The recorder describes a device again when its cache has forgotten it. */
@@ -142,9 +155,7 @@ static void add_calls(struct kp_loader *loader, const struct kp_call_record *rec
             (struct kp_call){
                 .start = (int64_t)record->start,
                 .end = end_of(loader, record->start, record->duration),
-                .object = category == KP_LAUNCH
-                              ? checked(loader, record->object, timeline->shapes.count)
-                              : record->object,
+                .object = category == KP_LAUNCH ? shape_of(loader, record->object) : record->object,
                 .bytes = record->bytes,
                 .destination = record->destination,
                 .source = record->source,
@@ -183,7 +194,7 @@ static void add_operations(struct kp_loader *loader, const struct kp_operation_r
             .end = (int64_t)(record->start + record->duration),
             .bytes = record->bytes,
             .correlation = record->correlation,
-            .shape = checked(loader, record->shape, timeline->shapes.count),
+            .shape = shape_of(loader, record->shape),
             .device = record->device,
             .queue = record->queue,
             .call = KP_NONE,

@@ -8,8 +8,8 @@
 
 struct kp_loader {
     struct kp_timeline *timeline;
-    struct kp_string_table strings;            /* for its owner to free */
-    struct kp_map device_numbers, range_names; /* likewise */
+    struct kp_string_table strings;                           /* for its owner to free */
+    struct kp_map device_numbers, shape_numbers, range_names; /* likewise */
     const kp_stretches *excerpts; /* if not NULL, ranges are kept as kp_reread_ranges says */
     struct kp_call_record failure;
     int64_t least_weight; /* of the samples, once they have had to be thinned */

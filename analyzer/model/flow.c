@@ -95,6 +95,7 @@ void kp_add_to_flow(struct kp_flow *flow, const struct kp_timeline *timeline, si
     (void)KP_AT(flow->threads, timeline->threads.count);
     for (size_t i = first; i < end; i++) {
         const struct kp_call *call = &timeline->calls.items[i];
+        kp_fetch_shape_ahead(timeline, i);
         flow->captured += call->category == KP_LAUNCH && (call->flags & KP_CAPTURED);
         flow->captures += call->category == KP_CAPTURE_END;
         if (!kp_is_beat(call))

@@ -15,6 +15,7 @@ void kp_timeline_init(struct kp_timeline *timeline, const char *path)
     KP_PUSH(timeline->modules, (struct kp_module){.path = ""});
     KP_PUSH(timeline->frames, (struct kp_frame){0});
     KP_PUSH(timeline->shapes, (struct kp_shape){0});
+    KP_PUSH(timeline->shape_of_id, 0);
     KP_PUSH(timeline->streams, (struct kp_stream_record){.kind = KP_STREAM_INDEPENDENT});
 }
 
@@ -27,7 +28,7 @@ void kp_timeline_deinit(struct kp_timeline *timeline)
         timeline->functions.items,  timeline->modules.items,      timeline->frames.items,
         timeline->shapes.items,     timeline->streams.items,      timeline->strings.items,
         timeline->switches.items,   timeline->dependencies.items, timeline->samples.items,
-        timeline->sources.items,    timeline->constructs.items,
+        timeline->sources.items,    timeline->constructs.items,   timeline->shape_of_id.items,
     };
     for (size_t i = 0; i < KP_COUNT(arrays); i++)
         free(arrays[i]);

@@ -189,6 +189,7 @@ struct kp_timeline {
     KP_ARRAY(struct kp_module) modules;
     KP_ARRAY(struct kp_frame) frames;
     KP_ARRAY(struct kp_shape) shapes;
+    KP_ARRAY(uint32_t) shape_of_id; /* in a .kpt file, which may define one many times */
     KP_ARRAY(struct kp_stream_record) streams;
 
     KP_ARRAY(const char *) strings;
@@ -339,6 +340,18 @@ static inline uint64_t kp_stack_key(const struct kp_call *call)
 
 /* Whether the kernel is a collective, whose time is spent exchanging data or waiting for a peer. */
 bool kp_is_communication(const struct kp_shape *shape);
+
+/* For a loop over the calls that looks at their shapes, which may be too many for the cache. */
+static inline __attribute__((always_inline)) void
+kp_fetch_shape_ahead(const struct kp_timeline *timeline, size_t call)
+{
+    enum {
+        AHEAD = 16
+    };
+    if (call + AHEAD < timeline->calls.count &&
+        timeline->calls.items[call + AHEAD].category == KP_LAUNCH)
+        __builtin_prefetch(&timeline->shapes.items[timeline->calls.items[call + AHEAD].object]);
+}
 
 /* The launch's kernel symbol, or "" if it has none or the call is no launch. */
 static inline const char *kp_launched_name(const struct kp_timeline *timeline,

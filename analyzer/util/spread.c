@@ -112,34 +112,46 @@ static int64_t value_of(int row, int slot)
     return negative ? ~magnitude : magnitude;
 }
 
+static inline void count_sample(struct kp_histogram *histogram, int64_t sample)
+{
+    if (sample >= 0)
+        count_in(histogram, (uint64_t)sample, false);
+    else
+        count_in(histogram, (uint64_t)~sample, true);
+    histogram->total += (uint64_t)sample;
+}
+
+static size_t count_of_waiting(const struct kp_distribution *distribution)
+{
+    return distribution->narrow.count + distribution->wide.count;
+}
+
 static void count_waiting(struct kp_distribution *distribution)
 {
-    kp_samples *samples = &distribution->samples;
     if (!distribution->histogram)
         distribution->histogram = kp_checked(calloc(1, sizeof *distribution->histogram));
     struct kp_histogram *histogram = distribution->histogram;
-    uint64_t total = 0;
-    for (const int64_t *at = samples->items, *end = at + samples->count; at < end; at++) {
-        if (*at >= 0)
-            count_in(histogram, (uint64_t)*at, false);
-        else
-            count_in(histogram, (uint64_t) ~*at, true);
-        total += (uint64_t)*at;
-    }
-    histogram->count += samples->count;
-    histogram->total += total;
-    samples->count = 0;
-    if (samples->capacity > WAITING_SAMPLES) {
-        samples->capacity = WAITING_SAMPLES;
-        samples->items = kp_checked(realloc(samples->items, WAITING_SAMPLES * sizeof(int64_t)));
+    for (size_t i = 0, count = distribution->narrow.count; i < count; i++)
+        count_sample(histogram, distribution->narrow.items[i]);
+    KP_EACH (sample, distribution->wide)
+        count_sample(histogram, *sample);
+    histogram->count += count_of_waiting(distribution);
+    distribution->narrow.count = distribution->wide.count = 0;
+    if (distribution->narrow.capacity > WAITING_SAMPLES) {
+        distribution->narrow.capacity = WAITING_SAMPLES;
+        distribution->narrow.items =
+            kp_checked(realloc(distribution->narrow.items, WAITING_SAMPLES * sizeof(int32_t)));
     }
 }
 
 void kp_observe_slow(struct kp_distribution *distribution, int64_t sample)
 {
-    if (distribution->histogram || distribution->samples.count >= KP_EXACT_SAMPLES)
+    if (distribution->histogram || count_of_waiting(distribution) >= KP_EXACT_SAMPLES)
         count_waiting(distribution);
-    KP_PUSH(distribution->samples, sample);
+    if (sample == (int32_t)sample)
+        KP_PUSH(distribution->narrow, (int32_t)sample);
+    else
+        KP_PUSH(distribution->wide, sample);
 }
 
 static int64_t rough_percentile(const struct kp_histogram *histogram, size_t percent)
@@ -154,17 +166,23 @@ static int64_t rough_percentile(const struct kp_histogram *histogram, size_t per
 
 struct kp_spread kp_sum_up(struct kp_distribution *distribution)
 {
-    if (!distribution->histogram && distribution->samples.count <= KP_EXACT_SAMPLES)
-        return kp_spread_of(&distribution->samples);
-    count_waiting(distribution);
-    struct kp_histogram *histogram = distribution->histogram;
-    struct kp_spread spread = {histogram->count, (int64_t)histogram->total,
-                               rough_percentile(histogram, 50), rough_percentile(histogram, 90),
-                               rough_percentile(histogram, 99)};
-    for (size_t octave = 0; octave < KP_COUNT(histogram->octaves); octave++)
-        free(histogram->octaves[octave]);
-    free(histogram);
-    free(distribution->samples.items);
+    struct kp_spread spread;
+    if (!distribution->histogram && count_of_waiting(distribution) <= KP_EXACT_SAMPLES) {
+        KP_EACH (sample, distribution->narrow)
+            KP_PUSH(distribution->wide, *sample);
+        spread = kp_spread_of(&distribution->wide);
+    } else {
+        count_waiting(distribution);
+        struct kp_histogram *histogram = distribution->histogram;
+        spread = (struct kp_spread){
+            histogram->count, (int64_t)histogram->total, rough_percentile(histogram, 50),
+            rough_percentile(histogram, 90), rough_percentile(histogram, 99)};
+        for (size_t octave = 0; octave < KP_COUNT(histogram->octaves); octave++)
+            free(histogram->octaves[octave]);
+        free(histogram);
+    }
+    free(distribution->narrow.items);
+    free(distribution->wide.items);
     *distribution = (struct kp_distribution){0};
     return spread;
 }

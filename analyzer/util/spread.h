@@ -30,7 +30,10 @@ int64_t kp_sample_of_rank(kp_samples *samples, size_t rank);
 /* Any number of samples in bounded memory. Past KP_EXACT_SAMPLES, count and total stay exact and a
  * percentile is within 0.2% of the true one. Zeroed, it is empty. */
 struct kp_distribution {
-    kp_samples samples; /* those that the histogram, if there is one, has yet to count */
+    /* Those that the histogram, if there is one, has yet to count. Nearly all fit the narrow list,
+     * which halves what a trace of thousands of kernels takes. */
+    KP_ARRAY(int32_t) narrow;
+    kp_samples wide;
     struct kp_histogram *histogram;
 };
 
@@ -42,8 +45,8 @@ void kp_observe_slow(struct kp_distribution *distribution, int64_t sample);
 
 static inline void kp_observe(struct kp_distribution *distribution, int64_t sample)
 {
-    if (distribution->samples.count < distribution->samples.capacity)
-        distribution->samples.items[distribution->samples.count++] = sample;
+    if (distribution->narrow.count < distribution->narrow.capacity && sample == (int32_t)sample)
+        distribution->narrow.items[distribution->narrow.count++] = (int32_t)sample;
     else
         kp_observe_slow(distribution, sample);
 }

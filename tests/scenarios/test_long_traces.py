@@ -6,7 +6,7 @@ import sys
 import pytest
 from generated import finding_at, generate, text_of
 from standin import ENVIRONMENT, write_script
-from support import LIBRARY, check_ledger, report, warning_kinds
+from support import LIBRARY, cap_resources, check_ledger, kprobe, report, warning_kinds
 
 WHOLE_RUN = "counts", "gpu", "between_calls", "kernels", "sites", "calls"
 
@@ -98,3 +98,15 @@ def test_a_trace_that_is_still_being_written(tmp_path):
     late = report(tmp_path)
     assert not early["complete"] and "incomplete" in warning_kinds(early) and early["loop"]
     assert late["complete"] and late["counts"]["launches"] >= early["counts"]["launches"] > 0
+
+
+def test_check_counts_every_step_of_a_long_trace_in_little_memory(tmp_path):
+    generate(tmp_path, steps=12_000, compile=1000, compile_step=7001)
+    limits = "--max", "launches=100", "--max", "module_loads=0"
+    table = kprobe("check", tmp_path, *limits, status=1, preexec_fn=cap_resources).stdout
+    assert "12,000 steps" in table
+    rows = [line.split()[:5] for line in table.splitlines()[-2:]]
+    assert rows == [
+        ["ok", "launches", "100", "100", "100"],
+        ["OVER", "module_loads", "0", "0", "1"],
+    ]

@@ -2,8 +2,9 @@
 
 #include <math.h>
 
-/* From one run of a program to the next, as standard deviations. */
-static const double host_noise = 0.10, device_noise = 0.015;
+/* From one run of a program to the next, as standard deviations. A host that keeps its steps even
+ * is less at the mercy of its neighbours. */
+static const double host_noise = 0.10, even_host_noise = 0.05, device_noise = 0.015;
 
 /* The variance of a logarithm, and its degrees of freedom. */
 struct error {
@@ -28,7 +29,7 @@ static struct series series_of(const struct kp_side *side, struct kp_pool *pool)
     for (size_t i = 0; i < series.count; i++) {
         const struct kp_run *run = &side->runs.items[i];
         series.runs[i] = (struct kp_run){run->step_ns / mean, run->within / (mean * mean),
-                                         run->host_ns / mean, run->began};
+                                         run->host_ns / mean, run->began, .is_even = run->is_even};
     }
     kp_sort(series.runs, series.count, sizeof *series.runs, by_time);
     return series;
@@ -86,7 +87,7 @@ static struct error error_of(const struct series *series, bool ranks, enum kp_de
     for (size_t i = 0; i < series->count; i++) {
         const struct kp_run *run = &series->runs[i];
         squares += pow(run->step_ns - 1, 2);
-        usual += fmax(pow(host_noise * run->host_ns, 2) +
+        usual += fmax(pow((run->is_even ? even_host_noise : host_noise) * run->host_ns, 2) +
                           pow(device_noise * (run->step_ns - run->host_ns), 2),
                       run->within);
     }

@@ -8,8 +8,13 @@
 #include <string.h>
 
 enum {
-    STRETCHES = 10 /* enough for a variance, and each long enough to stand alone */
+    STRETCHES = 10, /* enough for a variance, and each long enough to stand alone */
+    FEWEST_EVEN_STEPS = 100,
 };
+
+/* Between the quartiles. On a shared host, steps that compute spread by 2.5% and more; those that
+ * mostly wait for a clock by under 1%. */
+static const double even_spread = 0.01;
 
 /* A run being added: each of its events counts for `weight` in the side's means. */
 struct addition {
@@ -158,6 +163,20 @@ static double variance_within(const struct kp_explanation *explanation, double m
     return stretches > 1 ? squares / (double)(stretches * (stretches - 1)) : 0;
 }
 
+static bool is_even(const struct kp_explanation *explanation, double host_ns)
+{
+    kp_samples lengths = {0};
+    size_t count = explanation->window.steps.count;
+    if (count < FEWEST_EVEN_STEPS)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        KP_PUSH(lengths, explanation->ledger.untraced_steps[i]);
+    int64_t upper = kp_sample_of_rank(&lengths, 3 * count / 4);
+    int64_t spread = upper - kp_sample_of_rank(&lengths, count / 4);
+    free(lengths.items);
+    return (double)spread < even_spread * host_ns;
+}
+
 static void scale_means(struct kp_side *side, double factor)
 {
     side->step_ns *= factor;
@@ -241,11 +260,13 @@ void kp_add_run(struct kp_side *side, const struct kp_analysis *analysis, size_t
     int64_t untraced = window->duration - ledger->ns[KP_ACCOUNT_PROBE];
     int64_t on_device = ledger->ns[KP_ACCOUNT_KERNEL] + ledger->queued_latency;
     double step_ns = (double)untraced / (double)steps;
-    KP_PUSH_IN(&side->pool, side->runs,
-               (struct kp_run){step_ns, by_loop ? variance_within(explanation, step_ns) : 0,
-                               (double)(untraced - on_device) / (double)steps,
-                               analysis->timeline->epoch + window->steps.items[0].start,
-                               analysis->pid});
+    KP_PUSH_IN(
+        &side->pool, side->runs,
+        (struct kp_run){step_ns, by_loop ? variance_within(explanation, step_ns) : 0,
+                        (double)(untraced - on_device) / (double)steps,
+                        analysis->timeline->epoch + window->steps.items[0].start, analysis->pid,
+                        by_loop &&
+                            is_even(explanation, (double)(untraced - on_device) / (double)steps)});
 
     double runs = (double)side->runs.count;
     struct addition addition = {side, analysis, 1 / (runs * (double)steps)};

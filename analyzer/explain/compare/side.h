@@ -20,6 +20,7 @@ struct kp_run {
     double within;  /* the variance of that mean, as the run's own stretches show it */
     double host_ns; /* the part of the step that depends on the host's speed */
     int64_t began, pid;
+    bool is_even; /* that part is all but the same in every step */
 };
 
 struct kp_side {

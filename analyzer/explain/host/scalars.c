@@ -93,16 +93,25 @@ static void match_all(struct kp_matcher *matcher, const struct thread *thread,
     }
 }
 
+const struct kp_accessor **kp_find_accessors(const struct kp_timeline *timeline,
+                                             struct kp_pool *pool)
+{
+    const struct kp_accessor **accessors =
+        KP_NEW(pool, const struct kp_accessor *, timeline->shapes.count);
+    for (size_t i = 0; i < timeline->shapes.count; i++) {
+        const struct kp_accessor *accessor = accessor_of(&timeline->shapes.items[i]);
+        if (accessor)
+            accessors[i] = accessor;
+    }
+    return accessors;
+}
+
 uint8_t *kp_find_scalars(const struct kp_timeline *timeline, const struct kp_sites *sites,
-                         struct kp_pool *pool)
+                         const struct kp_accessor **accessors, struct kp_pool *pool)
 {
     KP_SCRATCH(scratch);
-    struct kp_matcher matcher = {
-        timeline, sites->of_call,
-        KP_NEW(&scratch, const struct kp_accessor *, timeline->shapes.count),
-        KP_NEW(pool, uint8_t, timeline->calls.count)};
-    for (size_t i = 0; i < timeline->shapes.count; i++)
-        matcher.accessors[i] = accessor_of(&timeline->shapes.items[i]);
+    struct kp_matcher matcher = {timeline, sites->of_call, accessors,
+                                 KP_NEW(pool, uint8_t, timeline->calls.count)};
     struct thread *threads = KP_NEW(&scratch, struct thread, timeline->threads.count);
     KP_EACH (call, timeline->calls) {
         struct thread *thread = &threads[call->thread];

@@ -3,8 +3,6 @@
 #include "analyzer/explain/tree/code.h"
 
 enum {
-    /* An iteration of more calls is an epoch, or a whole answer: a large model's step has fewer. */
-    MOST_CALLS_OF_STEP = 10000,
     MOST_HANDED_OVER = 10, /* times its own work; a thread that does less may only be watching */
 };
 
@@ -59,7 +57,7 @@ static uint32_t go_inward(const struct kp_loops *loops, uint32_t index, struct k
 {
     while (index != KP_NONE) {
         const struct kp_loop *loop = &loops->all.items[index];
-        uint32_t inner = loop->calls / loop->steps > MOST_CALLS_OF_STEP
+        uint32_t inner = loop->calls / loop->steps > KP_MOST_CALLS_OF_STEP
                              ? heaviest(loops, index, NULL, time)
                              : KP_NONE;
         if (inner == KP_NONE || loops->all.items[inner].calls * 2 < loop->calls)

@@ -122,6 +122,7 @@ unsigned kp_cut(struct kp_cutter *cutter, const struct kp_timeline *timeline, ui
     const struct kp_call *call = &timeline->calls.items[index];
     struct kp_cut_thread *thread = &cutter->threads[call->thread];
     unsigned cut = 0;
+    kp_fetch_shape_ahead(timeline, index);
     if (call->resumes) {
         cut = cutter->owner == KP_NONE ? 0 : KP_CUT_DROP;
         cutter->owner = KP_NONE;

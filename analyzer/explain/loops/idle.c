@@ -17,7 +17,7 @@ struct gap {
 struct search {
     const struct kp_timeline *timeline;
     const struct kp_step_source *source;
-    kp_samples running; /* when a thread that is not in the loop ran, in order */
+    kp_samples running[2]; /* when a thread ran, in order; by whether it is in the loop */
     double all, outside, queued,
         fed; /* samples' weights; the last are queued while such a one ran */
     size_t idle_samples;
@@ -55,18 +55,18 @@ static bool is_in_loop(const struct kp_step_source *source, uint32_t thread)
                          kp_loop_of_spot(source->loops, flow->beats.items[strand->last].spot));
 }
 
-/* The first of those times that is at or after this one. */
-static const int64_t *running_from(const struct search *search, int64_t time)
+static bool ran_beside(const kp_samples *times, const struct kp_sample *sample)
 {
-    size_t low = 0, high = search->running.count;
+    int64_t near = KP_MIN(sample->weight / 2, KP_ROUND_NS);
+    size_t low = 0, high = times->count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (search->running.items[middle] < time)
+        if (times->items[middle] < sample->time - near)
             low = middle + 1;
         else
             high = middle;
     }
-    return search->running.items + low;
+    return low < times->count && times->items[low] < sample->time + near;
 }
 
 static void weigh_samples(struct search *search, uint32_t thread, struct kp_stretch time,
@@ -80,13 +80,13 @@ static void weigh_samples(struct search *search, uint32_t thread, struct kp_stre
         enum kp_input input = search->source->inputs->of_sample[at];
         if (awaits_thread && !input && sample->state == KP_THREAD_BLOCKED)
             input = KP_QUEUED_INPUT;
-        int64_t near = KP_MIN(sample->weight / 2, KP_ROUND_NS);
+        if (input && ran_beside(&search->running[true], sample))
+            input = KP_NO_INPUT;
         double weight = (double)sample->weight;
         search->all += weight;
         search->outside += input == KP_OUTSIDE_INPUT ? weight : 0;
         search->queued += input == KP_QUEUED_INPUT ? weight : 0;
-        if (input == KP_QUEUED_INPUT &&
-            running_from(search, sample->time - near) < running_from(search, sample->time + near))
+        if (input == KP_QUEUED_INPUT && ran_beside(&search->running[false], sample))
             search->fed += weight;
         search->idle_samples += input != KP_NO_INPUT;
     }
@@ -113,15 +113,19 @@ static double idle_share(struct search *search, const struct gap *gaps, size_t c
     const struct kp_call *calls = timeline->calls.items;
     const struct kp_loop *loop = &search->source->loops->all.items[search->source->loop];
     KP_EACH (sample, timeline->samples)
-        if (sample->state == KP_THREAD_RUNNING && !is_in_loop(search->source, sample->thread))
-            KP_PUSH(search->running, sample->time);
-    kp_sort_samples(&search->running);
+        if (sample->state == KP_THREAD_RUNNING) {
+            kp_samples *times = &search->running[is_in_loop(search->source, sample->thread)];
+            KP_PUSH(*times, sample->time);
+        }
+    for (size_t i = 0; i < KP_COUNT(search->running); i++)
+        kp_sort_samples(&search->running[i]);
     uint32_t starter = find_starter(timeline);
     for (const struct gap *gap = gaps; gap < gaps + count; gap++)
         weigh_samples(search, loop->per_thread ? starter : calls[gap->after].thread,
                       (struct kp_stretch){calls[gap->before].end, calls[gap->after].start},
                       loop->per_thread);
-    free(search->running.items);
+    for (size_t i = 0; i < KP_COUNT(search->running); i++)
+        free(search->running[i].items);
     double idle = search->outside + (search->fed * 2 > search->queued ? 0 : search->queued);
     return search->idle_samples >= FEWEST_IDLE_SAMPLES ? idle / search->all : 0;
 }

@@ -209,7 +209,9 @@ static bool stands_alone(const struct builder *builder, uint32_t index)
     while (place->parent && place->owner < KP_OWNER_PACKAGE && !place->in_framework)
         place = &places[place->parent];
     return place->owner >= KP_OWNER_PACKAGE && place->kind == KP_PLACE_CALL &&
-           !(place->statement && kp_is_interpreted(place));
+           (!place->statement || (!kp_is_interpreted(place) &&
+                                  place->statement->construct.line == place->position.line &&
+                                  kp_enclosing(place->statement, KP_CONSTRUCT_LOOP)));
 }
 
 /* A helper thread's work counts for the loops that it was done for. */

@@ -12,7 +12,9 @@
 enum {
     KP_FEWEST_STEPS = 5,     /* start-up repeats many things two to four times */
     KP_WARM_UP_DIVISOR = 10, /* no more than this share of a loop's steps count as early */
-    KP_LISTED_DIVISOR = 20,  /* a loop with less than this share of the time does not matter */
+    /* An iteration of more calls is an epoch, or a whole answer: a large model's step has fewer. */
+    KP_MOST_CALLS_OF_STEP = 10000,
+    KP_LISTED_DIVISOR = 20, /* a loop with less than this share of the time does not matter */
 };
 
 /* What tells a loop in another run, or in an edited program. It holds no line number. */

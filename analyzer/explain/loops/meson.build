@@ -14,6 +14,7 @@ analyzer_sources += files(
   'nest/statements.c',
   'period/anchors.c',
   'period/period.c',
+  'period/ranges.c',
   'period/tokens.c',
   'sample.c',
   'step_counts.c',

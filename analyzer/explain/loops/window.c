@@ -115,7 +115,7 @@ static void time_steps(const struct builder *builder, int64_t busy)
         const struct kp_call *first = &builder->timeline->calls.items[step->first];
         bool opens_run = step->opens_run;
         *step = step_of(builder, step->first, step->end);
-        step->opens_run = opens_run;
+        step->opens_run = step->follows_first = opens_run;
         if (busy == KP_UNKNOWN)
             continue;
         /* Another thread's polls may lie in the gap. */
@@ -210,12 +210,14 @@ static void trim_excerpts(const struct builder *builder)
 }
 
 /* Ranges that nest in or overlap an earlier one of the same name are passed over. */
-static void add_ranges(const struct builder *builder, const char *name)
+static void add_ranges(const struct builder *builder, const char *name, bool alike)
 {
     struct kp_window *window = builder->window;
     int64_t covered = 0;
+    uint64_t family = kp_range_family(name);
     KP_EACH (range, builder->timeline->ranges) {
-        if (strcmp(range->name, name) != 0 || range->start < covered)
+        if ((alike ? kp_range_family(range->name) != family : strcmp(range->name, name) != 0) ||
+            range->start < covered)
             continue;
         KP_PUSH(window->extent, (struct kp_stretch){range->start, range->end});
         uint32_t first = kp_first_call_from(builder->timeline, range->start);
@@ -334,15 +336,17 @@ static bool find_steps(const struct builder *builder, const struct kp_window_cho
     struct kp_window *window = builder->window;
     const char *markers = choice->whole ? NULL : kp_property(builder->timeline, "step_range");
     const char *name = choice->range ? choice->range : markers;
+    bool found = !name && !choice->whole && !builder->source->loops &&
+                 (name = kp_find_step_ranges(builder->timeline));
     if (name)
-        add_ranges(builder, name);
+        add_ranges(builder, name, found);
     if (!choice->whole && window->steps.count > 1 && leave_out_background(builder)) {
         window->steps.count = window->extent.count = 0;
-        add_ranges(builder, name);
+        add_ranges(builder, name, found);
     }
     if (choice->range && !window->steps.count)
         return false;
-    bool marked = !choice->range && window->steps.count;
+    bool marked = markers && !choice->range && window->steps.count;
     if (!window->steps.count) {
         struct kp_step all = step_of(builder, 0, (uint32_t)builder->timeline->calls.count);
         const struct kp_call *call = builder->timeline->calls.items;

@@ -39,6 +39,7 @@ struct kp_step {
     int64_t start, finish;
     int64_t skipped, extra; /* it may start later, and end later, than its calls imply */
     bool opens_run;         /* the step before it is not in the window */
+    bool follows_first;     /* that is because it was the first since the loop was entered */
 };
 
 static inline int64_t kp_step_length(const struct kp_step *step)

@@ -26,9 +26,9 @@ struct table {
 
 /* A launch's shape is the call's. A kernel's time goes by it more than by its name. */
 struct shape_use {
-    uint32_t row; /* plus one */
+    uint32_t row;      /* plus one */
+    uint32_t estimate; /* of its launches between the windows, plus one */
     uint64_t runs;
-    struct kp_estimate launches;
 };
 
 /* One kernel's runs in the opened replays of one graph. */
@@ -44,6 +44,7 @@ struct kp_tabulator {
     const struct kp_sites *sites;
     struct table kernels, graphs;
     struct shape_use *shapes;
+    KP_ARRAY(struct kp_estimate) estimates;
     KP_ARRAY(struct node) nodes;
     struct kp_map node_numbers;
 };
@@ -65,6 +66,13 @@ static inline struct row *kernel_row(struct kp_tabulator *tabulator, uint32_t sh
         use->row = kp_map_number(&tabulator->kernels.numbers,
                                  (uintptr_t)tabulator->timeline->shapes.items[shape].name);
     return KP_AT(tabulator->kernels.rows, use->row - 1);
+}
+
+static struct kp_estimate *launches_of(struct kp_tabulator *tabulator, uint64_t shape)
+{
+    struct shape_use *use = &tabulator->shapes[shape];
+    use->estimate = use->estimate ? use->estimate : (uint32_t)tabulator->estimates.count + 1;
+    return KP_AT(tabulator->estimates, use->estimate - 1);
 }
 
 static struct row *count_run(struct kp_tabulator *tabulator, uint32_t shape)
@@ -206,12 +214,12 @@ void kp_tabulate_part(struct kp_tabulator *tabulator, const struct kp_part *part
         } else if (kp_is_untimed_launch(call)) {
             add_call(&tabulator->kernels, count_run(tabulator, (uint32_t)call->object), call,
                      tabulator->sites->of_call[i]);
-            tabulator->shapes[call->object].launches.untimed += kp_is_between_windows(call);
+            if (kp_is_between_windows(call))
+                launches_of(tabulator, call->object)->untimed++;
         } else if (timeline->windowed && call->category == KP_LAUNCH && kp_took_effect(call)) {
             const struct kp_operation *kernel = &timeline->operations.items[call->operation];
-            kp_add_timed(&tabulator->shapes[call->object].launches, call,
-                         kernel->end - kernel->start, true,
-                         &kernel_row(tabulator, (uint32_t)call->object)->duration);
+            kp_add_timed(launches_of(tabulator, call->object), call, kernel->end - kernel->start,
+                         true, &kernel_row(tabulator, (uint32_t)call->object)->duration);
         }
     }
 }
@@ -254,9 +262,9 @@ static struct kp_untimed estimate_untimed(struct kp_tabulator *tabulator)
     double launched = 0, in_graphs = 0, replays = 0;
     uint64_t unknown = 0;
     for (uint32_t i = 0; i < tabulator->timeline->shapes.count; i++) {
-        struct kp_estimate *launches = &tabulator->shapes[i].launches;
-        if (!launches->timed && !launches->untimed)
+        if (!tabulator->shapes[i].estimate)
             continue;
+        struct kp_estimate *launches = launches_of(tabulator, i);
         struct row *row = kernel_row(tabulator, i);
         double ns = kp_finish_estimate(launches, mean_of(&row->timed), &row->duration);
         unknown += row->timed.count ? 0 : launches->all_untimed;
@@ -342,6 +350,7 @@ struct kp_untimed kp_finish_tabulating(struct kp_tabulator *tabulator, kp_kernel
     finish(&tabulator->kernels, kernels, pool);
     finish(&tabulator->graphs, graphs, pool);
     free(tabulator->shapes);
+    free(tabulator->estimates.items);
     free(tabulator->nodes.items);
     kp_map_deinit(&tabulator->node_numbers);
     free(tabulator);

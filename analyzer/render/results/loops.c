@@ -59,7 +59,7 @@ static const char *describe_tail(struct kp_pool *pool, const struct kp_analysis 
             accounts = add_cause(pool, accounts, kp_account_descriptions[largest].name,
                                  tail->accounts[largest]);
         }
-        if (i < tail->lines.count && tail->lines.items[i].ns > least)
+        if (i < tail->lines.count && tail->lines.items[i].ns > least && tail->lines.items[i].site)
             lines = add_cause(
                 pool, lines,
                 kp_site_label(pool, &analysis->sites.all.items[tail->lines.items[i].site]),

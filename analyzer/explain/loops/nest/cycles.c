@@ -59,10 +59,9 @@ static uint32_t span_of_edge(struct fork *fork, const struct kp_edge *edge)
                         from->position.file == to->position.file ? loop_around(from) : NULL};
     while (span.statement && !kp_holds_line(span.statement, to->position.line))
         span.statement = kp_enclosing(span.statement->outer, KP_CONSTRUCT_LOOP);
-    /* Python goes back only in a loop, so without one the function was called again. */
-    if (!span.statement &&
-        (fork->spans.count >= MOST_SPANS ||
-         (kp_is_interpreted(from) && (from->statement || from->kind == KP_PLACE_FUNCTION))))
+    /* Where the source has no loop, the function was called again. */
+    if (!span.statement && (fork->spans.count >= MOST_SPANS || from->statement ||
+                            (kp_is_interpreted(from) && from->kind == KP_PLACE_FUNCTION)))
         span = (struct span){0, (uint32_t)fork->count - 1};
     return add_span(fork, span);
 }

@@ -58,6 +58,10 @@ static enum certainty certainty_of(const struct kp_cycles *cycles, const struct 
         uint32_t line = line_of(cycles, member, at);
         if (!place->statement && kp_is_interpreted(place) && place->kind == KP_PLACE_CALL)
             certainty = UNKNOWN;
+        /* Lines cannot say which of two calls on one of them is under its `if`. */
+        if (at == fork && place->statement && line == place_at(cycles, other)->position.line &&
+            kp_may_skip(&cycles->places->statements, place->statement, line, line - 1))
+            certainty = UNKNOWN;
         if (!place->statement || !line ||
             !kp_may_skip(&cycles->places->statements, place->statement, line,
                          at == fork ? line_of(cycles, inner, other) : 0))

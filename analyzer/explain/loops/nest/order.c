@@ -84,11 +84,15 @@ static bool calls_again(const struct kp_place *places, const struct kp_edge *edg
            (edge->count > 1 || !from->in_framework);
 }
 
-static bool changes_arm(const struct kp_place *places, const struct kp_edge *edge)
+/* The source shows that it goes to another arm of one choice, or up to an earlier statement. */
+static bool returns_in_source(const struct kp_place *places, const struct kp_edge *edge)
 {
     const struct kp_place *from = &places[edge->from], *to = &places[edge->to];
-    return from->position.file == to->position.file &&
-           kp_excludes(from->statement, from->position.line, to->position.line);
+    if (!from->statement || from->position.file != to->position.file)
+        return false;
+    if (to->position.line > from->position.line)
+        return kp_excludes(from->statement, from->position.line, to->position.line);
+    return to->offset ? to->offset < from->offset : to->statement != from->statement;
 }
 
 /* How sure it is that an edge goes forward, before any cycle is looked for. */
@@ -146,7 +150,7 @@ void kp_order_children(struct kp_cycles *cycles, uint32_t *children, size_t coun
     for (size_t i = 0; i < edge_count; i++) {
         struct kp_edge *edge = &edges[i];
         guesses[i] = (uint8_t)(tested ? guess_at(cycles, edge, late) : SURE);
-        edge->returns = calls_again(places, edge) || changes_arm(places, edge) ||
+        edge->returns = calls_again(places, edge) || returns_in_source(places, edge) ||
                         (!tested && cycles->ranks[edge->to] < cycles->ranks[edge->from]);
         ordering.settled[i] = !edge->returns && guesses[i] == SURE;
     }

@@ -18,3 +18,9 @@ struct kp_period {
 void kp_find_period(struct kp_period *period, const struct kp_timeline *timeline,
                     const uint8_t *roles, const int64_t *done, uint32_t first, uint32_t end,
                     struct kp_pool *pool);
+
+/* Equal for names that differ only in their numbers, as "batch 7" and "batch 8" do. */
+uint64_t kp_range_family(const char *name);
+
+/* The name of one of the outermost ranges that recur and hold nearly all the work, or NULL. */
+const char *kp_find_step_ranges(const struct kp_timeline *timeline);
