@@ -24,6 +24,16 @@ static bool runs_string(const struct kp_timeline *timeline)
     return false;
 }
 
+/* conda puts a framework's native code in the environment's own lib/. */
+static bool is_environment(const struct kp_timeline *timeline, const char *root, size_t size)
+{
+    static const char *const parts[] = {"^bin/python", "^lib/python3", "^lib/libpython", NULL};
+    KP_EACH (module, timeline->modules)
+        if (strncmp(module->path, root, size) == 0 && kp_contains_any(module->path + size, parts))
+            return true;
+    return false;
+}
+
 void kp_ownership_init(struct kp_ownership *ownership, const struct kp_timeline *timeline)
 {
     *ownership = (struct kp_ownership){.runs_string = runs_string(timeline),
@@ -32,7 +42,8 @@ void kp_ownership_init(struct kp_ownership *ownership, const struct kp_timeline 
         for (int i = 0; i < KP_FRAMEWORK_COUNT; i++) {
             const char *core = kp_frameworks[i]->core;
             const char *found = core ? strstr(module->path, core) : NULL;
-            if (found && found > module->path && found[-1] == '/') {
+            if (found && found > module->path && found[-1] == '/' &&
+                !is_environment(timeline, module->path, (size_t)(found - module->path))) {
                 ownership->roots[i].path = module->path;
                 ownership->roots[i].size = (size_t)(found - module->path);
             }

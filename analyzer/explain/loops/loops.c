@@ -3,6 +3,8 @@
 #include <math.h>
 
 enum {
+    FEWEST_LAYERS =
+        4, /* a shorter period in a library's loop is more likely a block of like layers */
     FEWEST_GRAPH_NODES = 10, /* what a replay counts for if its graph was not seen being captured */
     COPIES_PER_LAUNCH = 10,  /* a loop that only moves data is more likely loading than running */
 };
@@ -170,7 +172,9 @@ static void find_markers(const struct builder *builder)
     } *wanted = KP_NEW(&scratch, struct wanted, cycles->all.count);
     for (size_t i = 0; i < loops->all.count; i++) {
         uint32_t own = builder->drafts[i].cycle, opaque = cycles->all.items[own].opaque;
-        if (opaque == KP_NONE || (opaque == own && loops->all.items[i].parent != KP_NONE))
+        wanted[own].is = cycles->all.items[own].hides;
+        if (wanted[own].is || opaque == KP_NONE ||
+            (opaque == own && loops->all.items[i].parent != KP_NONE))
             continue;
         const struct kp_place *place = &loops->places.all.items[cycles->all.items[opaque].first];
         wanted[opaque].is = place->in_framework || !place->parent || builder->drafts[i].helps;
@@ -186,6 +190,10 @@ static void find_markers(const struct builder *builder)
         if (marker == KP_NONE)
             continue;
         struct kp_loop *loop = &loops->all.items[builder->of_cycle[i]];
+        struct kp_cycle *cycle = &cycles->all.items[i];
+        if (cycle->hides && flow->beats.items[marker].calls * FEWEST_LAYERS > loop->steps)
+            continue;
+        cycle->named_by = cycle->hides ? i : cycle->named_by;
         loop->marker = marker;
         loop->unmarked = count_uncached(loops, marker);
         loop->steps = flow->beats.items[marker].calls + loop->unmarked;

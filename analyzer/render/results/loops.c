@@ -7,6 +7,7 @@
 
 enum {
     MOST_BRIEF_LOOPS = 4,
+    SELDOM_DIVISOR = 10,
     MOST_OCCASIONS = 2,
     MOST_CAUSES = 2,   /* of slow steps: accounts, and lines */
     CAUSE_DIVISOR = 10 /* each holds at least this share of what they take more */
@@ -98,10 +99,14 @@ static bool is_inside(const struct kp_overview *overview, const struct kp_loop_s
     return false;
 }
 
-/* A library has many loops inside a step, over layers and parameters. */
-static bool is_detail(const struct kp_loop_summary *summary)
+/* A library has many loops inside a step, over layers and parameters. One that is seldom
+ * entered is a phase of its own. */
+static bool is_detail(const struct kp_overview *overview, const struct kp_loop_summary *summary)
 {
-    return !summary->known && summary->parent != KP_NONE && summary->loop->under.position.file;
+    bool is_around = overview->explained && is_inside(overview, overview->explained, summary);
+    return !summary->known && !is_around && summary->parent != KP_NONE &&
+           summary->loop->under.position.file &&
+           summary->loop->runs * SELDOM_DIVISOR > overview->loops.items[summary->parent].steps;
 }
 
 static const char *describe_other(struct kp_pool *pool, const struct kp_overview *overview,
@@ -114,6 +119,8 @@ static const char *describe_other(struct kp_pool *pool, const struct kp_overview
     text = kp_format(pool, "%s, %.0f%% of the run", text, 100 * summary->share);
     if (summary->verdict != KP_VERDICT_UNKNOWN)
         text = kp_format(pool, "%s, %s", text, kp_verdict_names[summary->verdict]);
+    if (known && known->lead && summary->lead_ns != KP_UNKNOWN)
+        text = kp_format(pool, "%s; %s %s", text, known->lead, kp_duration(pool, summary->lead_ns));
     const char *name = known ? kp_format(pool, "%s: ", known->name) : "";
     const char *where = !overview->explained                                ? "loop"
                         : is_inside(overview, summary, overview->explained) ? "inner loop"
@@ -138,22 +145,14 @@ void kp_put_loops(struct kp_document *document, const struct kp_analysis *analys
     KP_SCRATCH(scratch);
     const struct kp_overview *overview = &analysis->explanation.overview;
     put_spread(document, analysis, &scratch);
+    const char *lead = overview->explained ? describe_lead(&scratch, overview->explained) : NULL;
+    if (lead)
+        kp_put_block(document, KP_BLOCK_ASIDE, NULL, lead);
     size_t shown = 0, most = document->medium->brief ? MOST_BRIEF_LOOPS : SIZE_MAX;
-    KP_EACH (summary, overview->loops) {
-        bool is_other = summary != overview->explained;
-        if (is_other &&
-            (!has_site(summary->loop) ||
-             (is_detail(summary) &&
-              (!overview->explained || !is_inside(overview, overview->explained, summary))) ||
-             shown++ >= most))
-            continue;
-        if (is_other)
+    KP_EACH (summary, overview->loops)
+        if (summary != overview->explained && !is_detail(overview, summary) && shown++ < most)
             kp_put_block(document, KP_BLOCK_ASIDE, NULL,
                          describe_other(&scratch, overview, summary));
-        const char *lead = describe_lead(&scratch, summary);
-        if (lead)
-            kp_put_block(document, KP_BLOCK_ASIDE, NULL, lead);
-    }
     if (shown > most)
         kp_put_block(document, KP_BLOCK_ASIDE, NULL,
                      kp_format(&scratch, "and %zu more; --format json has them all", shown - most));

@@ -29,6 +29,7 @@ struct kp_cycle {
     KP_ARRAY(struct kp_cycle_member) members;
     uint32_t named_by; /* itself, or one that was merged with it and is the truer loop */
     uint32_t opaque; /* the outermost of itself and those, if any, whose code has no known lines */
+    bool hides;      /* it is the user's loop, and holds nothing but a library's */
     bool merged;
 };
 

@@ -79,7 +79,8 @@ static bool is_called_again(const struct kp_cycles *cycles, const struct kp_cycl
                             const struct kp_cycle *inner)
 {
     uint32_t top = place_at(cycles, outer->first)->parent;
-    if (inner->statement || !kp_is_interpreted(place_at(cycles, inner->first)))
+    if (inner->statement || inner->calls * 2 < outer->calls ||
+        !kp_is_interpreted(place_at(cycles, inner->first)))
         return false;
     for (uint32_t at = inner->first; at > top; at = place_at(cycles, at)->parent) {
         const struct kp_place *place = place_at(cycles, at);
@@ -130,26 +131,44 @@ static bool is_shortcut(const struct kp_cycles *cycles, const struct kp_cycle *o
            place_at(cycles, inner->first)->kind == KP_PLACE_CALL;
 }
 
+/* At the least, since a run may end with a look at the loop's condition. */
+static uint64_t count_iterations(const struct kp_cycles *cycles, uint32_t index)
+{
+    const struct kp_cycle *cycle = &cycles->all.items[index];
+    return cycle->returns + (cycles->headed_by[cycle->first] == index ? 0 : cycle->runs);
+}
+
+/* A statement that repeats only now and then does so when a loop beside it is empty. */
+static bool may_be_empty(const struct kp_cycles *cycles, struct kp_cycle_member member,
+                         const struct kp_cycle *inner)
+{
+    const struct kp_cycle *all = cycles->all.items;
+    return !inner->statement && inner->returns < inner->runs && member.cycle != KP_NONE &&
+           all[all[member.cycle].named_by].statement;
+}
+
 static bool has_witness(const struct kp_cycles *cycles, uint32_t index,
                         struct kp_cycle_member inner)
 {
     const struct kp_cycle *outer = &cycles->all.items[index],
                           *cycle = &cycles->all.items[inner.cycle];
-    bool believes_counts =
-        (outer->returns || outer->per_thread) && !is_shortcut(cycles, outer, cycle) &&
+    bool has_rounds = (outer->returns || outer->per_thread) && !is_shortcut(cycles, outer, cycle);
+    bool one_will_do =
         !is_called_again(cycles, outer, cycle) && !looks_like_logging(cycles, outer, inner);
+    bool accompanies[2] = {false, false}; /* each of its runs: after it, and before */
     KP_EACH (member, outer->members) {
         uint64_t visits = visits_of(cycles, *member);
-        if (member->cycle == inner.cycle ||
+        if (member->cycle == inner.cycle || may_be_empty(cycles, *member, cycle) ||
             (cycles->headed_by[place_of(cycles, *member)] == index && visits <= outer->runs))
             continue;
-        /* A statement that repeats only now and then does so when a loop beside it is empty. */
-        if (!cycle->statement && cycle->returns < cycle->runs && member->cycle != KP_NONE &&
-            cycles->all.items[cycles->all.items[member->cycle].named_by].statement)
-            continue;
         enum certainty certainty = certainty_of(cycles, outer, *member, inner);
-        if (certainty == CERTAIN ||
-            (certainty == UNKNOWN && believes_counts && visits >= outer->runs + outer->returns))
+        if (certainty == CERTAIN)
+            return true;
+        if (certainty == CONDITIONAL || !has_rounds)
+            continue;
+        accompanies[comes_before(cycles, *member, cycle)] |= visits >= cycle->runs;
+        if ((one_will_do && visits >= count_iterations(cycles, index)) ||
+            (accompanies[0] && accompanies[1]))
             return true;
     }
     return false;
@@ -169,6 +188,9 @@ static void merge(struct kp_cycles *cycles, struct kp_cycle *outer, struct kp_cy
     struct kp_cycle *inner = &cycles->all.items[member->cycle];
     const struct kp_cycle *named = &cycles->all.items[inner->named_by];
     *member = outer->members.items[--outer->members.count];
+    if (named->statement && outer->statement && inner->calls == outer->calls &&
+        kp_is_users(place_at(cycles, outer->first)) && !kp_is_users(place_at(cycles, named->first)))
+        outer->hides = true;
     /* Whatever else the outer cycle holds is rare, and says less of where the loop is. */
     if (named->statement || (!cycles->all.items[outer->named_by].statement && !outer->per_thread))
         outer->named_by = inner->named_by;
