@@ -182,6 +182,42 @@ def test_a_librarys_logger_beside_the_step_makes_no_outer_loop(tmp_path):
     assert record(tmp_path, path + textwrap.dedent(body))["loop"]["steps"] == 500
 
 
+def test_a_librarys_loop_whose_calls_are_all_in_branches_is_kept(tmp_path):
+    library = """
+        def predict(k, usual=True):
+            if usual:
+                launch(k)
+                for _ in range(4):
+                    launch(k)
+        def batches(k):
+            for _ in range(30):
+                for _ in range(8):
+                    launch(k)
+                yield
+        def evaluate(k):
+            for _ in batches(k):
+                predict(k)
+    """
+    path = install(tmp_path, "trainers/core.py", library)
+    process = record(tmp_path, path + "from trainers.core import evaluate\nevaluate(a)\n")
+    assert (process["loop"]["steps"], process["loop"]["site"]["function"]) == (30, "evaluate")
+
+
+@pytest.mark.parametrize(("layers", "steps"), [("a, b, a, b, c", 40), ("a, b, a, b", 160)])
+def test_a_loop_that_holds_only_a_librarys_shows_by_a_kernel_that_comes_once(
+    tmp_path, layers, steps
+):
+    library = """
+        def forward(layers):
+            for layer in layers:
+                launch(layer)
+    """
+    body = f"from nets.core import forward\nfor _ in range(40):\n    forward([{layers}])\n"
+    loop = record(tmp_path, install(tmp_path, "nets/core.py", library) + body)["loop"]
+    assert loop["steps"] == steps
+    assert loop["site"]["function"] == ("<module>" if steps == 40 else "forward")
+
+
 def test_one_call_of_a_framework_may_launch_several_kernels(tmp_path):
     library = """
         def invoke(tasks):
@@ -224,10 +260,10 @@ def test_generate_gets_its_prefill_and_its_time_per_token(tmp_path):
     assert (prompts["steps"], tokens["steps"], tokens["name"]) == (6, 288, "decode")
     assert tokens["under"]["line"] == at(tmp_path, "# asks")
     assert tokens["first_ns"] == pytest.approx(908_000 + tokens["step_ns"], rel=0.01)
-    assert (
-        "prefill takes 1.02 ms up to the first token; then decode takes 112 µs per token"
-        in text_of(tmp_path)
-    )
+    text = text_of(tmp_path)
+    assert "decode: 288 tokens of 112 µs" in text and "prefill 1.02 ms" in text
+    text = text_of(tmp_path, "--loop", "utils.py:4")
+    assert "prefill takes 1.02 ms up to the first token; then decode takes 112 µs per token" in text
 
 
 @pytest.mark.parametrize("background", [40_000_000, 80_000_000])

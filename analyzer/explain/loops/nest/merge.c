@@ -51,7 +51,6 @@ static enum certainty certainty_of(const struct kp_cycles *cycles, const struct 
 {
     uint32_t own = place_of(cycles, member), fork = own, other = place_of(cycles, inner);
     kp_find_fork(cycles->places, &fork, &other);
-    const char *file = place_at(cycles, outer->first)->position.file;
     enum certainty certainty = place_at(cycles, fork)->statement ? CERTAIN : UNKNOWN;
     for (uint32_t at = own; at && at >= fork; at = place_at(cycles, at)->parent) {
         const struct kp_place *place = place_at(cycles, at);
@@ -66,7 +65,7 @@ static enum certainty certainty_of(const struct kp_cycles *cycles, const struct 
             !kp_may_skip(&cycles->places->statements, place->statement, line,
                          at == fork ? line_of(cycles, inner, other) : 0))
             continue;
-        if (kp_is_users(place) || place->position.file == file)
+        if (kp_is_users(place) || place->parent == place_at(cycles, outer->first)->parent)
             return CONDITIONAL;
         certainty = UNKNOWN;
     }
@@ -147,11 +146,14 @@ static bool may_be_empty(const struct kp_cycles *cycles, struct kp_cycle_member 
            all[all[member.cycle].named_by].statement;
 }
 
+/* The body is a witness to a cycle in the loop's header. */
 static bool has_witness(const struct kp_cycles *cycles, uint32_t index,
                         struct kp_cycle_member inner)
 {
     const struct kp_cycle *outer = &cycles->all.items[index],
                           *cycle = &cycles->all.items[inner.cycle];
+    if (cycles->headed_by[cycle->first] == index)
+        return true;
     bool has_rounds = (outer->returns || outer->per_thread) && !is_shortcut(cycles, outer, cycle);
     bool one_will_do =
         !is_called_again(cycles, outer, cycle) && !looks_like_logging(cycles, outer, inner);
@@ -166,7 +168,8 @@ static bool has_witness(const struct kp_cycles *cycles, uint32_t index,
             return true;
         if (certainty == CONDITIONAL || !has_rounds)
             continue;
-        accompanies[comes_before(cycles, *member, cycle)] |= visits >= cycle->runs;
+        accompanies[comes_before(cycles, *member, cycle)] |=
+            visits == cycle->runs && cycle->returns >= cycle->runs;
         if ((one_will_do && visits >= count_iterations(cycles, index)) ||
             (accompanies[0] && accompanies[1]))
             return true;
