@@ -78,6 +78,16 @@ def test_the_innermost_address_is_not_taken_for_a_return_address(perf, tmp_path)
     assert stacks.symbols[frame].line == 4
 
 
+def test_a_stack_at_the_end_of_the_address_space(perf, tmp_path):
+    """It is there under a debugger, and on clusters that do not randomise addresses."""
+    before = ["setarch", os.uname().machine, "-R"]
+    if run([*before, "true"], status=None).returncode:
+        pytest.skip("needs to turn address randomisation off")
+    _, _, stacks, samples = record_parts(tmp_path, 30, before=before)
+    running = [stacks[each.native_stack] for each in samples if each.state == RUNNING]
+    assert any("sorting" in stack and stack[-1] == "_start" for stack in running)
+
+
 @pytest.mark.parametrize("how", ["closes", "forks", "threads"])
 def test_a_program_that_disturbs_is_sampled_and_unharmed(perf, tmp_path, how):
     _, clock, stacks, samples = record_parts(tmp_path, 30, how)

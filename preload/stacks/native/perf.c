@@ -3,6 +3,8 @@
 
 #include "trace/perf_events.h"
 
+#include <stddef.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
@@ -16,9 +18,10 @@ struct record {
 #else
     uint64_t fp, link_register, sp, pc;
 #endif
+    /* Less than was asked for near the end of the address space, where the main thread's stack is
+     * if addresses are not randomised. How much of it is filled comes after it. */
     uint64_t room;
-    unsigned char stack[KP_PERF_STACK_BYTES];
-    uint64_t size;
+    unsigned char stack[KP_PERF_STACK_BYTES + sizeof(uint64_t)];
 };
 
 /* A page of counters comes first. */
@@ -123,18 +126,23 @@ uint64_t kp_perf_take(struct kp_perf *perf, struct kp_snapshot *snapshot)
         copy_out(perf, &record.header, at, sizeof record.header);
         if (!record.header.size)
             break;
-        found = record.header.type == PERF_RECORD_SAMPLE && record.header.size == sizeof record;
+        found = record.header.type == PERF_RECORD_SAMPLE && record.header.size <= sizeof record;
         if (found)
-            copy_out(perf, &record, at, sizeof record);
+            copy_out(perf, &record, at, record.header.size);
     }
     __atomic_store_n(&perf->ring->data_tail, head, __ATOMIC_RELEASE);
-    if (!found || record.abi != PERF_SAMPLE_REGS_ABI_64 || record.size > sizeof record.stack)
+    uint64_t size;
+    if (!found || record.abi != PERF_SAMPLE_REGS_ABI_64 ||
+        record.header.size != offsetof(struct record, stack) + record.room + sizeof size)
+        return 0;
+    memcpy(&size, record.stack + record.room, sizeof size);
+    if (size > record.room)
         return 0;
     *snapshot = (struct kp_snapshot){.pc = record.pc,
                                      .sp = record.sp,
                                      .fp = record.fp,
                                      .stack = record.stack,
-                                     .size = record.size};
+                                     .size = size};
 #ifndef __x86_64__
     snapshot->link_register = record.link_register;
 #endif
