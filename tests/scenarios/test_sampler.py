@@ -102,10 +102,17 @@ def test_each_part_of_a_step_has_its_line_and_state(tmp_path, python):
 
 
 def test_stacks_that_change_under_the_sampler_are_ones_that_were(tmp_path, python):
+    """Calls this short are sure to be seen only while the sampler shares their core, and are torn
+    only while it does not."""
     body = """
-        import dispatch
+        import dispatch, os
+        cores = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, [min(cores)])
         init()
-        dispatch.run(2)
+        dispatch.run(1)
+        for thread in os.listdir("/proc/self/task"):
+            os.sched_setaffinity(int(thread), cores)
+        dispatch.run(1.5)
     """
     trace, _ = sample(tmp_path, body, python)
     stacks = [kpt.stack(trace, each.python_stack) for each in trace.samples]

@@ -5,6 +5,8 @@ python_evidence = files('test_python_evidence.c', '../../preload/stacks/python/s
 test('python_evidence', executable('test-python-evidence', python_evidence, dependencies: [cmocka, trace]))
 sampling_schedule = files('test_sampling_schedule.c', '../../preload/stacks/sampler/schedule.c')
 test('sampling_schedule', executable('test-sampling-schedule', sampling_schedule, dependencies: [cmocka, trace]))
+edges = files('test_edges.c', '../../preload/stacks/sampler/edges.c')
+test('edges', executable('test-edges', edges, dependencies: [cmocka, trace]))
 unwind = files('test_unwind.c', '../../preload/stacks/native/unwind.c')
 test('unwind', executable('test-unwind', unwind, dependencies: [cmocka, trace]))
 recordings = '-DRECORDINGS="@0@"'.format(meson.project_source_root() / 'tests/recordings')

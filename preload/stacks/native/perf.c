@@ -138,11 +138,8 @@ uint64_t kp_perf_take(struct kp_perf *perf, struct kp_snapshot *snapshot)
     memcpy(&size, record.stack + record.room, sizeof size);
     if (size > record.room)
         return 0;
-    *snapshot = (struct kp_snapshot){.pc = record.pc,
-                                     .sp = record.sp,
-                                     .fp = record.fp,
-                                     .stack = record.stack,
-                                     .size = size};
+    *snapshot = (struct kp_snapshot){
+        .pc = record.pc, .sp = record.sp, .fp = record.fp, .stack = record.stack, .size = size};
 #ifndef __x86_64__
     snapshot->link_register = record.link_register;
 #endif

@@ -81,19 +81,18 @@ static void capture(const struct kp_watched *thread, struct sight *sight)
             kp_roster_doubt();
             return;
         }
-        if (!walk.failed && !walk.reader->came_late) {
-            kp_cut_at_doubt(&sight->stack);
+        if (!walk.failed && !walk.reader->came_late)
             return;
-        }
     }
     sight->state = KP_THREAD_TORN;
 }
 
 /* Returns the stack's id, or 0. Frames whose names cannot be read make the sight torn. */
-static uint32_t identify(struct sight *sight)
+static uint32_t identify(struct sight *sight, bool was_off_core)
 {
     if (sight->state == KP_THREAD_TORN || !sight->stack.depth)
         return 0;
+    kp_cut_at_doubt(&sight->stack, was_off_core);
     struct kp_walk walk = {.reader = kp_direct_reader()};
     uint32_t id = walk.reader ? kp_define_stack(&walk, &sight->stack) : 0;
     if (walk.failed)
@@ -109,7 +108,7 @@ static void add_holder(struct kp_sample_record *sample, uintptr_t state)
     struct sight sight;
     capture(holder, &sight);
     sample->holder = holder->id;
-    sample->holder_stack = identify(&sight);
+    sample->holder_stack = identify(&sight, false);
 }
 
 static bool look_afresh(struct kp_watched *thread, uint64_t cpu, uint64_t duration)
@@ -125,7 +124,7 @@ static bool look_afresh(struct kp_watched *thread, uint64_t cpu, uint64_t durati
     thread->lacks_core =
         has_fine_clocks && runs && !has_core && sight.state != KP_THREAD_AWAITS_GIL;
 
-    uint32_t stack = identify(&sight);
+    uint32_t stack = identify(&sight, has_fine_clocks && !has_core);
     thread->sample = (struct kp_sample_record){
         .start = sight.time,
         .thread = thread->id,
