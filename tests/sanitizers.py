@@ -5,6 +5,7 @@ programs that load ours, such as Python, are not built with it.
 """
 
 import os
+import re
 import subprocess
 
 import pytest
@@ -19,11 +20,37 @@ LEFT_OUT = (
     *("memory_is_short", "sanitized_program"),  # these bring their own allocator
     "pyopencl_with_deepbind",  # it would free with libc what the sanitizer allocated
     *("only_glibc", "test_install.py"),  # these are about the library that users get
+    "looked_up_in_libc_itself[_exit",  # the sanitizer's _exit follows ours, so libc's is left alone
+    "test_a_ready_machine",  # the doctor rightly tells of the sanitizer in LD_PRELOAD
+    # The sanitizer realigns a wrapper's frame, which copies the return address: one frame too many.
+    *("a_stack_that_fits_is_whole", "names_that_it_exports_and_no_others"),
 )
+# And of those that run no C of ours, or run what others do at greater length.
+NOT_WORTH_IT = (
+    *("test_layout.py", "in_a_browser", "layout_agrees_with_the_interpreters_headers"),
+    *("pythons_own_tests_of_ctypes", "idle_program_is_sampled_seldom"),
+    *("too_short_for_a_batch", "windows_recur", "never_settles", "keeps_changing"),
+    *("longer_waits_are_a_change", "past_the_caches[older", "a_long_run_with_no_loop"),
+    *("sweep_fit[40", "sweep_fit[60", "sweep_fit[80", "a_league_tells_its_gap_by_line"),
+    *("rare_events_are_found", "excerpts_grow", "every_event_of_a_long_trace"),
+    *("however_long_its_file", "the_page_stays_under_2_mb", "report_does_not_hold_the_names"),
+)
+# The two whose frames differ most. Tests that name no version run on the system's own.
+PYTHONS = {"3.9", "3.14t"}
+
+
+def is_wanted(item):
+    """A stopwatch would time the sanitizer, and with other tests beside it."""
+    versions = set(re.findall(r"(?<=[\[-])3\.\d+t?(?=[\]-])", item.name))
+    return (
+        versions <= PYTHONS
+        and not item.get_closest_marker("stopwatch")
+        and not any(part in item.nodeid for part in LEFT_OUT + NOT_WORTH_IT)
+    )
 
 
 def pytest_collection_modifyitems(items):
-    items[:] = [item for item in items if not any(part in item.nodeid for part in LEFT_OUT)]
+    items[:] = filter(is_wanted, items)
 
 
 @pytest.fixture(autouse=True)

@@ -1,9 +1,53 @@
 import os
+import shutil
+import time
+from pathlib import Path
 
 import pytest
 from standin import STANDIN
 
 LAUNCHERS = ("RANK", "OMPI_", "PMI_", "PMIX_", "PALS_", "FLUX_", "SLURM_")
+MOST_ATTEMPTS = 3
+CORES_NEEDED = 1.75  # a program and its sampler, less a margin for the system's own work
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "stopwatch: checks shares of real time, so needs free cores")
+
+
+def cpu_seconds_for_us():
+    """What this process and its children have used, and what its cores have spent idle."""
+    cores = {f"cpu{core}" for core in os.sched_getaffinity(0)}
+    rows = [line.split() for line in Path("/proc/stat").read_text().splitlines()]
+    idle = sum(int(row[4]) + int(row[5]) for row in rows if row[0] in cores)
+    return sum(os.times()[:4]) + idle / os.sysconf("SC_CLK_TCK")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """Measures again after a failure, but only if other work took the cores meanwhile."""
+    if not pyfuncitem.get_closest_marker("stopwatch"):
+        return (yield)
+    test = pyfuncitem.obj
+
+    def measure(tmp_path, **arguments):
+        for attempt in range(1, MOST_ATTEMPTS + 1):
+            start, before = time.monotonic(), cpu_seconds_for_us()
+            try:
+                return test(tmp_path=tmp_path, **arguments)
+            except (AssertionError, KeyError):
+                cores = (cpu_seconds_for_us() - before) / (time.monotonic() - start)
+                print(f"Attempt {attempt} failed with {cores:.2f} cores to itself")
+                if cores >= CORES_NEEDED or attempt == MOST_ATTEMPTS:
+                    raise
+            shutil.rmtree(tmp_path)
+            tmp_path.mkdir()
+
+    pyfuncitem.obj = measure
+    try:
+        return (yield)
+    finally:
+        pyfuncitem.obj = test
 
 
 @pytest.fixture(autouse=True)

@@ -40,6 +40,7 @@ def shares(samples, key):
     return Counter({name: time / sum(total.values()) for name, time in total.items()})
 
 
+@pytest.mark.stopwatch
 @pytest.mark.parametrize("cores", ["all", "one"])
 def test_each_function_has_its_share(perf, tmp_path, cores):
     """On one core the thread never runs while the sampler does."""

@@ -9,6 +9,8 @@ import pytest
 from standin import PROGRAMS, SOURCES, record, record_script
 from support import check_ledger, line_of
 
+pytestmark = pytest.mark.stopwatch
+
 STEP = """
     import dispatch, gc, json, threading, time
     init()
@@ -45,7 +47,8 @@ STEP = """
 """
 
 
-@pytest.mark.parametrize("version", interpreters.VERSIONS)
+# test_sampler.py checks the samples of such a step in every version.
+@pytest.mark.parametrize("version", ["3.9", "3.12", "3.14t"])
 def test_each_part_of_a_step_is_on_its_line_with_its_state(tmp_path, version):
     python = interpreters.find(version) or pytest.skip(f"needs Python {version}")
     recording = record_script(tmp_path, STEP, python, virtual=False)

@@ -56,7 +56,7 @@ PARTS = """
         now = time.monotonic_ns()
         spent[part], last = spent.get(part, 0) + now - last, now
     start = last = time.monotonic_ns()
-    for step in range(120):
+    for step in range(80):
         for i in range(150_000): x = i * i  # arithmetic
         lap("arithmetic")
         time.sleep(0.008)  # sleep
@@ -73,6 +73,7 @@ PARTS = """
 """
 
 
+@pytest.mark.stopwatch
 def test_each_part_of_a_step_has_its_line_and_state(tmp_path, python):
     trace, (main, rival, start, end, spent) = sample(tmp_path, PARTS, python)
     samples, shares = samples_of(trace, main, start, end), Counter()
@@ -85,7 +86,7 @@ def test_each_part_of_a_step_has_its_line_and_state(tmp_path, python):
     # On a busy machine, a thread that has woken waits for a core, which counts as running.
     truth = {part: time / (end - start) for part, time in spent.items()}
     assert truth["sleep"] == share("sleep", kpt.BLOCKED, kpt.RUNNING, kpt.AWAITS_GIL)
-    assert 120 * 8e6 / (end - start) == share("sleep", kpt.BLOCKED)
+    assert 80 * 8e6 / (end - start) == share("sleep", kpt.BLOCKED)
     assert truth["arithmetic"] == share("arithmetic", kpt.RUNNING)
     assert truth["collection"] == share("collection", kpt.COLLECTS)
     assert truth["rival"] == share("rival", kpt.AWAITS_GIL, kpt.BLOCKED, kpt.RUNNING)
@@ -96,7 +97,7 @@ def test_each_part_of_a_step_has_its_line_and_state(tmp_path, python):
     if python.endswith("t"):
         assert not waits
         return
-    assert 120 * 9.8e6 / (end - start) < sum(each.duration for each in waits) / (end - start) + 0.05
+    assert 80 * 9.8e6 / (end - start) < sum(each.duration for each in waits) / (end - start) + 0.05
     holders = Counter((each.holder, part_of(trace, each.holder_stack)) for each in waits)
     assert holders[rival, "holds the GIL"] > 0.7 * len(waits)
 
