@@ -40,6 +40,7 @@ def shares(samples, key):
     return Counter({name: time / sum(total.values()) for name, time in total.items()})
 
 
+@pytest.mark.stopwatch
 @pytest.mark.parametrize("cores", ["all", "one"])
 def test_each_function_has_its_share(perf, tmp_path, cores):
     """On one core the thread never runs while the sampler does."""
@@ -76,6 +77,16 @@ def test_the_innermost_address_is_not_taken_for_a_return_address(perf, tmp_path)
     ((frame, _),) = Counter(each.native_stack for each in running).most_common(1)
     assert stacks.function(frame).startswith("forever")
     assert stacks.symbols[frame].line == 4
+
+
+def test_a_stack_at_the_end_of_the_address_space(perf, tmp_path):
+    """It is there under a debugger, and on clusters that do not randomise addresses."""
+    before = ["setarch", os.uname().machine, "-R"]
+    if run([*before, "true"], status=None).returncode:
+        pytest.skip("needs to turn address randomisation off")
+    _, _, stacks, samples = record_parts(tmp_path, 30, before=before)
+    running = [stacks[each.native_stack] for each in samples if each.state == RUNNING]
+    assert any("sorting" in stack and stack[-1] == "_start" for stack in running)
 
 
 @pytest.mark.parametrize("how", ["closes", "forks", "threads"])

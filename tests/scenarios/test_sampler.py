@@ -56,7 +56,7 @@ PARTS = """
         now = time.monotonic_ns()
         spent[part], last = spent.get(part, 0) + now - last, now
     start = last = time.monotonic_ns()
-    for step in range(120):
+    for step in range(80):
         for i in range(150_000): x = i * i  # arithmetic
         lap("arithmetic")
         time.sleep(0.008)  # sleep
@@ -73,6 +73,7 @@ PARTS = """
 """
 
 
+@pytest.mark.stopwatch
 def test_each_part_of_a_step_has_its_line_and_state(tmp_path, python):
     trace, (main, rival, start, end, spent) = sample(tmp_path, PARTS, python)
     samples, shares = samples_of(trace, main, start, end), Counter()
@@ -85,7 +86,7 @@ def test_each_part_of_a_step_has_its_line_and_state(tmp_path, python):
     # On a busy machine, a thread that has woken waits for a core, which counts as running.
     truth = {part: time / (end - start) for part, time in spent.items()}
     assert truth["sleep"] == share("sleep", kpt.BLOCKED, kpt.RUNNING, kpt.AWAITS_GIL)
-    assert 120 * 8e6 / (end - start) == share("sleep", kpt.BLOCKED)
+    assert 80 * 8e6 / (end - start) == share("sleep", kpt.BLOCKED)
     assert truth["arithmetic"] == share("arithmetic", kpt.RUNNING)
     assert truth["collection"] == share("collection", kpt.COLLECTS)
     assert truth["rival"] == share("rival", kpt.AWAITS_GIL, kpt.BLOCKED, kpt.RUNNING)
@@ -96,16 +97,23 @@ def test_each_part_of_a_step_has_its_line_and_state(tmp_path, python):
     if python.endswith("t"):
         assert not waits
         return
-    assert 120 * 9.8e6 / (end - start) < sum(each.duration for each in waits) / (end - start) + 0.05
+    assert 80 * 9.8e6 / (end - start) < sum(each.duration for each in waits) / (end - start) + 0.05
     holders = Counter((each.holder, part_of(trace, each.holder_stack)) for each in waits)
     assert holders[rival, "holds the GIL"] > 0.7 * len(waits)
 
 
 def test_stacks_that_change_under_the_sampler_are_ones_that_were(tmp_path, python):
+    """Calls this short are sure to be seen only while the sampler shares their core, and are torn
+    only while it does not."""
     body = """
-        import dispatch
+        import dispatch, os
+        cores = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, [min(cores)])
         init()
-        dispatch.run(2)
+        dispatch.run(1)
+        for thread in os.listdir("/proc/self/task"):
+            os.sched_setaffinity(int(thread), cores)
+        dispatch.run(1.5)
     """
     trace, _ = sample(tmp_path, body, python)
     stacks = [kpt.stack(trace, each.python_stack) for each in trace.samples]
