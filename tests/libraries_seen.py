@@ -28,9 +28,20 @@ def check_stall(state, process, source):
     assert is_in(source, first["site"]) and first["site"]["line"] == line_of(source, "# blame")
 
 
+def check_training_and_validation(process, source):
+    check_coverage(process, source)
+    assert process["loop"]["steps"] == 150
+    assert [loop["steps"] for loop in process["loops"] if loop["name"] == "validation"] == [60]
+
+
+def check_every_step(process, source):
+    check_coverage(process, source)
+    assert process["loop"]["steps"] == 600
+
+
 CHECKS = {
-    "hf_trainer": check_coverage,
-    "flax_train": check_coverage,
+    "hf_trainer": check_training_and_validation,
+    "flax_train": check_every_step,
     "compiled": check_coverage,
     "collected": partial(check_stall, "gc"),
     "gil_thread": partial(check_stall, "gil"),

@@ -1,6 +1,6 @@
 """usage: benchmark_report.py KPROBE GENERATE_TRACE [PROGRAM...]
 
-Times `kprobe report` on two cores, and exits with 1 if it misses a target. With a PROGRAM, which
+Times `kprobe report` and `check` on two cores, and exits with 1 if it misses a target. With a PROGRAM, which
 needs a GPU and `nsys` on the PATH, it also races `nsys stats` on that program's run.
 """
 
@@ -48,7 +48,8 @@ def check(claim: str, figure: float, limit: float) -> bool:
 def measure_generated(kprobe: str, generator: str, label: str, *settings: str) -> Cost:
     with tempfile.TemporaryDirectory() as directory:
         run(generator, directory, *settings)
-        return measure(label, kprobe, "report", directory)
+        command = ("check", "--max", "launches=200") if "check" in label else ("report",)
+        return measure(label, kprobe, *command, directory)
 
 
 def check_long_traces(kprobe: str, generator: str) -> bool:
@@ -58,6 +59,8 @@ def check_long_traces(kprobe: str, generator: str) -> bool:
         ("auto, regular windows", ("windows=1",)),
         ("auto, one window", ("windows=1", "settled=100001", "first_window=50000")),
         ("full, 2 threads, 2 devices", ("threads=2", "devices=2")),
+        ("full, irregular", ("irregular=1",)),
+        ("full, irregular, check", ("irregular=1",)),
     ):
         short, long = (
             measure_generated(
@@ -66,7 +69,7 @@ def check_long_traces(kprobe: str, generator: str) -> bool:
             for steps in (10_000, 100_000)
         )
         met &= check("seconds", long.seconds, 5)
-        met &= check("MiB", long.mib, 1024)
+        met &= check("MiB", long.mib, 380)
         met &= check("time for ten times the launches", long.seconds / short.seconds, 12)
     return met
 

@@ -11,7 +11,9 @@ static const char *kernel_of(const struct kp_timeline *timeline, const struct kp
 
 static uint64_t beat_key(const struct kp_timeline *timeline, const struct kp_call *call)
 {
-    return kp_stack_key(call) + (uintptr_t)kernel_of(timeline, call);
+    return kp_stack_key(call) + (call->category == KP_GRAPH_LAUNCH
+                                     ? call->object
+                                     : (uintptr_t)kernel_of(timeline, call));
 }
 
 static uint64_t move_key(const struct kp_flow *flow, uint32_t from, uint32_t to)

@@ -18,7 +18,7 @@ struct kp_spot {
     struct kp_stretch time;
 };
 
-/* A spot with the name of the kernel that it launches. */
+/* A spot with the graph, or the name of the kernel, that it launches. */
 struct kp_beat {
     uint64_t key;
     uint32_t spot;

@@ -234,6 +234,20 @@ def test_one_call_of_a_framework_may_launch_several_kernels(tmp_path):
     assert (process["loop"]["steps"], process["loop"]["step_ns"]) == (40, 4 * LAUNCH_COST)
 
 
+def test_a_frameworks_solver_may_take_any_number_of_rounds_in_each_call(tmp_path):
+    library = """
+        def solve(tasks):
+            list(map(launch, tasks))
+    """
+    body = """
+        from jax.solver import solve
+        for step in range(40):
+            solve([c, *[a, b] * (8 + step * step % 7), slow])
+    """
+    path = install(tmp_path, "jax/solver.py", library)
+    assert record(tmp_path, path + textwrap.dedent(body))["loop"]["steps"] == 40
+
+
 def test_generate_gets_its_prefill_and_its_time_per_token(tmp_path):
     library = """
         def _sample(model, tokens):

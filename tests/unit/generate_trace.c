@@ -19,30 +19,31 @@
 #include <unistd.h>
 
 /* SETTING(name, default, meaning). Times are nanoseconds. */
-#define SETTINGS(SETTING)                                                                    \
-    SETTING(steps, 200, "")                                                                  \
-    SETTING(launches, 100, "per step")                                                       \
-    SETTING(kernel, 2000, "each kernel's duration")                                          \
-    SETTING(gap, 6000, "host time before each launch")                                       \
-    SETTING(reads, 1, "whether a step ends in a read")                                       \
-    SETTING(devices, 1, "which take the launches in turn")                                   \
-    SETTING(threads, 1, "the second makes the later half of each step's launches")           \
-    SETTING(windows, 0, "1 to time the device as auto mode does")                            \
-    SETTING(first_window, 10000, "in operations")                                            \
-    SETTING(settled, 0, "the number of steps before which no second window opens")           \
-    SETTING(later_kernel, 0, "each kernel's extra duration from then on")                    \
-    SETTING(timing, 2000, "added to a launch in a window; gaps grow by a tenth too")         \
-    SETTING(drift, 0, "percent by which the host's speed swings, once in two seconds")       \
-    SETTING(stall, 0, "host time on line 10 in the step numbered `stall_step`")              \
-    SETTING(stall_step, 0, "")                                                               \
-    SETTING(compile, 0, "host time before a load on line 40, in the step `compile_step`")    \
-    SETTING(compile_step, 0, "")                                                             \
-    SETTING(ranges, 0, "the number of steps, from the middle on, in NVTX ranges named step") \
-    SETTING(blocked, 0, "1 for a thread that waits in one call through half of the steps")   \
-    SETTING(ranks, 1, "")                                                                    \
-    SETTING(nccl, 1, "0 to have the ranks wait for each other on the host")                  \
-    SETTING(slow_rank, 0, "")                                                                \
-    SETTING(slow_host, 0, "that rank's extra host time on line 12 in each step")             \
+#define SETTINGS(SETTING)                                                                       \
+    SETTING(steps, 200, "")                                                                     \
+    SETTING(launches, 100, "per step")                                                          \
+    SETTING(irregular, 0, "1 for steps of any length up to twice that, with kernels by chance") \
+    SETTING(kernel, 2000, "each kernel's duration")                                             \
+    SETTING(gap, 6000, "host time before each launch")                                          \
+    SETTING(reads, 1, "whether a step ends in a read")                                          \
+    SETTING(devices, 1, "which take the launches in turn")                                      \
+    SETTING(threads, 1, "the second makes the later half of each step's launches")              \
+    SETTING(windows, 0, "1 to time the device as auto mode does")                               \
+    SETTING(first_window, 10000, "in operations")                                               \
+    SETTING(settled, 0, "the number of steps before which no second window opens")              \
+    SETTING(later_kernel, 0, "each kernel's extra duration from then on")                       \
+    SETTING(timing, 2000, "added to a launch in a window; gaps grow by a tenth too")            \
+    SETTING(drift, 0, "percent by which the host's speed swings, once in two seconds")          \
+    SETTING(stall, 0, "host time on line 10 in the step numbered `stall_step`")                 \
+    SETTING(stall_step, 0, "")                                                                  \
+    SETTING(compile, 0, "host time before a load on line 40, in the step `compile_step`")       \
+    SETTING(compile_step, 0, "")                                                                \
+    SETTING(ranges, 0, "the number of steps, from the middle on, in NVTX ranges named step")    \
+    SETTING(blocked, 0, "1 for a thread that waits in one call through half of the steps")      \
+    SETTING(ranks, 1, "")                                                                       \
+    SETTING(nccl, 1, "0 to have the ranks wait for each other on the host")                     \
+    SETTING(slow_rank, 0, "")                                                                   \
+    SETTING(slow_host, 0, "that rank's extra host time on line 12 in each step")                \
     SETTING(slow_kernel, 0, "its extra time in each step's last kernel")
 
 static struct {
@@ -282,10 +283,16 @@ static void run_step(struct process *process, int64_t step)
         make_call(process, (struct kp_call_record){.function = LOAD, .python_stack = 40},
                   process->now + 100000);
     }
-    for (int64_t i = 0; i < settings.launches; i++) {
+    int64_t launches =
+        settings.irregular
+            ? 1 + (int64_t)(next_random(&process->seed) % (uint64_t)(2 * settings.launches))
+            : settings.launches;
+    for (int64_t i = 0; i < launches; i++) {
         uint32_t kernel = (uint32_t)(i % KERNELS);
+        uint32_t shape =
+            settings.irregular ? (uint32_t)(next_random(&process->seed) % KERNELS) : kernel;
         process->now += slow && i == 2 ? settings.slow_host : 0;
-        launch(process, i ? 10 + kernel : FIRST_LAUNCH, 1 + kernel,
+        launch(process, i ? 10 + kernel : FIRST_LAUNCH, 1 + shape,
                duration + (slow && i + 1 == settings.launches ? settings.slow_kernel : 0) +
                    (int64_t)(next_random(&process->seed) % 3) * 32,
                (uint32_t)(i % settings.devices),

@@ -1,4 +1,4 @@
-foreach name : ['constructs', 'id_cache', 'interval', 'ledger', 'names', 'spread', 'text', 'tick_clock', 'trace']
+foreach name : ['constructs', 'id_cache', 'interval', 'ledger', 'names', 'ownership', 'spread', 'text', 'tick_clock', 'trace']
   test(name, executable('test-' + name, 'test_' + name + '.c', dependencies: [cmocka, analyzer]))
 endforeach
 python_evidence = files('test_python_evidence.c', '../../preload/stacks/python/stack.c', '../../preload/stacks/runtime.c')

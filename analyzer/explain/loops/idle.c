@@ -49,8 +49,9 @@ static struct gap gap_before(const struct kp_timeline *timeline, struct kp_step 
 static bool is_in_loop(const struct kp_step_source *source, uint32_t thread)
 {
     const struct kp_flow *flow = source->loops->flow;
-    const struct kp_strand *strand = &flow->threads.items[thread];
-    return strand->calls &&
+    const struct kp_strand *strand =
+        thread < flow->threads.count ? &flow->threads.items[thread] : NULL;
+    return strand && strand->calls &&
            kp_loop_holds(source->loops, source->loop,
                          kp_loop_of_spot(source->loops, flow->beats.items[strand->last].spot));
 }

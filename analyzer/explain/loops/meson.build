@@ -7,6 +7,7 @@ analyzer_sources += files(
   'input.c',
   'loops.c',
   'nest/cycles.c',
+  'nest/marker.c',
   'nest/merge.c',
   'nest/names.c',
   'nest/order.c',

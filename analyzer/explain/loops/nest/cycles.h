@@ -68,6 +68,6 @@ void kp_merge_cycles(struct kp_cycles *cycles);
 uint32_t kp_common_cycle(const struct kp_cycles *cycles, uint32_t one, uint32_t other);
 
 /* The beat with which each time round begins, for a cycle that only its kernels' names can tell;
- * else KP_NONE. `beats` are all those in it. */
+ * else KP_NONE. `indices` are all those in it. */
 uint32_t kp_find_marker(const struct kp_flow *flow, const struct kp_cycle *cycle,
-                        const uint32_t *beats, size_t count);
+                        const uint32_t *indices, size_t count);

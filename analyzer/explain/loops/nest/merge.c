@@ -10,7 +10,6 @@ enum {
     MOST_EFFORT =
         1 << 22, /* members looked at again after a merge; enough for a choice of a thousand arms */
     BODY_PERCENT = 90, /* of the calls: such an inner cycle is the whole body, but for rare work */
-    REGULAR_PERCENT = 70, /* of a marker's distances must be equal */
 };
 
 enum certainty {
@@ -263,27 +262,4 @@ void kp_merge_cycles(struct kp_cycles *cycles)
     }
     KP_EACH (cycle, cycles->all)
         free(cycle->members.items);
-}
-
-static bool is_regular(const struct kp_beat *beat, const struct kp_cycle *cycle)
-{
-    return beat->calls >= KP_FEWEST_STEPS && beat->calls > cycle->runs &&
-           beat->regular * 100 >= (beat->calls - 2) * REGULAR_PERCENT &&
-           beat->calls * beat->distance * 100 >= cycle->calls * REGULAR_PERCENT;
-}
-
-uint32_t kp_find_marker(const struct kp_flow *flow, const struct kp_cycle *cycle,
-                        const uint32_t *beats, size_t count)
-{
-    const struct kp_beat *all = flow->beats.items, *rarest = NULL;
-    for (size_t i = 0; i < count; i++) {
-        const struct kp_beat *beat = &all[beats[i]];
-        if (beat->kernel && is_regular(beat, cycle) &&
-            (!rarest || beat->distance > rarest->distance))
-            rarest = beat;
-    }
-    for (size_t i = 0; rarest && i < count; i++)
-        if (all[beats[i]].distance == rarest->distance && all[beats[i]].calls == rarest->calls)
-            return beats[i];
-    return KP_NONE;
 }
