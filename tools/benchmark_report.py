@@ -1,7 +1,7 @@
 """usage: benchmark_report.py KPROBE GENERATE_TRACE [PROGRAM...]
 
-Times `kprobe report` and `check` on two cores, and exits with 1 if it misses a target. With a PROGRAM, which
-needs a GPU and `nsys` on the PATH, it also races `nsys stats` on that program's run.
+Times `kprobe report` and `check` on two cores, and exits with 1 if either misses a target. With a
+PROGRAM, which needs a GPU and `nsys` on the PATH, it also races `nsys stats` on that program's run.
 """
 
 import json
