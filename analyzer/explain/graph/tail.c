@@ -62,7 +62,7 @@ static int64_t add_steps(struct difference *difference, const struct kp_books *b
         difference->accounts[row->account] += sign * (double)row->ns / (double)count;
         *KP_AT(difference->by_site, row->site) += sign * (double)row->ns / (double)count;
     }
-    return (window.duration - ledger.ns[KP_ACCOUNT_PROBE]) / (int64_t)count;
+    return (window.duration - ledger.ns[KP_ACCOUNT_PROBE]) / (int64_t)KP_MAX(count, 1);
 }
 
 static int compare_lines(const void *left, const void *right)

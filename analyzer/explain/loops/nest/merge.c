@@ -196,9 +196,8 @@ static void merge(struct kp_cycles *cycles, struct kp_cycle *outer, struct kp_cy
     /* Whatever else the outer cycle holds is rare, and says less of where the loop is. */
     if (named->statement || (!cycles->all.items[outer->named_by].statement && !outer->per_thread))
         outer->named_by = inner->named_by;
-    if (named->statement || inner->opaque == KP_NONE)
-        outer->opaque = inner->opaque;
-    else if (outer->opaque == KP_NONE && inner->calls * 100 >= outer->calls * BODY_PERCENT)
+    if (named->statement || inner->opaque == KP_NONE ||
+        (outer->opaque == KP_NONE && inner->calls * 100 >= outer->calls * BODY_PERCENT))
         outer->opaque = inner->opaque;
     outer->per_thread =
         named->statement ? inner->per_thread : outer->per_thread || inner->per_thread;
