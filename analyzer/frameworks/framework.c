@@ -41,15 +41,6 @@ const struct kp_known_code *kp_known_code_in(const char *file)
     return NULL;
 }
 
-const char *kp_advice_on(const struct kp_framework *framework, const char *topic)
-{
-    for (const struct kp_tip *advice = framework->advice; topic && advice && advice->topic;
-         advice++)
-        if (strcmp(advice->topic, topic) == 0)
-            return advice->text;
-    return NULL;
-}
-
 const struct kp_known_loop *kp_known_loop_at(const struct kp_position *position)
 {
     if (position->file && position->function)

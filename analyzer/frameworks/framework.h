@@ -15,9 +15,10 @@
     EACH(opencl) EACH(pyopencl) EACH(transformers)
 /* clang-format on */
 
-/* It replaces the advice of the rule whose wording has this topic. */
+/* It replaces the advice of the rule whose wording has this topic. The first that fits is given. */
 struct kp_tip {
     const char *topic, *text;
+    const char *const *seen; /* unless NULL, a file or function on the stack must be among these */
 };
 
 /* A kernel of one block that reads or writes one value. `match` marks the calls around its launch.
@@ -104,9 +105,6 @@ const struct kp_known_code *kp_known_code_in(const char *file);
 
 /* What any framework knows of a loop at this position, or NULL. */
 const struct kp_known_loop *kp_known_loop_at(const struct kp_position *position);
-
-/* Its advice on the topic, or NULL. */
-const char *kp_advice_on(const struct kp_framework *framework, const char *topic);
 
 /* Why a program that was meant to use the GPU may have left nothing. */
 extern const char kp_empty_capture_causes[];

@@ -18,7 +18,6 @@ static const struct kp_tip advice[] = {
      "Put the whole step under one jax.jit, and the loop in lax.scan." KP_JIT_CAVEAT},
     {"device-gaps", "The host is ahead; the GPU pauses between kernels. Put more under one "
                     "jax.jit." KP_JIT_CAVEAT},
-    {"host-stall", "If it loads data, prefetch on another thread; else find it with py-spy."},
     {"small-grid", "Batch independent inputs into each operation, with jax.vmap."},
     {"cold-measurement", "Call it once with block_until_ready() before timing."},
     {0},

@@ -8,6 +8,7 @@ analyzer_sources += files(
   'ownership.c',
   'pyopencl.c',
   'pytorch.c',
+  'setups.c',
   'taichi.c',
   'transformers.c',
   'triton.c',

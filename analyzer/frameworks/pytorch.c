@@ -19,24 +19,35 @@ static bool is_inductor_code(const char *file)
 
 static const struct kp_tip advice[] = {
     {"scalar-read",
-     "Keep it a tensor (torch.where for `if`); call .item() every so many steps." KP_LATE_CAVEAT},
+     "A boolean mask, like nonzero(), reads its count back. Keep the shape: use torch.where(mask, "
+     "x, 0), if what follows is not changed by zeros.",
+     KP_PARTS("nonzero_cuda", "^aten::nonzero", "masked_select")},
+    {"scalar-read", "Each distribution checks its arguments: pass validate_args=False.",
+     KP_PARTS("torch/distributions/distribution.py")},
+    {"scalar-read",
+     "Keep it a tensor (torch.where for `if`), and read it every so many steps." KP_LATE_CAVEAT},
     {"scalar-write",
      "Use .fill_(value); if the value does not change, create the tensor once, outside the loop."},
     {"sync-in-loop",
      "Call torch.cuda.synchronize() once, after the loop; time with CUDA events." KP_WAIT_CAVEAT},
-    {"alloc-in-loop", "Keep torch.cuda.empty_cache() out of the loop, so that memory is reused."},
+    {"alloc-in-loop", "Keep torch.cuda.empty_cache() out of the loop, so that memory is reused.",
+     KP_PARTS("^empty_cache")},
+    {"alloc-in-loop",
+     "PyTorch or a library under it gives memory back. If memory is short, use smaller batches."},
     {"recompile",
-     "Mark the shapes that change as dynamic; TORCH_LOGS=recompiles says why it compiles."},
+     "Mark the shapes that change as dynamic; TORCH_LOGS=recompiles says why it compiles.",
+     KP_PARTS("torch/_dynamo/", "torch/_inductor/")},
+    {"recompile", "New shapes or types can need new kernels: pad and mask to a few fixed shapes."},
     {"round-trip-copy", "Call .cuda() before the loop and .cpu() after it." KP_RESIDENT_CAVEAT},
-    {"pageable-copy", "Pin it: DataLoader(pin_memory=True), or copy_ with one pin_memory() "
-                      "tensor." KP_PINNED_CAVEAT},
+    {"pageable-copy", "Pin it: copy_ with one pin_memory() tensor, or pin_memory=True if a "
+                      "DataLoader makes it." KP_PINNED_CAVEAT},
+    {"blocking-upload",
+     "Pin it, and pass non_blocking=True to .to() or .copy_()." KP_PINNED_CAVEAT},
     {"redundant-call",
      "Call mem_get_info() and the like once, before the loop, if no step acts on a fresh answer."},
     {"launch-bound", "Replay them as a graph: torch.compile(mode=\"reduce-overhead\") or "
                      "torch.cuda.graph." KP_GRAPH_CAVEAT},
     {"device-gaps", "The host is ahead; the GPU pauses between kernels. Use torch.compile."},
-    {"host-stall", "If it loads data, give the DataLoader num_workers (an IterableDataset must "
-                   "then split its data among them); else find it with py-spy."},
     {"small-grid", "Batch independent inputs into each operation."},
     {"cold-measurement",
      "Time it with torch.utils.benchmark.Timer, which warms up first." KP_RERUN_CAVEAT},

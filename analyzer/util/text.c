@@ -20,10 +20,17 @@ bool kp_has_suffix(const char *text, const char *suffix)
     return size >= suffix_size && strcmp(text + size - suffix_size, suffix) == 0;
 }
 
+static bool has_part(const char *text, const char *part)
+{
+    if (*part == '=')
+        return strcmp(text, part + 1) == 0;
+    return *part == '^' ? kp_has_prefix(text, part + 1) : strstr(text, part) != NULL;
+}
+
 bool kp_contains_any(const char *text, const char *const *parts)
 {
     for (; parts && *parts; parts++)
-        if (**parts == '^' ? kp_has_prefix(text, *parts + 1) : strstr(text, *parts) != NULL)
+        if (has_part(text, *parts))
             return true;
     return false;
 }

@@ -10,7 +10,8 @@
 bool kp_has_prefix(const char *text, const char *prefix);
 bool kp_has_suffix(const char *text, const char *suffix);
 
-/* `parts` is NULL or ends with NULL. A part that begins with ^ matches only at the start. */
+/* `parts` is NULL or ends with NULL. A part that begins with ^ matches only at the start, and
+ * one that begins with = only the whole text. */
 bool kp_contains_any(const char *text, const char *const *parts);
 
 /* Bytes that are not UTF-8 become \xNN; for a terminal, so do control characters. */

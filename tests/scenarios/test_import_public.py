@@ -109,3 +109,22 @@ def test_workers_make_it_faster_on_the_host_alone():
     comparison = as_json("compare", *traces)
     assert (comparison["verdict"], comparison["cause"]) == ("faster", "host")
     assert comparison["ratio"] == pytest.approx(139_692 / 174_829, rel=0.02)
+
+
+def test_an_earlier_backlog_is_not_the_hosts():
+    process = read("tracelens/mi300_sglang_decode")
+    assert (process["verdict"], process["findings"]) == ("unknown", [])
+    assert process["ledger_ns"]["unattributed"] == pytest.approx(463e6, rel=0.002)
+
+
+def test_waits_for_collectives_are_no_gaps_between_kernels():
+    process = read("tracelens/mi300_resnet")
+    assert share(process, "latency") < 0.02
+    assert all(finding["speedup"] < 1.05 for finding in process["findings"])
+
+
+def test_one_slow_launch_is_not_fourteen_short_ones():
+    slow, graph = read("hta/mi250_one_slow_launch")["findings"]
+    assert (slow["rule"], graph["rule"]) == ("slow-call", "launch-bound")
+    assert slow["speedup"] == pytest.approx(9.29 / (9.29 - 6.54), rel=0.01)
+    assert graph["speedup"] < 9.29 / 6.54

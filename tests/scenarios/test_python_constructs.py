@@ -268,7 +268,7 @@ def test_edit_during_the_run_changes_nothing(tmp_path):
     k = kernel("k")
     launch(k)
     wait_for_count("launches", 1)
-    time.sleep(0.5)
+    import select; select.select([], [], [], 1)  # time.sleep would go by the virtual clock
     open(__file__, "w").write("pass")
     for _ in range(2): launch(k)
     """

@@ -30,8 +30,9 @@ static void add_operation(kp_path_pieces *pieces, const struct kp_analysis *anal
 {
     const struct kp_operation *operation = &analysis->timeline->operations.items[index];
     const struct kp_critical *critical = &analysis->explanation.ledger.critical_operations[index];
-    enum kp_account waiting =
-        critical->account == KP_ACCOUNT_SCALAR ? KP_ACCOUNT_SCALAR : KP_ACCOUNT_LATENCY;
+    enum kp_account waiting = critical->held                           ? KP_ACCOUNT_UNATTRIBUTED
+                              : critical->account == KP_ACCOUNT_SCALAR ? KP_ACCOUNT_SCALAR
+                                                                       : KP_ACCOUNT_LATENCY;
     if (critical->before)
         KP_PUSH(*pieces,
                 (struct kp_path_piece){AFTER_PREVIOUS, operation->start, KP_NONE, index, waiting});

@@ -51,6 +51,8 @@ static struct usual find_usual(const struct kp_graph *graph, const struct kp_cos
         int64_t start = timeline->operations.items[call->operation].start;
         int64_t ready =
             finish_of(graph, latest_of(graph, graph->operations[call->operation].ahead));
+        if (graph->operations[call->operation].hold)
+            continue;
         if (ready <= call->start)
             KP_PUSH(latencies, start - call->end);
         else if (ready > call->end + costs->ns[KP_COST_ROUND_TRIP])
@@ -129,8 +131,9 @@ static void measure_operation(struct kp_graph *graph, uint32_t index, const stru
     bool follows_sibling =
         ahead != KP_NONE && graph->operations[ahead].submitter == node->submitter;
 
-    *delays = (struct kp_operation_delays){operation->start - submit, operation->start - ready,
-                                           operation->end - operation->start, false};
+    int64_t released = operation->start - node->hold;
+    *delays = (struct kp_operation_delays){released - submit, released - ready,
+                                           operation->end - operation->start};
     bool queued =
         ahead != KP_NONE && (operation->call == KP_NONE || follows_sibling ||
                              (ready > submit && ready + usual->gap >= submit + usual->latency));

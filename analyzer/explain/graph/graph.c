@@ -47,6 +47,7 @@ void kp_build_graph(struct kp_graph *graph, const struct kp_timeline *timeline,
     order_operations(graph);
     kp_link_threads(graph);
     kp_link_streams(graph, roles, costs);
+    kp_link_holds(graph);
     kp_pool_adopt(pool, graph->links.items);
     kp_measure_delays(graph, costs);
 }

@@ -5,7 +5,7 @@
  *   entry  = the exit of the call before it, or the finish of what it slept on, + gap
  *   submit = entry + lead
  *   exit   = max(submit + tail, finish of each awaited operation + wake)
- *   start  = max(submit + latency, finish of each operation ahead of it + gap)
+ *   start  = max(submit + latency, finish of each operation ahead of it + gap) + hold
  *   finish = start + duration
  *
  * The delay on the edge that came last is as measured. The others get the usual delay for their
@@ -26,7 +26,8 @@ struct kp_call_delays {
 
 struct kp_operation_delays {
     int64_t latency, gap, duration;
-    bool removed; /* it passes its predecessors on and takes no time */
+    bool removed;        /* it passes its predecessors on and takes no time */
+    bool own_queue_only; /* it does not wait for those ahead of it on other streams */
 };
 
 struct kp_plan {
@@ -57,6 +58,7 @@ struct kp_operation_node {
     uint32_t submitter; /* its call; without one, the last call before it started */
     uint32_t held_by;   /* the operation that decided its start; KP_NONE if the host did */
     struct kp_links ahead;
+    int64_t hold; /* its wait for what the trace does not show, which no plan changes */
 };
 
 /* Indices are the timeline's, and KP_NONE is none. */
@@ -92,4 +94,5 @@ void kp_copy_plan(struct kp_plan *to, const struct kp_plan *from,
 /* The stages of kp_build_graph, in order. */
 void kp_link_threads(struct kp_graph *graph);
 void kp_link_streams(struct kp_graph *graph, const uint8_t *roles, const struct kp_costs *costs);
+void kp_link_holds(struct kp_graph *graph);
 void kp_measure_delays(struct kp_graph *graph, const struct kp_costs *costs);

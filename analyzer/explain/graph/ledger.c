@@ -239,15 +239,18 @@ static struct place back_from_finish(struct walk *walk, uint32_t index)
     int64_t ran = charge_own(walk, schedule->finishes[index] - delays->duration, running, critical);
     if (running == KP_ACCOUNT_KERNEL)
         walk->ledger->kernel_by_shape[operation->shape] += ran;
+    critical->before = critical->held =
+        charge(walk, schedule->finishes[index] - delays->duration - node->hold,
+               KP_ACCOUNT_UNATTRIBUTED) > 0;
     uint32_t ahead = kp_last_to_finish(schedule, node->ahead);
     int64_t submit = submit_time(schedule, node->submitter);
     if (ahead == KP_NONE || !operation_decides(schedule->finishes[ahead] + delays->gap,
                                                submit + delays->latency, node->held_by)) {
-        critical->before = charge(walk, submit, starting) > 0;
+        critical->before |= charge(walk, submit, starting) > 0;
         return (struct place){SUBMIT, node->submitter};
     }
     int64_t gap = charge(walk, schedule->finishes[ahead], starting);
-    critical->before = gap > 0;
+    critical->before |= gap > 0;
     if (starting == KP_ACCOUNT_LATENCY)
         walk->ledger->queued_latency += gap;
     return (struct place){FINISH, ahead};

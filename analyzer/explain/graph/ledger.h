@@ -38,6 +38,7 @@ extern const struct kp_account_description kp_account_descriptions[KP_ACCOUNT_CO
 struct kp_critical {
     bool itself; /* some of its own time, charged to `account` */
     bool before; /* the host's time before a call, or an operation's wait to start */
+    bool held;   /* that wait is for what the trace does not show */
     uint8_t account;
 };
 

@@ -3,6 +3,7 @@ analyzer_sources += files(
   'critical_path.c',
   'delays.c',
   'graph.c',
+  'holds.c',
   'ledger.c',
   'native.c',
   'replay.c',

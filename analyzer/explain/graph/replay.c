@@ -33,16 +33,30 @@ static int64_t entry_of(const struct kp_schedule *schedule, uint32_t index)
     return KP_MAX(ready + delays->gap, handed_over ? schedule->exits[node->previous] : LONG_AGO);
 }
 
+static int64_t finish_on_own_queue(const struct kp_schedule *schedule, uint32_t index)
+{
+    const struct kp_operation *operations = schedule->graph->timeline->operations.items;
+    int64_t finish = LONG_AGO;
+    KP_EACH_LINK (link, schedule->graph, schedule->graph->operations[index].ahead)
+        if (kp_queue_of(&operations[link]) == kp_queue_of(&operations[index]))
+            finish = KP_MAX(finish, schedule->finishes[link]);
+    return finish;
+}
+
 /* On the way up to a run, an operation may have queued behind work that has no times. */
 static int64_t finish_of(const struct kp_schedule *schedule, uint32_t index, int64_t submit,
                          bool approaching)
 {
     const struct kp_operation_delays *delays = &schedule->plan->operations[index];
-    int64_t ready = finish_of_all(schedule, schedule->graph->operations[index].ahead);
+    const struct kp_operation_node *node = &schedule->graph->operations[index];
+    int64_t ready = delays->own_queue_only ? finish_on_own_queue(schedule, index)
+                                           : finish_of_all(schedule, node->ahead);
     int64_t latency =
         approaching ? KP_MIN(delays->latency, schedule->graph->usual_latency) : delays->latency;
-    return delays->removed ? ready
-                           : KP_MAX(submit + latency, ready + delays->gap) + delays->duration;
+    int64_t hold = approaching ? 0 : node->hold;
+    if (delays->removed)
+        return hold ? KP_MAX(submit, ready) + hold : ready;
+    return KP_MAX(submit + latency, ready + delays->gap) + hold + delays->duration;
 }
 
 static int64_t exit_of(const struct kp_schedule *schedule, uint32_t index, int64_t submit)

@@ -26,7 +26,8 @@ static void note_call(struct kp_interruptions *interruptions, const struct kp_ti
                                          kp_stack_key(call),
                                          latest_key(interruptions),
                                          site,
-                                         loads});
+                                         loads,
+                                         call->native_stack});
         interruptions->loading = loads;
     }
     interruptions->latest = call;

@@ -15,6 +15,7 @@ struct kp_interruption {
     uint64_t key_before;    /* and of the one before it */
     uint32_t site;
     bool loads;
+    uint32_t native_stack; /* of the call after the silence, or the one that loads */
 };
 
 /* Zeroed, it is empty. */

@@ -37,7 +37,8 @@ static bool ends_run(const struct capture *capture, uint32_t index)
     return (capture->reach && !capture->reach[call->python_stack]) ||
            inquiry->graph->calls[index].blocking || call->category == KP_LOAD ||
            call->category == KP_GRAPH_LAUNCH || kp_is_scalar_role(inquiry->roles[index]) ||
-           (call->category == KP_ALLOC && !(call->flags & KP_ASYNC));
+           (call->category == KP_ALLOC && !(call->flags & KP_ASYNC)) ||
+           kp_is_slow_call(inquiry, index);
 }
 
 static void plan_graph(struct capture *capture)

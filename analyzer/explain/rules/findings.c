@@ -7,10 +7,12 @@
 #include <math.h>
 #include <string.h>
 
+/* In the order in which they run: an earlier rule's finding may stand for a later one's. */
 /* clang-format off */
 #define RULES(EACH) \
-    EACH(scalar_access) EACH(sync_in_loop) EACH(alloc_in_loop) EACH(recompile) \
-    EACH(round_trip_copy) EACH(pageable_copy) EACH(redundant_call) EACH(launch_bound) \
+    EACH(setup_in_loop) EACH(scalar_access) EACH(sync_in_loop) EACH(alloc_in_loop) EACH(recompile) \
+    EACH(round_trip_copy) EACH(pageable_copy) EACH(blocking_copy) EACH(default_stream) \
+    EACH(redundant_call) EACH(slow_call) EACH(launch_bound) \
     EACH(device_gaps) EACH(host_stall) EACH(small_grid) EACH(cold_measurement)
 /* clang-format on */
 
@@ -36,6 +38,14 @@ enum {
 const char *kp_rule_name(const struct kp_rule *rule)
 {
     return rule->name;
+}
+
+bool kp_is_blamed(const struct kp_inquiry *inquiry, uint32_t site, const char *rule)
+{
+    KP_EACH (finding, *inquiry->findings)
+        if (finding->site == site && strcmp(finding->rule->name, rule) == 0)
+            return true;
+    return false;
 }
 
 /* The smallest worthwhile gain among the findings that have any of these traits. */
@@ -164,6 +174,7 @@ void kp_find_fixes(struct kp_inquiry *inquiry)
     for (size_t i = 0; i < KP_COUNT(rules); i++) {
         inquiry->rule = rules[i];
         inquiry->suspects.count = 0;
+        inquiry->ceiling = INFINITY;
         rules[i]->find(inquiry);
     }
     rank(inquiry->findings);

@@ -64,10 +64,13 @@ struct kp_inquiry {
     struct kp_pool *scratch;
     const struct kp_rule *rule;
     KP_ARRAY(struct kp_suspect) suspects;
+    double ceiling;     /* on the rule's gains, for a limit that a replay does not know */
+    uint32_t *partners; /* by call, for a rule whose fix moves one call's work to another */
     /* For each call, the median gap between its stack and the one before it. It tells what the code
      * there does from a hiccup. */
     const int64_t *usual_gaps;
     const struct kp_mixture **mixtures; /* by call, for the gap before it; NULL with no samples */
+    const uint32_t *setups;             /* see kp_setup_of; NULL if there are none */
     bool *fetches; /* by site: it launches nothing, and has a helper thread read a scalar */
     struct kp_overheads native, bare_python, any_framework;
     bool skips; /* some step starts later than its calls imply */

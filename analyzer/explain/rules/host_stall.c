@@ -8,8 +8,7 @@
 static const struct kp_wording wording = {
     "is held up by", "host stall",
     "Find that work with a CPU profiler; shorten it, or move it to another thread if it needs "
-    "nothing from the step before.",
-    .topic = "host-stall"};
+    "nothing from the step before."};
 
 static void fix(struct kp_inquiry *inquiry, uint32_t call)
 {

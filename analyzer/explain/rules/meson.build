@@ -1,7 +1,9 @@
 analyzer_sources += files(
   'alloc_in_loop.c',
+  'blocking_copy.c',
   'capture.c',
   'cold_measurement.c',
+  'default_stream.c',
   'device_gaps.c',
   'findings.c',
   'host_stall.c',
@@ -15,6 +17,8 @@ analyzer_sources += files(
   'round_trip_copy.c',
   'rule.c',
   'scalar_access.c',
+  'setup_in_loop.c',
+  'slow_call.c',
   'small_grid.c',
   'stalls.c',
   'sync_in_loop.c',

@@ -2,14 +2,17 @@
  * host memory pinned, and the call blocking if it was written to. */
 #include "analyzer/explain/rules/rule.h"
 
-enum {
-    BULK_BYTES = 64 << 10 /* the driver takes a smaller upload without waiting */
-};
-
 static const struct kp_wording wording = {"makes", "pageable copy",
                                           "Allocate the host buffer once with cudaMallocHost, or "
                                           "pin it with cudaHostRegister." KP_PINNED_CAVEAT,
                                           .topic = "pageable-copy"};
+
+int64_t kp_pinned_copy_time(const struct kp_inquiry *inquiry, const struct kp_call *call)
+{
+    int64_t per_mib =
+        inquiry->costs->ns[call->flags & KP_TO_HOST ? KP_COST_DOWNLOAD : KP_COST_UPLOAD];
+    return (int64_t)((double)call->bytes / (1 << 20) * (double)per_mib);
+}
 
 static void fix(struct kp_inquiry *inquiry, uint32_t index)
 {
@@ -17,9 +20,7 @@ static void fix(struct kp_inquiry *inquiry, uint32_t index)
     const int64_t *ns = inquiry->costs->ns;
     if (call->operation == KP_NONE)
         return;
-    double mib = (double)call->bytes / (1 << 20);
-    int64_t pinned =
-        (int64_t)(mib * (double)ns[call->flags & KP_TO_HOST ? KP_COST_DOWNLOAD : KP_COST_UPLOAD]);
+    int64_t pinned = kp_pinned_copy_time(inquiry, call);
     struct kp_operation_delays *copy = &inquiry->plan.operations[call->operation];
     kp_remove_aftermath(inquiry, index, copy->duration - pinned); /* the host does the staging */
     copy->duration = KP_MIN(copy->duration, pinned);
@@ -40,7 +41,7 @@ static void find(struct kp_inquiry *inquiry)
     KP_EACH_CALL (index, inquiry->window) {
         const struct kp_call *call = kp_call_at(inquiry, index);
         unsigned flags = call->flags & (KP_FROM_HOST | KP_TO_HOST | KP_PINNED | KP_MANAGED);
-        if (call->category == KP_COPY && kp_took_effect(call) && call->bytes >= BULK_BYTES &&
+        if (call->category == KP_COPY && kp_took_effect(call) && call->bytes >= KP_BULK_BYTES &&
             (flags == KP_FROM_HOST || flags == KP_TO_HOST))
             kp_suspect(inquiry, index, kp_site_of(inquiry, index), &wording);
     }

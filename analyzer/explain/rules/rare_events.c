@@ -129,6 +129,8 @@ static void add_up_lines(struct lines *lines, const struct kp_inquiry *inquiry, 
         if (event->loads != loads || !is_in_loop(inquiry->window, &at, event->time.end) ||
             (!loads && kp_map_get(&inquiry->window->idle_before, event->stack_key)))
             continue;
+        if (!kp_may_blame(inquiry, event->native_stack))
+            continue;
         const struct place *place =
             &places.all.items[kp_map_get(&places.numbers, event->stack_key)];
         int64_t length =

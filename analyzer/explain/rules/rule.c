@@ -6,6 +6,7 @@
 #include "analyzer/util/text.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     MOST_LINES = 12,        /* each costs a replay */
@@ -19,7 +20,8 @@ static const double mentionable = 1.01;
 void kp_suspect(struct kp_inquiry *inquiry, uint32_t call, uint32_t site,
                 const struct kp_wording *wording)
 {
-    KP_PUSH_IN(inquiry->scratch, inquiry->suspects, (struct kp_suspect){call, site, wording});
+    if (kp_may_blame(inquiry, kp_call_at(inquiry, call)->native_stack))
+        KP_PUSH_IN(inquiry->scratch, inquiry->suspects, (struct kp_suspect){call, site, wording});
 }
 
 uint32_t kp_pair_allocation(const struct kp_inquiry *inquiry, struct kp_map *allocations,
@@ -65,7 +67,7 @@ double kp_predict(const struct kp_inquiry *inquiry, size_t count)
     /* A pause that happened to fall inside a removed call is not the fix's to claim. */
     if (in_each_step(inquiry->window, count, inquiry->window->steps.count))
         gain = fmin(gain, ordinary_gain(inquiry, fixed));
-    return fmax(gain, 1);
+    return fmax(fmin(gain, inquiry->ceiling), 1);
 }
 
 const char *kp_summarize(const struct kp_inquiry *inquiry, uint32_t site, size_t count,
@@ -115,15 +117,37 @@ static uint32_t stack_of_line(const struct kp_inquiry *inquiry, uint32_t site)
     return stack;
 }
 
+static bool stack_shows(const struct kp_stacks *stacks, uint32_t stack, const char *const *parts)
+{
+    for (; stack; stack = stacks->frames.items[stack].caller) {
+        const struct kp_position *position = &stacks->frames.items[stack].position;
+        if ((position->file && kp_contains_any(position->file, parts)) ||
+            (position->function && kp_contains_any(position->function, parts)))
+            return true;
+    }
+    return false;
+}
+
+/* The first of the framework's tips on the topic that fits the stack, or NULL. */
+static const char *advice_for(const struct kp_inquiry *inquiry, uint32_t site, uint32_t stack,
+                              const char *topic)
+{
+    const struct kp_tip *tip = kp_framework_of_site(&inquiry->sites->all.items[site])->advice;
+    for (; topic && tip && tip->topic; tip++)
+        if (strcmp(tip->topic, topic) == 0 &&
+            (!tip->seen || stack_shows(inquiry->gaps->stacks, stack, tip->seen)))
+            return tip->text;
+    return NULL;
+}
+
 struct kp_finding *kp_add_finding(struct kp_inquiry *inquiry, uint32_t site, size_t count,
                                   double speedup, const struct kp_wording *wording)
 {
     if (speedup < mentionable && !(inquiry->rule->traits & KP_ALWAYS_TOLD))
         return NULL;
     size_t steps = kp_steps_counted(inquiry->window);
-    const char *advice =
-        kp_advice_on(kp_framework_of_site(&inquiry->sites->all.items[site]), wording->topic);
     uint32_t stack = stack_of_line(inquiry, site);
+    const char *advice = advice_for(inquiry, site, stack, wording->topic);
     uint32_t line =
         kp_frame_at_site(inquiry->gaps->stacks, stack, &inquiry->sites->all.items[site]);
     return KP_PUSH_IN(inquiry->pool, *inquiry->findings,

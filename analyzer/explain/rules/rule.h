@@ -12,6 +12,7 @@ enum kp_rule_trait {
     KP_BLOCKS_CAPTURE = 1 << 1, /* those calls cannot go in a graph */
     KP_ALWAYS_TOLD = 1 << 2,    /* users suspect it, so it is reported even when it gains nothing */
     KP_ENDS_FETCHES = 1 << 3,   /* its fix also ends a line's waiting for a helper's read */
+    KP_OWNS_SETUPS = 1 << 4,    /* no other rule suspects the calls of a library's set-up */
 };
 
 /* What happens in this share of the steps happens in each: the first and last may be cut short. */
@@ -51,6 +52,19 @@ static inline const struct kp_framework *kp_framework_at(const struct kp_inquiry
     return kp_framework_of_site(&inquiry->sites->all.items[kp_site_of(inquiry, call)]);
 }
 
+/* The timeline's frame of the library function that made this call to set something up, or 0. */
+static inline uint32_t kp_setup_of(const struct kp_inquiry *inquiry, uint32_t call)
+{
+    return inquiry->setups ? inquiry->setups[kp_call_at(inquiry, call)->native_stack] : 0;
+}
+
+/* Whether calls with this native stack are the current rule's to judge. */
+static inline bool kp_may_blame(const struct kp_inquiry *inquiry, uint32_t native_stack)
+{
+    bool sets_up = inquiry->setups && inquiry->setups[native_stack];
+    return sets_up == !!(inquiry->rule->traits & KP_OWNS_SETUPS);
+}
+
 void kp_suspect(struct kp_inquiry *inquiry, uint32_t call, uint32_t site,
                 const struct kp_wording *wording);
 
@@ -75,6 +89,9 @@ struct kp_finding *kp_add_finding(struct kp_inquiry *inquiry, uint32_t site, siz
 /* "LINE verb N nouns per step.", or "... in N steps." */
 const char *kp_summarize(const struct kp_inquiry *inquiry, uint32_t site, size_t count,
                          size_t steps, const struct kp_wording *wording);
+
+/* Whether a rule that has run already made a finding of this line. */
+bool kp_is_blamed(const struct kp_inquiry *inquiry, uint32_t site, const char *rule);
 
 /* Adds what a sampled window misses: the loop's loads, or else its stalls. */
 void kp_judge_rare_events(struct kp_inquiry *inquiry, bool loads, const struct kp_wording *wording);
@@ -105,6 +122,15 @@ void kp_remove_aftermath(struct kp_inquiry *inquiry, uint32_t call, int64_t remo
 enum {
     KP_HICCUP_NS = 3000000
 };
+
+enum {
+    KP_BULK_BYTES = 64 << 10 /* the driver takes a smaller pageable upload without waiting */
+};
+
+/* For a copy's bytes alone, to or from pinned memory. */
+int64_t kp_pinned_copy_time(const struct kp_inquiry *inquiry, const struct kp_call *call);
+
+bool kp_is_slow_call(const struct kp_inquiry *inquiry, uint32_t index);
 
 void kp_find_overheads(struct kp_inquiry *inquiry);
 

@@ -16,7 +16,8 @@ enum {
 static const double uneven_steps = 1.3;
 
 /* The shares of a step from which the verdict's sentence would mislead without naming these. */
-static const double notable_pauses = 0.25, notable_communication = 0.05, notable_copies = 0.1;
+static const double notable_pauses = 0.25, notable_communication = 0.05, notable_copies = 0.1,
+                    notable_holds = 0.1;
 
 struct account {
     const char *name, *meaning;
@@ -62,6 +63,11 @@ static const char *describe_verdict(struct kp_pool *pool, const struct kp_explan
     if (explanation->verdict == KP_MIXED)
         text = kp_format(pool, "the host holds %.0f%% of %s, kernels %.0f%% and copies %.0f%%",
                          100 * shares->host, unit, 100 * shares->gpu, 100 * shares->copy);
+    if (shares->unattributed >= notable_holds)
+        return kp_format(pool,
+                         "%s; for %.0f%%, work waits for something that the trace does not show, "
+                         "such as an earlier backlog or another process",
+                         text, 100 * shares->unattributed);
     if (shares->communication >= notable_communication)
         return kp_format(pool, "%s; communication, with any wait for other ranks, takes %.0f%%",
                          text, 100 * shares->communication);
