@@ -46,7 +46,8 @@ def assess(source: Path, trace: Path, gain: float) -> Outcome:
     findings = process["findings"]
     verdict, _ = annotation(source, "verdict")
     cause, tempting = annotation(source, "cause"), annotation(source, "tempting")
-    worthwhile = [f for f in findings if f["speedup"] is None or f["speedup"] >= WORTHWHILE]
+    fixes = [f for f in findings if f["rule"] != "hot-kernel"]  # that names work, and no overhead
+    worthwhile = [f for f in fixes if f["speedup"] is None or f["speedup"] >= WORTHWHILE]
 
     faults = []
     if process["verdict"] != verdict:

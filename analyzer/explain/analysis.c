@@ -59,7 +59,12 @@ static void warn_of_gaps(struct kp_analysis *analysis)
     const struct kp_totals *totals = &analysis->totals;
     struct kp_pool *pool = &analysis->pool;
 
-    if (!kp_has_gpu_work(timeline) && timeline->complete)
+    if (!kp_has_gpu_work(timeline) && kp_property(timeline, "unread_category"))
+        kp_add_warning(
+            timeline, "unread-device",
+            "the trace is of a device that kprobe cannot read: its events have the category %s",
+            kp_property(timeline, "unread_category"));
+    else if (kp_did_nothing(timeline))
         kp_add_warning(timeline, "no-gpu-work", "the process launched and copied nothing. %s",
                        cause_of_no_work(timeline));
     if (timeline->dropped)

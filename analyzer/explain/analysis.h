@@ -6,6 +6,8 @@
 #include "analyzer/explain/totals/kernels.h"
 #include "analyzer/explain/totals/totals.h"
 
+#include <math.h>
+
 struct kp_analysis {
     struct kp_timeline *timeline;
     const char *command;                       /* as a shell would take it */
@@ -28,3 +30,12 @@ struct kp_analysis {
 bool kp_analyze(struct kp_analysis *analysis, struct kp_timeline *timeline,
                 const struct kp_window_choice *choice);
 void kp_analysis_deinit(struct kp_analysis *analysis);
+
+/* Its part of all kernels' time over the whole run; NaN if either is not known. */
+static inline double kp_share_of_kernel(const struct kp_analysis *analysis,
+                                        const struct kp_kernel *kernel)
+{
+    return kernel->total_ns == KP_UNKNOWN || analysis->totals.kernel_ns <= 0
+               ? NAN
+               : fmin((double)kernel->total_ns / (double)analysis->totals.kernel_ns, 1);
+}

@@ -179,8 +179,7 @@ bool kp_explain(struct kp_explanation *explanation, struct kp_timeline *timeline
                 struct kp_pool *pool)
 {
     *explanation = (struct kp_explanation){
-        .verdict =
-            timeline->complete && !kp_has_gpu_work(timeline) ? KP_NO_GPU_WORK : KP_VERDICT_UNKNOWN,
+        .verdict = kp_did_nothing(timeline) ? KP_NO_GPU_WORK : KP_VERDICT_UNKNOWN,
         .foreign = timeline->tool,
         .busy_ns = KP_UNKNOWN,
         .replayed_ns = KP_UNKNOWN,

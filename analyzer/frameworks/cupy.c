@@ -8,6 +8,9 @@ static void match_fill(struct kp_matcher *matcher, ptrdiff_t launch)
 
 static const struct kp_tip advice[] = {
     {"scalar-read",
+     "CuPy's solver reads its residual to know when to stop, so there is no cheap fix.",
+     KP_PARTS("cupyx/scipy/sparse/linalg/")},
+    {"scalar-read",
      "Keep it a CuPy array; call float(), .item() or .get() every so many steps." KP_LATE_CAVEAT},
     {"scalar-write", "Assign a Python scalar, which CuPy fills in without a copy."},
     {"sync-in-loop",
@@ -37,4 +40,5 @@ const struct kp_framework kp_cupy_framework = {
     .stages_uploads = true,
     .accessors = (const struct kp_accessor[]){{"^cupy_fill", match_fill}, {0}},
     .advice = advice,
+    .uncaptured = KP_PARTS("/libcublas", "/libcusolver", "/libcudnn"),
 };

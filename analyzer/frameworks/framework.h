@@ -7,6 +7,7 @@
 
 #include "analyzer/frameworks/accesses.h"
 #include "analyzer/frameworks/caveats.h"
+#include "analyzer/util/text.h"
 
 /* The first that owns a path has it. */
 /* clang-format off */
@@ -19,6 +20,13 @@
 struct kp_tip {
     const char *topic, *text;
     const char *const *seen; /* unless NULL, a file or function on the stack must be among these */
+};
+
+/* Where a launch converts its arguments. */
+struct kp_conversion {
+    const char *const *launcher; /* files */
+    const char *const *foreign;  /* functions that only another library's arrays reach */
+    const char *const *any;      /* and those that are merely slower for them */
 };
 
 /* A kernel of one block that reads or writes one value. `match` marks the calls around its launch.
@@ -42,8 +50,6 @@ struct kp_known_loop {
     const char *name, *unit;
     const char *lead; /* what leads up to the end of its first iteration, or NULL */
 };
-
-#define KP_PARTS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Names and paths are parts of them, as kp_contains_any takes them. Lists end with a zeroed entry.
  */
@@ -77,7 +83,10 @@ struct kp_framework {
     const struct kp_known_code *known;
     const struct kp_known_loop *loops;
     const struct kp_tip *advice;
-    const char *no_work; /* why a program that uses it may launch nothing */
+    const struct kp_tip *kernel_advice; /* on a hot kernel whose symbol is `seen`; no topics */
+    struct kp_conversion conversion;
+    const char *const *uncaptured; /* native libraries that it refuses to call during a capture */
+    const char *no_work;           /* why a program that uses it may launch nothing */
 };
 
 #define KP_DECLARE_FRAMEWORK(name) extern const struct kp_framework kp_##name##_framework;

@@ -30,6 +30,9 @@ static const struct kp_tip advice[] = {
     {"round-trip-copy", "Host arrays are copied both ways on each launch: pass cuda.to_device(a), "
                         "and call copy_to_host() after the loop." KP_RESIDENT_CAVEAT},
     {"pageable-copy", "Copy through one cuda.pinned_array()." KP_PINNED_CAVEAT},
+    {"slow-dispatch",
+     "Wrap each array of another library once, with cuda.as_cuda_array(a), and pass that. Launches "
+     "then no longer wait for that library's stream: use one stream for both."},
     {"launch-bound", "Merge kernels." KP_MERGE_CAVEAT},
     {"device-gaps",
      "The host is ahead; the GPU pauses between kernels. Merge kernels." KP_MERGE_CAVEAT},
@@ -44,4 +47,7 @@ const struct kp_framework kp_numba_framework = {
     .accessors =
         (const struct kp_accessor[]){{"devicearray14_assign_kernel", match_assignment}, {0}},
     .advice = advice,
+    .conversion = {KP_PARTS("numba/cuda/dispatcher.py"),
+                   KP_PARTS("=_typeof_dlpack", "=_typeof_cuda_array_interface", "=as_cuda_array"),
+                   KP_PARTS("=typeof_pyval", "=_to_strided_memory_view")},
 };

@@ -54,6 +54,14 @@ static const struct kp_tip advice[] = {
     {0},
 };
 
+static const struct kp_tip kernel_advice[] = {
+    {.text = "It multiplies float32 without the tensor cores. "
+             "torch.set_float32_matmul_precision(\"high\") uses them, if products good to three "
+             "digits will do.",
+     .seen = KP_PARTS("^ampere_sgemm", "^sm80_xmma_gemm_f32f32_f32f32", "cutlass_80_simt_sgemm")},
+    {0},
+};
+
 static const char collective[] = "A collective on the host includes waiting for the slowest rank. "
                                  "With a GPU for each rank, use NCCL.";
 
@@ -75,4 +83,5 @@ const struct kp_framework kp_pytorch_framework = {
     .kernels = KP_PARTS("at::native::", "2at6native"),
     .known = known,
     .advice = advice,
+    .kernel_advice = kernel_advice,
 };

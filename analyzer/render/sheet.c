@@ -50,11 +50,6 @@ const char *kp_ratio(struct kp_pool *pool, double ratio)
                                    ratio);
 }
 
-const char *kp_times(struct kp_pool *pool, double speedup)
-{
-    return kp_format(pool, "%.*fx", speedup >= 9.95 ? 0 : speedup >= 1.495 ? 1 : 2, speedup);
-}
-
 const char *kp_cell_text(struct kp_pool *pool, const struct kp_column *column,
                          const struct kp_cell *cell)
 {

@@ -88,9 +88,8 @@ static inline bool kp_is_numeric(const struct kp_column *column)
 /* "+12.3 µs", "-1.00 ms", or "0". */
 const char *kp_signed_duration(struct kp_pool *pool, int64_t ns);
 
-/* A measured ratio has three digits, and a predicted gain fewer: "12.5x", and "12x". */
+/* A measured ratio has three digits: "12.5x". */
 const char *kp_ratio(struct kp_pool *pool, double ratio);
-const char *kp_times(struct kp_pool *pool, double speedup);
 
 /* As people read it, unescaped. */
 const char *kp_cell_text(struct kp_pool *pool, const struct kp_column *column,

@@ -170,3 +170,8 @@ const char *kp_bytes(struct kp_pool *pool, double bytes)
         bytes /= 1000;
     return kp_format(pool, "%s %s", kp_rate(pool, bytes), units[unit]);
 }
+
+const char *kp_times(struct kp_pool *pool, double speedup)
+{
+    return kp_format(pool, "%.*fx", speedup >= 9.95 ? 0 : speedup >= 1.495 ? 1 : 2, speedup);
+}

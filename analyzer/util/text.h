@@ -10,6 +10,8 @@
 bool kp_has_prefix(const char *text, const char *prefix);
 bool kp_has_suffix(const char *text, const char *suffix);
 
+#define KP_PARTS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /* `parts` is NULL or ends with NULL. A part that begins with ^ matches only at the start, and
  * one that begins with = only the whole text. */
 bool kp_contains_any(const char *text, const char *const *parts);
@@ -39,3 +41,6 @@ const char *kp_rate(struct kp_pool *pool, double count);
 
 /* "16 B", "2.05 kB", "268 MB" */
 const char *kp_bytes(struct kp_pool *pool, double bytes);
+
+/* A predicted gain has few digits: "1.22x", "2.2x", "12x". */
+const char *kp_times(struct kp_pool *pool, double speedup);

@@ -1,5 +1,6 @@
 """Writes the trace of an imagined Python program with samples, so that every share is known."""
 
+import os
 import random
 import struct
 from collections import defaultdict
@@ -79,7 +80,7 @@ class Program:
         key = ("native", *frames)
         if key not in self.frames:
             library, function = frames[-1]
-            self.rows[4].append({"path": self.string(f"{TORCH}/lib/{library}")})
+            self.rows[4].append({"path": self.string(os.path.join(TORCH, "lib", library))})
             row = {"module": len(self.rows[4]), "address": 16, "language": kpt.NATIVE}
             row["caller"] = self.native_stack(frames[:-1])
             self.rows[5].append(row)

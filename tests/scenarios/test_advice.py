@@ -102,7 +102,7 @@ def test_advice_that_no_script_here_draws_out_has_its_condition_too():
 
     header = (ROOT / "analyzer/frameworks/caveats.h").read_text()
     caveats = dict(re.findall(r'(KP_\w+_CAVEAT)[\s\\]+"(.*)"', header))
-    sources = [*ROOT.glob("analyzer/frameworks/*.c"), *ROOT.glob("analyzer/explain/rules/*.c")]
+    sources = [*ROOT.glob("analyzer/frameworks/*.c"), *ROOT.glob("analyzer/explain/rules/**/*.c")]
     texts = [
         text_of(match[0])
         for source in sources

@@ -1,8 +1,10 @@
 """Findings that look past a symptom: to a stream's order, a library's set-up, or a single call."""
 
 import pytest
+import sampled
 from explained import explain, findings
 from foreign import Program
+from generated import text_of
 from native import build_library
 from support import RECORDINGS, report
 
@@ -24,7 +26,7 @@ def check_first(tmp_path, slow, fixed, rule, line):
     assert found[0][:2] == (rule, line)
     assert 1 / found[0][2] == pytest.approx(kept, abs=0.05)
     assert rule not in [
-        other for other, _, gain in findings(after, tmp_path / "fixed") if gain > 1.05
+        other for other, _, gain in findings(after, tmp_path / "fixed") if (gain or 1) > 1.05
     ]
     return process
 
@@ -109,7 +111,7 @@ def test_a_librarys_set_up_is_named_and_not_its_allocations(tmp_path, make, dest
         assert "alloc-in-loop" in rules and "setup-in-loop" not in rules
         return
     process = check_first(tmp_path, slow, loop("run(k)"), "setup-in-loop", f"library.{make}()")
-    (finding,) = [found for found in process["findings"] if found["speedup"] >= 1.05]
+    (finding,) = [found for found in process["findings"] if (found["speedup"] or 1) >= 1.05]
     assert f"({make}) in each step" in finding["summary"] and words in finding["advice"]
 
 
@@ -154,3 +156,128 @@ def test_a_wait_for_another_stream_needs_no_recorded_event(tmp_path):
     process = imported(tmp_path, step)
     assert process["ledger_ns"]["kernel"] / process["window_ns"] > 0.98
     assert all(finding["speedup"] < 1.02 for finding in process["findings"])
+
+
+def test_a_read_among_one_lines_launches_comes_first_with_the_gain_of_both(tmp_path):
+    model = f"for i in range(60): work(10_000); run(k); i % 20 == 9 and {DOWN.format(4)}"
+    process = explain(tmp_path, loop(model, "sync(0)", kernel=1000))
+    read, graph = process["findings"][:2]
+    assert (read["rule"], read["requires"]) == ("scalar-access", [])
+    assert (graph["rule"], graph["requires"]) == ("launch-bound", [0])
+    with_graph = 10_000 + 4000 + 2000 + 60 * 1000 + 1000
+    assert 1 / graph["speedup"] == pytest.approx(with_graph / process["loop"]["step_ns"], abs=0.01)
+    assert read["speedup"] < 1.05
+    text = text_of(tmp_path)
+    assert "stops the line from being captured" in text and "Not worth fixing" not in text
+
+
+def test_a_read_on_a_line_of_its_own_stops_no_capture(tmp_path):
+    model = "for i in range(60): work(10_000); run(k)"
+    process = explain(tmp_path, loop(model, DOWN.format(4), model, kernel=1000))
+    assert [finding["requires"] for finding in process["findings"]] == [[], []]
+    assert process["findings"][0]["rule"] == "launch-bound"
+
+
+def test_graphs_are_not_advised_as_new_to_a_step_that_has_one(tmp_path):
+    prelude = """
+stream, node = new_stream(), kernel("node")
+call("cuStreamBeginCapture_v2", stream, 0); run(node, stream); graph = end_capture(stream)
+"""
+    lines = 'call("cuGraphLaunch", graph, 0)', "for _ in range(30): work(10_000); run(k)"
+    first = explain(tmp_path, loop(*lines, kernel=1000, prelude=prelude))["findings"][0]
+    assert first["rule"] == "launch-bound" and "already replays a graph" in first["advice"]
+
+
+@pytest.mark.parametrize(("library", "advised"), [("libcublas.so.13", False), ("libk.so", True)])
+def test_cupy_is_not_told_to_capture_cublas(tmp_path, library, advised):
+    program = sampled.Program(interval=0)
+    stack = sampled.line(
+        5, ("/venv/lib/python3.12/site-packages/cupy/linalg/_product.py", "dot", 9)
+    )
+    for _ in range(40):
+        for number in range(20):
+            program.spend(10_000, stack)
+            program.launch(
+                sampled.line(5 + number, stack[-1]), native=((f"/usr/lib/{library}", "gemm"),)
+            )
+        program.sync(sampled.line(30))
+    rules = [finding["rule"] for finding in report(program.save(tmp_path))["findings"]]
+    assert ("launch-bound" in rules) == advised
+
+
+@pytest.mark.parametrize("foreign", [True, False])
+def test_converting_another_librarys_arrays_at_each_launch(tmp_path, foreign):
+    numba = "/venv/site-packages/numba_cuda/numba/cuda"
+    launch = sampled.line(7, (f"{numba}/dispatcher.py", "call", 10))
+    typing = (f"{numba}/typing/typeof.py", "_typeof_dlpack" if foreign else "typeof_impl", 20)
+    program = sampled.Program(interval=100_000)
+    for _ in range(3000):
+        program.spend(60_000, (*launch, (f"{numba}/dispatcher.py", "typeof_pyval", 30), typing))
+        program.spend(26_000, launch)
+        program.launch(launch)
+    program.sync(sampled.line(9))
+    found = report(program.save(tmp_path))["findings"]
+    assert ("slow-dispatch" in [finding["rule"] for finding in found]) == foreign
+    if foreign:
+        assert (found[0]["rule"], found[0]["site"]["line"]) == ("slow-dispatch", 7)
+        assert 1 / found[0]["speedup"] == pytest.approx(30 / 90, abs=0.05)
+
+
+def test_a_sync_is_kept_where_the_host_may_touch_managed_memory(tmp_path):
+    body = loop("work(80_000)", "run(k)", "sync(0)", prelude="managed(4096)")
+    first = explain(tmp_path, body)["findings"][0]
+    assert first["rule"] == "sync-in-loop" and "keep the sync" in first["advice"]
+
+
+def test_the_kernels_that_hold_a_gpu_bound_step_are_named_with_their_lines(tmp_path):
+    prelude = 'large, small = kernel("large", 600_000), kernel("small", 100_000)'
+    body = loop("run(k)", "run(small)", "run(large)", kernel=300_000, prelude=prelude)
+    process = explain(tmp_path, body)
+    assert findings(process, tmp_path)[:2] == [
+        ("hot-kernel", "run(large)", None),
+        ("hot-kernel", "run(k)", None),
+    ]
+    assert process["findings"][0]["summary"].startswith("60% of the time is in large")
+    assert [kernel["share"] for kernel in process["kernels"]] == pytest.approx([0.6, 0.3, 0.1])
+
+
+@pytest.mark.parametrize(
+    ("name", "hinted"),
+    [
+        ("sm80_xmma_gemm_f32f32_f32f32_f32_tn_n", True),
+        ("sm90_xmma_gemm_f32f32_tf32f32_f32_tn_n", False),
+        ("volta_sgemm_128x64_nn", False),
+    ],
+)
+def test_tf32_is_hinted_only_where_it_is_there_and_unused(tmp_path, name, hinted):
+    first = imported(tmp_path, lambda program: program.launch(name, 5000))["findings"][0]
+    assert (first["rule"], "set_float32" in first["advice"]) == ("hot-kernel", hinted)
+
+
+def test_kernels_with_a_long_common_beginning_can_be_told_apart(tmp_path):
+    launcher = "cuda_parallel_launch_local_memory<ParallelFor<RangePolicy<Cuda>, "
+
+    def step(program):
+        for functor in ("Diffuse", "Advect"):
+            program.launch(f"{launcher}{functor}>>")
+
+    imported(tmp_path, step)
+    table = text_of(tmp_path / "trace.json").partition("kernel p50")[2]
+    assert "Diffuse" in table and "Advect" in table
+
+
+def test_a_device_that_cannot_be_read_is_not_said_to_have_done_nothing(tmp_path):
+    program = Program()
+    program.event("cpu_op", "aten::mm", 1000, 50)
+    program.event("privateuse1_runtime", "launch", 1010, 5)
+    path = program.save(tmp_path / "trace.json")
+    process = report(path)
+    assert process["verdict"] == "unknown"
+    assert [warning["kind"] for warning in process["warnings"]] == ["unread-device"]
+    assert "cannot read" in text_of(path)
+
+
+def test_a_read_that_a_library_makes_is_not_the_users_to_rewrite():
+    found = report(RECORDINGS / "libraries/hf_trainer.kpt")["findings"]
+    (read,) = [finding for finding in found if finding["rule"] == "scalar-access"]
+    assert read["advice"].startswith("transformers does that, in _run_epoch.")

@@ -4,6 +4,8 @@
 #include "analyzer/explain/rules/stalls.h"
 #include "analyzer/util/text.h"
 
+#include <math.h>
+
 /* In launches. */
 enum {
     SHORTEST_GRAPH = 3, /* launching a graph costs more than one launch */
@@ -11,8 +13,14 @@ enum {
     SHARED_GRAPH = 200, /* enough for the graph's own launch not to count */
 };
 
+static const char beside_graphs[] =
+    "The step already replays a graph, and these lie outside it. Move them into the part that is "
+    "compiled or captured." KP_GRAPH_CAVEAT;
+
 struct line {
-    size_t launches, own; /* the latter were not left to a helper thread */
+    size_t launches, own;            /* the latter were not left to a helper thread */
+    uint32_t launched_in, waited_in; /* the last steps in which it did, by their ends */
+    bool interrupted, blocked; /* it waits among its launches; and a finding says how not to */
 };
 
 /* A run is the calls between two that a graph cannot hold, from its first submission to its last.
@@ -23,6 +31,7 @@ struct capture {
     uint32_t first, last;
     size_t launches, captured;
     struct line *lines; /* by site */
+    struct kp_map *refusals;
 };
 
 bool kp_host_is_behind(const struct kp_inquiry *inquiry)
@@ -30,15 +39,118 @@ bool kp_host_is_behind(const struct kp_inquiry *inquiry)
     return kp_host_side(inquiry->ledger) > inquiry->ledger->queued_latency;
 }
 
-static bool ends_run(const struct capture *capture, uint32_t index)
+static bool is_uncapturable(const struct kp_inquiry *inquiry, uint32_t index)
+{
+    const struct kp_call *call = kp_call_at(inquiry, index);
+    return inquiry->graph->calls[index].blocking || call->category == KP_LOAD ||
+           kp_is_scalar_role(inquiry->roles[index]) ||
+           (call->category == KP_ALLOC && !(call->flags & KP_ASYNC));
+}
+
+static bool is_kept_launch(const struct kp_inquiry *inquiry, uint32_t index)
+{
+    return kp_call_at(inquiry, index)->category == KP_LAUNCH && !is_uncapturable(inquiry, index);
+}
+
+/* Whether the launch comes from a library that the framework will not call during a capture. */
+static bool is_refused(struct capture *capture, uint32_t index)
+{
+    enum {
+        ALLOWED = 1,
+        REFUSED
+    };
+    const struct kp_timeline *timeline = capture->inquiry->timeline;
+    const char *const *libraries = kp_framework_at(capture->inquiry, index)->uncaptured;
+    uint32_t stack = timeline->calls.items[index].native_stack;
+    if (!libraries || !stack)
+        return false;
+    uint64_t key = kp_mix(stack, (uintptr_t)libraries);
+    if (!kp_map_get(capture->refusals, key)) {
+        bool refused = false;
+        for (uint32_t at = stack; at && !refused; at = timeline->frames.items[at].caller) {
+            const char *path = timeline->modules.items[timeline->frames.items[at].module].path;
+            refused = path && kp_contains_any(path, libraries);
+        }
+        kp_map_put(capture->refusals, key, refused ? REFUSED : ALLOWED);
+    }
+    return kp_map_get(capture->refusals, key) == REFUSED;
+}
+
+/* Loads and set-ups stay: they have rules of their own, and seldom come in each step. */
+static bool goes_first(const struct capture *capture, uint32_t index)
+{
+    const struct kp_inquiry *inquiry = capture->inquiry;
+    return capture->lines[kp_site_of(inquiry, index)].blocked && is_uncapturable(inquiry, index) &&
+           kp_call_at(inquiry, index)->category != KP_LOAD && !kp_setup_of(inquiry, index);
+}
+
+static bool ends_run(struct capture *capture, uint32_t index)
 {
     const struct kp_inquiry *inquiry = capture->inquiry;
     const struct kp_call *call = kp_call_at(inquiry, index);
     return (capture->reach && !capture->reach[call->python_stack]) ||
-           inquiry->graph->calls[index].blocking || call->category == KP_LOAD ||
-           call->category == KP_GRAPH_LAUNCH || kp_is_scalar_role(inquiry->roles[index]) ||
-           (call->category == KP_ALLOC && !(call->flags & KP_ASYNC)) ||
-           kp_is_slow_call(inquiry, index);
+           (is_uncapturable(inquiry, index) && !goes_first(capture, index)) ||
+           call->category == KP_GRAPH_LAUNCH || kp_is_slow_call(inquiry, index) ||
+           is_refused(capture, index);
+}
+
+/* A capture begins and ends between the user's statements. So a wait among one line's launches must
+ * go first, if some finding says how. */
+static void find_blocked_lines(struct capture *capture)
+{
+    const struct kp_inquiry *inquiry = capture->inquiry;
+    KP_EACH_CALL (index, inquiry->window) {
+        const struct kp_call *call = kp_call_at(inquiry, index);
+        struct line *line = &capture->lines[kp_site_of(inquiry, index)];
+        if (is_uncapturable(inquiry, index)) {
+            line->waited_in = line->launched_in;
+        } else if (call->category == KP_LAUNCH) {
+            line->interrupted |= line->waited_in == step->end;
+            line->launched_in = step->end;
+        }
+    }
+    KP_EACH (finding, *inquiry->findings)
+        if (finding->site && finding->count >= KP_EACH_STEP &&
+            finding->rule->traits & KP_ENDS_WAITS)
+            capture->lines[finding->site].blocked = capture->lines[finding->site].interrupted;
+}
+
+static void remove_blockers(struct capture *capture)
+{
+    KP_EACH_CALL (index, capture->inquiry->window)
+        if (goes_first(capture, index))
+            kp_remove_statement(capture->inquiry, index);
+}
+
+static void name_blockers(const struct capture *capture, struct kp_finding *graph)
+{
+    KP_SCRATCH(scratch);
+    struct kp_inquiry *inquiry = capture->inquiry;
+    if (!(graph->speedup >= KP_WORTHWHILE))
+        return;
+    KP_EACH (finding, *inquiry->findings)
+        if (finding->rule->traits & KP_ENDS_WAITS && capture->lines[finding->site].blocked) {
+            finding->blocks = graph->blocked = true;
+            graph->speedup = fmax(graph->speedup, finding->speedup);
+        }
+    KP_EACH (finding, *inquiry->findings)
+        if (finding->blocks)
+            finding->summary = kp_format(
+                inquiry->pool, "%s That also stops the line from being captured as a graph (%s).",
+                finding->summary, kp_times(&scratch, graph->speedup));
+    if (graph->blocked)
+        graph->summary =
+            kp_format(inquiry->pool, "%s First fix what stops a capture; this gain includes that.",
+                      graph->summary);
+}
+
+static bool replays_graphs(const struct kp_inquiry *inquiry)
+{
+    const struct kp_step *step = &inquiry->window->steps.items[inquiry->window->steps.count - 1];
+    for (uint32_t index = step->first; index < step->end; index++)
+        if (kp_call_at(inquiry, index)->category == KP_GRAPH_LAUNCH)
+            return true;
+    return false;
 }
 
 static void plan_graph(struct capture *capture)
@@ -61,14 +173,14 @@ static void plan_graph(struct capture *capture)
             .sleeps = opens && delays->sleeps,
         };
         struct line *line = &capture->lines[kp_site_of(inquiry, index)];
-        line->launches += call->category == KP_LAUNCH;
-        line->own += call->category == KP_LAUNCH &&
+        line->launches += is_kept_launch(inquiry, index);
+        line->own += is_kept_launch(inquiry, index) &&
                      !kp_raw_stacks_of(timeline, inquiry->sites, index).waiter;
         KP_EACH_OPERATION (at, timeline, call) {
             struct kp_operation_delays *node = &inquiry->plan.operations[at];
             node->latency = inquiry->graph->usual_latency;
             node->gap = KP_MIN(node->gap, ns[opens ? KP_COST_KERNEL_GAP : KP_COST_GRAPH_GAP]);
-            node->removed = inquiry->roles[index] == KP_ROLE_ARGUMENTS;
+            node->removed |= inquiry->roles[index] == KP_ROLE_ARGUMENTS;
         }
     }
     kp_remove_aftermath(inquiry, capture->last, removed);
@@ -97,7 +209,7 @@ static void plan_graphs(struct capture *capture)
             (index == step->first && capture->launches >= fewest_at_step_end))
             close_run(capture);
         expected = index + 1;
-        if (!kp_submits(call) || ends_run(capture, index))
+        if (!kp_submits(call) || ends_run(capture, index) || is_uncapturable(inquiry, index))
             continue;
         capture->first = KP_MIN(capture->first, index);
         capture->last = index;
@@ -112,9 +224,14 @@ void kp_judge_capture(struct kp_inquiry *inquiry, const struct kp_wording *wordi
     KP_SCRATCH(scratch);
     if (inquiry->verdict == KP_STARTUP)
         return;
-    struct capture capture = {inquiry, reach, .first = KP_NONE,
+    KP_SCRATCH_MAP(refusals);
+    struct capture capture = {inquiry, reach, .first = KP_NONE, .refusals = &refusals,
                               .lines = KP_NEW(&scratch, struct line, inquiry->sites->all.count)};
     kp_reset_plan(inquiry);
+    /* A framework's own remedy sees to its own waits. */
+    if (!reach)
+        find_blocked_lines(&capture);
+    remove_blockers(&capture);
     plan_graphs(&capture);
     if (!capture.captured)
         return;
@@ -132,6 +249,12 @@ void kp_judge_capture(struct kp_inquiry *inquiry, const struct kp_wording *wordi
     if (lines > 1)
         shared.verb =
             kp_format(&scratch, "and %s make", kp_quantity(&scratch, lines - 1, "other line"));
-    kp_add_finding(inquiry, busiest, capture.captured, kp_predict(inquiry, capture.captured),
-                   &shared);
+    if (replays_graphs(inquiry)) {
+        shared.advice = beside_graphs;
+        shared.topic = NULL;
+    }
+    struct kp_finding *finding = kp_add_finding(inquiry, busiest, capture.captured,
+                                                kp_predict(inquiry, capture.captured), &shared);
+    if (finding)
+        name_blockers(&capture, finding);
 }

@@ -10,10 +10,12 @@
 /* In the order in which they run: an earlier rule's finding may stand for a later one's. */
 /* clang-format off */
 #define RULES(EACH) \
-    EACH(setup_in_loop) EACH(scalar_access) EACH(sync_in_loop) EACH(alloc_in_loop) EACH(recompile) \
+    EACH(setup_in_loop) EACH(slow_dispatch) \
+    EACH(scalar_access) EACH(sync_in_loop) EACH(alloc_in_loop) EACH(recompile) \
     EACH(round_trip_copy) EACH(pageable_copy) EACH(blocking_copy) EACH(default_stream) \
     EACH(redundant_call) EACH(slow_call) EACH(launch_bound) \
-    EACH(device_gaps) EACH(host_stall) EACH(small_grid) EACH(cold_measurement)
+    EACH(device_gaps) EACH(host_stall) EACH(small_grid) EACH(cold_measurement) \
+    EACH(hot_kernel)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct kp_rule kp_##name##_rule;
@@ -38,6 +40,11 @@ enum {
 const char *kp_rule_name(const struct kp_rule *rule)
 {
     return rule->name;
+}
+
+bool kp_is_about_work(const struct kp_finding *finding)
+{
+    return finding->rule->traits & KP_NO_OVERHEAD;
 }
 
 bool kp_is_blamed(const struct kp_inquiry *inquiry, uint32_t site, const char *rule)
@@ -65,6 +72,8 @@ static int compare_findings(const void *left, const void *right)
         return KP_ORDER(b->rank, a->rank);
     if (a->speedup != b->speedup && !isnan(a->speedup) && !isnan(b->speedup))
         return KP_ORDER(b->speedup, a->speedup);
+    if (kp_is_about_work(a) && kp_is_about_work(b))
+        return KP_ORDER(b->share, a->share);
     if (a->count != b->count)
         return KP_ORDER(b->count, a->count);
     return a->rule != b->rule ? strcmp(a->rule->name, b->rule->name) : KP_ORDER(a->site, b->site);
@@ -87,6 +96,14 @@ static void put_stalls_before_symptoms(kp_findings *findings)
                 other->rank = fmin(other->rank, stall->rank * just_below);
 }
 
+static void put_blockers_first(kp_findings *findings)
+{
+    KP_EACH (graph, *findings)
+        KP_EACH (blocker, *findings)
+            if (kp_requires(graph, blocker))
+                blocker->rank = fmax(blocker->rank, graph->rank / just_below);
+}
+
 /* By gain, except that a symptom waits behind its possible causes. Findings with no prediction
  * come between the worthwhile ones and the rest. */
 static void rank(kp_findings *findings)
@@ -96,10 +113,13 @@ static void rank(kp_findings *findings)
             smallest_gain(findings, is_pause(finding) ? 0 : finding->rule->follows) * just_below;
         finding->rank = isnan(finding->speedup) ? KP_WORTHWHILE * just_below * just_below
                                                 : fmin(finding->speedup, ceiling);
+        if (kp_is_about_work(finding))
+            finding->rank *= just_below;
         if (finding->leads)
             finding->rank = INFINITY;
     }
     put_stalls_before_symptoms(findings);
+    put_blockers_first(findings);
     KP_SORT(*findings, compare_findings);
 }
 

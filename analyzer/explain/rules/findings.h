@@ -18,8 +18,10 @@ struct kp_finding {
     double speedup;       /* NaN if none is predicted */
     double together;      /* with the rule's other lines fixed as well; NaN if there are none */
     const char *summary, *advice;
-    bool leads;  /* ahead of every prediction */
-    double rank; /* higher first */
+    double share;         /* of the window, for a finding about the work itself */
+    bool blocks, blocked; /* it stands in the way of a graph; or it is that graph */
+    bool leads;           /* ahead of every prediction */
+    double rank;          /* higher first */
 };
 
 typedef KP_ARRAY(struct kp_finding) kp_findings;
@@ -81,7 +83,16 @@ void kp_find_fixes(struct kp_inquiry *inquiry);
 
 const char *kp_rule_name(const struct kp_rule *rule);
 
+/* Whether it names work that holds the time, and no overhead. */
+bool kp_is_about_work(const struct kp_finding *finding);
+
 static inline bool kp_is_negligible(const struct kp_finding *finding)
 {
-    return finding->speedup < KP_WORTHWHILE;
+    return finding->speedup < KP_WORTHWHILE && !finding->blocks;
+}
+
+/* Whether the finding's gain counts on the other's fix as well. */
+static inline bool kp_requires(const struct kp_finding *finding, const struct kp_finding *other)
+{
+    return finding->blocked && other->blocks;
 }

@@ -6,7 +6,6 @@
 #include "analyzer/util/text.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     MOST_LINES = 12,        /* each costs a replay */
@@ -87,7 +86,7 @@ const char *kp_summarize(const struct kp_inquiry *inquiry, uint32_t site, size_t
                      wording->verb, things, when);
 }
 
-static uint32_t stack_of(const struct kp_inquiry *inquiry, uint32_t call)
+uint32_t kp_stack_of_call(const struct kp_inquiry *inquiry, uint32_t call)
 {
     return kp_whole_stack(inquiry->gaps->stacks,
                           kp_raw_stacks_of(inquiry->timeline, inquiry->sites, call));
@@ -108,36 +107,13 @@ static uint32_t stack_of_line(const struct kp_inquiry *inquiry, uint32_t site)
                 most = count, example = suspect->call;
         }
     if (most)
-        return stack_of(inquiry, example);
+        return kp_stack_of_call(inquiry, example);
     const struct kp_step *step = &inquiry->window->steps.items[0];
     for (uint32_t index = step->first; index < step->end; index++)
         if (kp_site_of(inquiry, index) == site && kp_submits(kp_call_at(inquiry, index)))
-            stack = kp_common_stack(inquiry->gaps->stacks, stack_of(inquiry, index),
-                                    most++ ? stack : stack_of(inquiry, index));
+            stack = kp_common_stack(inquiry->gaps->stacks, kp_stack_of_call(inquiry, index),
+                                    most++ ? stack : kp_stack_of_call(inquiry, index));
     return stack;
-}
-
-static bool stack_shows(const struct kp_stacks *stacks, uint32_t stack, const char *const *parts)
-{
-    for (; stack; stack = stacks->frames.items[stack].caller) {
-        const struct kp_position *position = &stacks->frames.items[stack].position;
-        if ((position->file && kp_contains_any(position->file, parts)) ||
-            (position->function && kp_contains_any(position->function, parts)))
-            return true;
-    }
-    return false;
-}
-
-/* The first of the framework's tips on the topic that fits the stack, or NULL. */
-static const char *advice_for(const struct kp_inquiry *inquiry, uint32_t site, uint32_t stack,
-                              const char *topic)
-{
-    const struct kp_tip *tip = kp_framework_of_site(&inquiry->sites->all.items[site])->advice;
-    for (; topic && tip && tip->topic; tip++)
-        if (strcmp(tip->topic, topic) == 0 &&
-            (!tip->seen || stack_shows(inquiry->gaps->stacks, stack, tip->seen)))
-            return tip->text;
-    return NULL;
 }
 
 struct kp_finding *kp_add_finding(struct kp_inquiry *inquiry, uint32_t site, size_t count,
@@ -147,7 +123,6 @@ struct kp_finding *kp_add_finding(struct kp_inquiry *inquiry, uint32_t site, siz
         return NULL;
     size_t steps = kp_steps_counted(inquiry->window);
     uint32_t stack = stack_of_line(inquiry, site);
-    const char *advice = advice_for(inquiry, site, stack, wording->topic);
     uint32_t line =
         kp_frame_at_site(inquiry->gaps->stacks, stack, &inquiry->sites->all.items[site]);
     return KP_PUSH_IN(inquiry->pool, *inquiry->findings,
@@ -161,7 +136,7 @@ struct kp_finding *kp_add_finding(struct kp_inquiry *inquiry, uint32_t site, siz
                           .speedup = speedup,
                           .together = NAN,
                           .summary = kp_summarize(inquiry, site, count, steps, wording),
-                          .advice = advice ? advice : wording->advice,
+                          .advice = kp_advice_for(inquiry, site, stack, wording),
                       });
 }
 

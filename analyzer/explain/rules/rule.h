@@ -1,6 +1,6 @@
 /* A rule looks for one kind of waste. Most name suspect calls and say how to fix one; they are
  * then judged line by line, each by a replay with that line fixed. To add a rule, define
- * kp_NAME_rule in a file of its own, and name it in RULES in findings.c. */
+ * kp_NAME_rule in a file of its own in kinds/, and name it in RULES in findings.c. */
 #pragma once
 
 #include "analyzer/explain/graph/replay.h"
@@ -13,6 +13,8 @@ enum kp_rule_trait {
     KP_ALWAYS_TOLD = 1 << 2,    /* users suspect it, so it is reported even when it gains nothing */
     KP_ENDS_FETCHES = 1 << 3,   /* its fix also ends a line's waiting for a helper's read */
     KP_OWNS_SETUPS = 1 << 4,    /* no other rule suspects the calls of a library's set-up */
+    KP_NO_OVERHEAD = 1 << 5,    /* it points at the work itself, and so comes after any fix */
+    KP_ENDS_WAITS = 1 << 6,     /* its fix takes a line's blocking calls away */
 };
 
 /* What happens in this share of the steps happens in each: the first and last may be cut short. */
@@ -67,6 +69,14 @@ static inline bool kp_may_blame(const struct kp_inquiry *inquiry, uint32_t nativ
 
 void kp_suspect(struct kp_inquiry *inquiry, uint32_t call, uint32_t site,
                 const struct kp_wording *wording);
+
+uint32_t kp_stack_of_call(const struct kp_inquiry *inquiry, uint32_t call);
+
+/* Whether a file or function of the stack holds one of these parts; see kp_contains_any. */
+bool kp_stack_shows(const struct kp_stacks *stacks, uint32_t stack, const char *const *parts);
+
+const char *kp_advice_for(const struct kp_inquiry *inquiry, uint32_t site, uint32_t stack,
+                          const struct kp_wording *wording);
 
 /* Shown calls in order, keeps their allocations in `allocations`. For a free, returns the call that
  * allocated its buffer; otherwise KP_NONE. */

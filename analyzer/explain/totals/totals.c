@@ -258,3 +258,9 @@ bool kp_has_gpu_work(const struct kp_timeline *timeline)
             return true;
     return timeline->operations.count;
 }
+
+bool kp_did_nothing(const struct kp_timeline *timeline)
+{
+    return timeline->complete && !kp_has_gpu_work(timeline) &&
+           !kp_property(timeline, "unread_category");
+}

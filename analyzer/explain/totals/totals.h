@@ -44,3 +44,6 @@ void kp_finish_adding(struct kp_adder *adder, struct kp_totals *totals,
 
 /* Whether the process put any work on a device. */
 bool kp_has_gpu_work(const struct kp_timeline *timeline);
+
+/* Whether it has none, and is known not to miss any. */
+bool kp_did_nothing(const struct kp_timeline *timeline);

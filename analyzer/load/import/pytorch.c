@@ -13,7 +13,7 @@ struct importer {
     struct kp_occasion occasion;
     const char *name;
 
-    bool is_pytorch, has_python_calls, mixes_processes;
+    bool is_pytorch, has_python_calls, mixes_processes, has_unread_device;
     const char *pid;
     int64_t end_of_trace; /* 0 if the trace does not say */
 };
@@ -220,8 +220,14 @@ static void add_event(struct importer *importer)
     size_t row = 0;
     while (row < KP_COUNT(categories) && strcasecmp(categories[row].name, category) != 0)
         row++;
-    if (row == KP_COUNT(categories))
+    if (row == KP_COUNT(categories)) {
+        if (!importer->has_unread_device &&
+            kp_contains_any(category, KP_PARTS("_runtime", "_driver", "^mtia_", "^hpu_"))) {
+            importer->has_unread_device = true;
+            kp_import_property(importer->builder, "unread_category", category);
+        }
         return;
+    }
 
     int64_t times[2];
     for (int i = 0; i < 2; i++) {

@@ -97,6 +97,7 @@ static void put_kernels(yajl_gen json, const char *key, const struct kp_analysis
         kp_json_string(json, "name", kernel->name);
         put_count(json, "count", kernel->count, true);
         kp_json_integer(json, "total_ns", kernel->total_ns);
+        kp_json_real(json, "share", kp_share_of_kernel(analysis, kernel));
         kp_json_bool(json, "estimated", kernel->estimated);
         kp_json_integer(json, "median_ns", kernel->duration.median);
         if (kernel->shape) {
@@ -215,6 +216,11 @@ static void put_findings(yajl_gen json, const struct kp_analysis *analysis)
         kp_json_real(json, "count", finding->count);
         kp_json_real(json, "speedup", finding->speedup);
         kp_json_real(json, "speedup_together", finding->together);
+        kp_json_open_array(json, "requires");
+        KP_EACH (other, analysis->explanation.findings)
+            if (kp_requires(finding, other))
+                kp_json_integer(json, NULL, other - analysis->explanation.findings.items);
+        yajl_gen_array_close(json);
         kp_json_string(json, "summary", finding->summary);
         kp_json_string(json, "advice", finding->advice);
         yajl_gen_map_close(json);

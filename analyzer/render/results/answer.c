@@ -231,6 +231,16 @@ static void put_finding(struct kp_document *document, const struct kp_analysis *
         document->medium->links(document, kp_place_of(position));
 }
 
+static const char *describe_no_fix(struct kp_pool *pool, const struct kp_explanation *explanation)
+{
+    if (explanation->verdict != KP_GPU_BOUND)
+        return kp_format(pool, "No single fix was found that gains %s.",
+                         kp_times(pool, KP_WORTHWHILE));
+    return explanation->shares.communication * 2 >= explanation->shares.gpu
+               ? "No overhead is worth fixing: the time is in communication, or in other ranks."
+               : "No overhead is worth fixing: only faster kernels will help.";
+}
+
 /* Fixing a rule's lines together is mentioned once, if it gains clearly more than one alone. */
 void kp_put_findings(struct kp_document *document, const struct kp_analysis *analysis)
 {
@@ -239,6 +249,12 @@ void kp_put_findings(struct kp_document *document, const struct kp_analysis *ana
     size_t worthwhile = 0, negligible = 0, most = document->medium->most_findings;
     const char *rest = "";
     const struct kp_rule *noted = NULL;
+    bool any_fix = false;
+    KP_EACH (finding, analysis->explanation.findings)
+        any_fix |= !kp_is_negligible(finding) && !kp_is_about_work(finding);
+    if (!any_fix)
+        kp_put_block(document, KP_BLOCK_FINDING, NULL,
+                     describe_no_fix(pool, &analysis->explanation));
     KP_EACH (finding, analysis->explanation.findings) {
         const char *together = NULL;
         if (finding->rule != noted && finding->together >= finding->speedup * KP_WORTHWHILE) {
@@ -257,12 +273,6 @@ void kp_put_findings(struct kp_document *document, const struct kp_analysis *ana
         }
     }
     kp_put_remainder(document, worthwhile, most);
-    if (!worthwhile)
-        kp_put_block(document, KP_BLOCK_FINDING, NULL,
-                     analysis->explanation.verdict == KP_GPU_BOUND
-                         ? "No overhead is worth fixing: only faster kernels will help."
-                         : kp_format(pool, "No single fix was found that gains %s.",
-                                     kp_times(pool, KP_WORTHWHILE)));
     if (negligible > NEGLIGIBLE_ROWS)
         rest = kp_format(pool, "%s; %zu more", rest, negligible - NEGLIGIBLE_ROWS);
     if (negligible)

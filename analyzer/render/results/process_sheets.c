@@ -2,6 +2,7 @@
 
 #include "analyzer/util/text.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -55,32 +56,68 @@ static struct kp_cell extent_cell(struct kp_pool *pool, const uint32_t *sizes)
     kp_text_cell((site)->position.file), positive_cell((site)->position.line), \
         kp_text_cell((site)->position.function)
 
+static bool continues_word(const char *text)
+{
+    return isalnum((unsigned char)*text) || (unsigned char)*text >= 0x80;
+}
+
+/* A name that begins like another's loses the middle of what they share, so that it still differs
+ * when its end is cut. */
+static const char *set_apart(struct kp_pool *pool, const struct kp_kernel *kernel,
+                             const struct kp_kernel *shown, size_t count)
+{
+    enum {
+        HEAD = 8,   /* columns that stay */
+        CONTEXT = 8 /* bytes before the difference, at most, to begin with a whole word */
+    };
+    const char *name = kernel->name;
+    size_t shared = 0;
+    for (const struct kp_kernel *other = shown; other < shown + count; other++) {
+        size_t at = 0;
+        while (name[at] && name[at] == other->name[at])
+            at++;
+        shared = name[at] == other->name[at] ? shared : KP_MAX(shared, at);
+    }
+    if (shared < 2 * (size_t)HEAD + CONTEXT)
+        return name;
+    size_t from = shared;
+    while (shared - from < CONTEXT && continues_word(name + from - 1))
+        from--;
+    while ((name[from] & 0xc0) == 0x80)
+        from++;
+    return kp_format(pool, "%s%s", kp_clip(pool, name, HEAD + 1), name + from);
+}
+
 static void add_kernels(struct kp_sheet *sheet, const struct kp_analysis *analysis,
-                        const kp_kernels *kernels, size_t most)
+                        const kp_kernels *kernels, const struct kp_medium *medium)
 {
     struct kp_pool *pool = sheet->pool;
-    for (size_t i = 0, count = kp_rows_to_add(sheet, kernels->count, most); i < count; i++) {
+    for (size_t i = 0, count = kp_rows_to_add(sheet, kernels->count, medium->most_rows); i < count;
+         i++) {
         const struct kp_kernel *kernel = &kernels->items[i];
         const struct kp_site *site = &analysis->sites.all.items[kernel->site];
         const struct kp_shape *shape = kernel->shape;
         struct kp_cell call = kp_integer_cell(kp_usual_call(kernel));
         struct kp_cell to_start = kp_integer_cell(kernel->to_start.median);
         struct kp_cell total = kp_integer_cell(kernel->total_ns);
+        struct kp_cell share = kp_real_cell(kp_share_of_kernel(analysis, kernel));
         total.text =
             kernel->estimated ? kp_format(pool, "~%s", kp_duration(pool, kernel->total_ns)) : NULL;
-        KP_SHEET_ROW(sheet, {kernel->name, NAN, kernel->signature},
+        KP_SHEET_ROW(sheet,
+                     {medium->brief ? set_apart(pool, kernel, kernels->items, count) : kernel->name,
+                      NAN, kernel->signature},
                      {kp_format(pool, "%s%s", kernel->count_estimated ? "~" : "",
                                 kp_number(pool, kernel->count)),
                       (double)kernel->count},
-                     total, kp_integer_cell(kernel->estimated || kernel->count_estimated), call,
-                     to_start, kp_integer_cell(kernel->duration.median),
+                     total, share, kp_integer_cell(kernel->estimated || kernel->count_estimated),
+                     call, to_start, kp_integer_cell(kernel->duration.median),
                      kp_integer_cell(kernel->duration.p90), kp_integer_cell(kernel->duration.p99),
                      call, to_start, kp_integer_cell(kernel->queued.median),
                      kp_shape_cell(pool, shape, kernel->shape_count > 1),
                      extent_cell(pool, shape ? shape->grid : NULL),
                      extent_cell(pool, shape ? shape->block : NULL),
                      positive_cell(kernel->registers), site_cell(pool, site), POSITION_CELLS(site),
-                     kp_text_cell(kernel->signature));
+                     kp_text_cell(kernel->signature), share);
     }
 }
 
@@ -90,13 +127,14 @@ struct kp_sheet kp_kernels_sheet(const struct kp_analysis *analysis, const struc
     static const struct kp_column columns[] = {
         {"name", "kernel", KP_CELL_NAME, KP_LONG_NAME},
         {"count", "count", KP_CELL_COUNT},
-        {"total_ns", "total", KP_CELL_TIME, KP_EXTRA},
+        {"total_ns", "total", KP_CELL_TIME},
+        {NULL, "share", KP_CELL_SHARE},
         {"estimated", NULL, KP_CELL_COUNT},
         {NULL, "call p50", KP_CELL_TIME},
         {NULL, "to start", KP_CELL_TIME},
         {"median_ns", "kernel p50", KP_CELL_TIME},
-        {"p90_ns", "p90", KP_CELL_TIME},
-        {"p99_ns", "p99", KP_CELL_TIME},
+        {"p90_ns", "p90", KP_CELL_TIME, KP_EXTRA},
+        {"p99_ns", "p99", KP_CELL_TIME, KP_EXTRA},
         {"call_ns", NULL, KP_CELL_TIME},
         {"to_start_ns", NULL, KP_CELL_TIME},
         {"queued_ns", NULL, KP_CELL_TIME},
@@ -107,11 +145,12 @@ struct kp_sheet kp_kernels_sheet(const struct kp_analysis *analysis, const struc
         {NULL, "line", KP_CELL_NAME, KP_EXTRA},
         POSITION_COLUMNS,
         {"signature", NULL, KP_CELL_NAME},
+        {"share", NULL, KP_CELL_SHARE},
         {0},
     };
     struct kp_sheet sheet = {"kernels", columns, pool};
-    add_kernels(&sheet, analysis, &analysis->graphs, medium->most_rows);
-    add_kernels(&sheet, analysis, &analysis->kernels, medium->most_rows);
+    add_kernels(&sheet, analysis, &analysis->graphs, medium);
+    add_kernels(&sheet, analysis, &analysis->kernels, medium);
     return sheet;
 }
 

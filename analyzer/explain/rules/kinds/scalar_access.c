@@ -44,4 +44,5 @@ static void find(struct kp_inquiry *inquiry)
 }
 
 const struct kp_rule kp_scalar_access_rule = {
-    "scalar-access", KP_SPECIFIC | KP_ENDS_FETCHES | KP_BLOCKS_CAPTURE | KP_ALWAYS_TOLD, 0, find};
+    "scalar-access",
+    KP_SPECIFIC | KP_ENDS_FETCHES | KP_BLOCKS_CAPTURE | KP_ENDS_WAITS | KP_ALWAYS_TOLD, 0, find};

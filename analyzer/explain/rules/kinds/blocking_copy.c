@@ -151,5 +151,5 @@ static void find(struct kp_inquiry *inquiry)
     inquiry->partners = NULL;
 }
 
-const struct kp_rule kp_blocking_copy_rule = {"blocking-copy", KP_SPECIFIC | KP_BLOCKS_CAPTURE, 0,
-                                              find};
+const struct kp_rule kp_blocking_copy_rule = {
+    "blocking-copy", KP_SPECIFIC | KP_BLOCKS_CAPTURE | KP_ENDS_WAITS, 0, find};

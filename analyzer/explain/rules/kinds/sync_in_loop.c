@@ -6,6 +6,20 @@ static const struct kp_wording wording = {
     "Synchronise once, after the loop: work on a stream already runs in order." KP_WAIT_CAVEAT,
     .topic = "sync-in-loop"};
 
+static const struct kp_wording beside_managed = {
+    "makes", "sync",
+    "The program has managed memory, whose use by the host kprobe cannot see. If the host touches "
+    "it in the loop, keep the sync, and do that work in a kernel. If not, synchronise once, after "
+    "the loop." KP_WAIT_CAVEAT};
+
+static bool has_managed_memory(const struct kp_timeline *timeline)
+{
+    KP_EACH (call, timeline->calls)
+        if (call->category == KP_ALLOC && call->flags & KP_MANAGED && !call->failed)
+            return true;
+    return false;
+}
+
 static void fix(struct kp_inquiry *inquiry, uint32_t call)
 {
     if (inquiry->plan.calls[call].sleeps) {
@@ -36,6 +50,8 @@ static void find(struct kp_inquiry *inquiry)
                                                  !inquiry->roles[index] &&
                                                  (call->flags & (KP_FROM_HOST | KP_TO_HOST));
     }
+    const struct kp_wording *words =
+        has_managed_memory(inquiry->timeline) ? &beside_managed : &wording;
     int64_t woken = INT64_MIN;
     KP_EACH_CALL (index, inquiry->window) {
         const struct kp_call *call = kp_call_at(inquiry, index);
@@ -50,11 +66,11 @@ static void find(struct kp_inquiry *inquiry)
         } else if (node->blocking && (kp_is_sync(call) || kp_is_poll(call)) &&
                    !inquiry->roles[index] && !transfers[kp_site_of(inquiry, index)] &&
                    !collects_download(inquiry, node)) {
-            kp_suspect(inquiry, index, kp_site_of(inquiry, index), &wording);
+            kp_suspect(inquiry, index, kp_site_of(inquiry, index), words);
         }
     }
     kp_judge_lines(inquiry, fix);
 }
 
 const struct kp_rule kp_sync_in_loop_rule = {
-    "sync-in-loop", KP_SPECIFIC | KP_BLOCKS_CAPTURE | KP_ALWAYS_TOLD, 0, find};
+    "sync-in-loop", KP_SPECIFIC | KP_BLOCKS_CAPTURE | KP_ENDS_WAITS | KP_ALWAYS_TOLD, 0, find};

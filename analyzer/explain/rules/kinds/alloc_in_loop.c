@@ -24,5 +24,5 @@ static void find(struct kp_inquiry *inquiry)
     kp_judge_lines(inquiry, kp_remove_statement);
 }
 
-const struct kp_rule kp_alloc_in_loop_rule = {"alloc-in-loop", KP_SPECIFIC | KP_BLOCKS_CAPTURE, 0,
-                                              find};
+const struct kp_rule kp_alloc_in_loop_rule = {
+    "alloc-in-loop", KP_SPECIFIC | KP_BLOCKS_CAPTURE | KP_ENDS_WAITS, 0, find};

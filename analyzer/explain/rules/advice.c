@@ -1,0 +1,67 @@
+/* Chooses the advice that fits what the stack shows. */
+#include "analyzer/explain/rules/rule.h"
+
+#include <string.h>
+
+bool kp_stack_shows(const struct kp_stacks *stacks, uint32_t stack, const char *const *parts)
+{
+    for (; stack; stack = stacks->frames.items[stack].caller) {
+        const struct kp_position *position = &stacks->frames.items[stack].position;
+        if ((position->file && kp_contains_any(position->file, parts)) ||
+            (position->function && kp_contains_any(position->function, parts)))
+            return true;
+    }
+    return false;
+}
+
+/* The first of the framework's tips on the topic that fits the stack, or NULL. */
+static const struct kp_tip *tip_for(const struct kp_inquiry *inquiry, uint32_t site, uint32_t stack,
+                                    const char *topic)
+{
+    const struct kp_tip *tip = kp_framework_of_site(&inquiry->sites->all.items[site])->advice;
+    for (; topic && tip && tip->topic; tip++)
+        if (strcmp(tip->topic, topic) == 0 &&
+            (!tip->seen || kp_stack_shows(inquiry->gaps->stacks, stack, tip->seen)))
+            return tip;
+    return NULL;
+}
+
+/* The function that the site's line calls on this stack, or NULL. */
+static const char *function_called(const struct kp_inquiry *inquiry, uint32_t stack, uint32_t site)
+{
+    const struct kp_stacks *stacks = inquiry->gaps->stacks;
+    uint32_t line = kp_frame_at_site(stacks, stack, &inquiry->sites->all.items[site]);
+    while (stack && stacks->frames.items[stack].caller != line)
+        stack = stacks->frames.items[stack].caller;
+    return line ? stacks->frames.items[stack].position.function : NULL;
+}
+
+/* Whether that function launches too, so that the line does not call it just to wait. */
+static bool also_launches(const struct kp_inquiry *inquiry, uint32_t stack, uint32_t site)
+{
+    const char *function = function_called(inquiry, stack, site);
+    const struct kp_step *step = &inquiry->window->steps.items[0];
+    for (uint32_t index = step->first; function && index < step->end; index++)
+        if (kp_site_of(inquiry, index) == site && !inquiry->roles[index] &&
+            kp_call_at(inquiry, index)->category == KP_LAUNCH &&
+            function_called(inquiry, kp_stack_of_call(inquiry, index), site) == function)
+            return true;
+    return false;
+}
+
+/* A wait that a library makes in the course of its work is not the user's to rewrite. */
+const char *kp_advice_for(const struct kp_inquiry *inquiry, uint32_t site, uint32_t stack,
+                          const struct kp_wording *wording)
+{
+    const struct kp_tip *tip = tip_for(inquiry, site, stack, wording->topic);
+    const struct kp_stack_frame *frames = inquiry->gaps->stacks->frames.items;
+    const struct kp_stack_frame *maker = &frames[frames[stack].statement];
+    if (inquiry->rule->traits & KP_ENDS_WAITS && !(tip && tip->seen) && maker->package &&
+        !maker->module && !maker->standard && maker->position.function &&
+        also_launches(inquiry, stack, site))
+        return kp_format(inquiry->pool,
+                         "%s does that, in %s. Look for a setting that turns it off; without one, "
+                         "there is no cheap fix.",
+                         maker->package, maker->position.function);
+    return tip ? tip->text : wording->advice;
+}
