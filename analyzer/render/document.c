@@ -26,7 +26,7 @@ void kp_put_block(struct kp_document *document, enum kp_block kind, const char *
 {
     if (!kp_is_of_finding(document->previous))
         document->findings = 0;
-    document->findings += kind == KP_BLOCK_FINDING;
+    document->findings += kind == KP_BLOCK_FINDING && lead;
     document->has_sections |= kind == KP_BLOCK_SECTION;
     document->medium->block(document, kind, lead ? lead : "", text ? text : "");
     document->previous = kind;

@@ -50,9 +50,10 @@ def per_step(process):
 
 
 def findings(process, directory):
-    """(rule, the text of the line blamed, speedup), in rank order."""
+    """(rule, the text of the line blamed, speedup), in rank order. Hot kernels are no waste."""
     lines = (directory / "script.py").read_text().splitlines()
     return [
         (finding["rule"], lines[finding["site"]["line"] - 1].strip(), finding["speedup"])
         for finding in process["findings"]
+        if finding["rule"] != "hot-kernel"
     ]

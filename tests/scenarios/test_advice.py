@@ -35,6 +35,8 @@ STEPS = [
     ("recompile", ["go(k)", 'work(9_000_000); inside(create, "cuModuleLoadData", b"")']),
     ("round-trip-copy", [UP.format(1 << 24), "go(k)", DOWN.format(1 << 24)]),
     ("pageable-copy", [UP.format(1 << 24), "go(k)"]),
+    ("blocking-copy", ["work(900_000); go(k)", UP.format(4096)]),
+    ("blocking-copy", ["work(900_000); go(k)", DOWN.format(4096)]),
     ("redundant-call", ["go(short)", 'inside(create, "cuModuleGetFunction", module, b"k")']),
     ("launch-bound", ["for _ in range(50): work(10_000); go(short)"]),
     ("host-stall", ["work(9_000_000); go(k)"]),
@@ -92,6 +94,20 @@ def test_time_steps_are_never_sent_into_a_parallel_loop(tmp_path, framework):
     advice = advice_for(tmp_path, framework, "launch-bound", loop(dict(STEPS)["launch-bound"]))
     assert "loop inside" not in advice
     assert ("ti.static(range(n))" if framework == "taichi" else "time step") in advice
+
+
+@pytest.mark.parametrize(
+    ("rule", "file", "words"),
+    [
+        ("recompile", "torch/_inductor/runtime/triton_heuristics.py", "TORCH_LOGS"),
+        ("scalar-access", "torch/distributions/distribution.py", "validate_args"),
+    ],
+)
+def test_advice_names_only_what_the_stack_shows(tmp_path, rule, file, words):
+    body = loop(next(lines for name, lines in STEPS if name == rule))
+    assert words not in advice_for(tmp_path / "plain", "pytorch", rule, body)
+    process = explain(tmp_path, PRELUDE.format(f"/site-packages/{file}") + body)
+    assert words in {finding["rule"]: finding["advice"] for finding in process["findings"]}[rule]
 
 
 def test_advice_that_no_script_here_draws_out_has_its_condition_too():

@@ -168,7 +168,7 @@ def test_a_read_among_one_lines_launches_comes_first_with_the_gain_of_both(tmp_p
     assert 1 / graph["speedup"] == pytest.approx(with_graph / process["loop"]["step_ns"], abs=0.01)
     assert read["speedup"] < 1.05
     text = text_of(tmp_path)
-    assert "stops the line from being captured" in text and "Not worth fixing" not in text
+    assert "stops the line from being captured" in text and "scalar-access at" not in text
 
 
 def test_a_read_on_a_line_of_its_own_stops_no_capture(tmp_path):
@@ -233,11 +233,11 @@ def test_the_kernels_that_hold_a_gpu_bound_step_are_named_with_their_lines(tmp_p
     prelude = 'large, small = kernel("large", 600_000), kernel("small", 100_000)'
     body = loop("run(k)", "run(small)", "run(large)", kernel=300_000, prelude=prelude)
     process = explain(tmp_path, body)
-    assert findings(process, tmp_path)[:2] == [
-        ("hot-kernel", "run(large)", None),
-        ("hot-kernel", "run(k)", None),
-    ]
-    assert process["findings"][0]["summary"].startswith("60% of the time is in large")
+    lines = (tmp_path / "script.py").read_text().splitlines()
+    hot = [found for found in process["findings"] if found["rule"] == "hot-kernel"]
+    assert [lines[found["site"]["line"] - 1].strip() for found in hot] == ["run(large)", "run(k)"]
+    assert hot[0]["summary"].startswith("60% of the time is in large")
+    assert "only faster kernels will help. 1. Look 60%" in text_of(tmp_path)
     assert [kernel["share"] for kernel in process["kernels"]] == pytest.approx([0.6, 0.3, 0.1])
 
 
@@ -250,7 +250,7 @@ def test_the_kernels_that_hold_a_gpu_bound_step_are_named_with_their_lines(tmp_p
     ],
 )
 def test_tf32_is_hinted_only_where_it_is_there_and_unused(tmp_path, name, hinted):
-    first = imported(tmp_path, lambda program: program.launch(name, 5000))["findings"][0]
+    first = imported(tmp_path, lambda program: program.launch(name, 5000))["findings"][-1]
     assert (first["rule"], "set_float32" in first["advice"]) == ("hot-kernel", hinted)
 
 

@@ -50,9 +50,9 @@ def test_the_page_works_in_a_browser(tmp_path):
         for (const button of ["+", "Fit", "Dark"]) { press(button); views.push(picture()); }
         timeline.dispatchEvent(
             new PointerEvent("pointermove", {clientX: box.x + 130, clientY: box.y + 40}));
-        const column = () => texts("[data-name=kernels] td:nth-child(6)"), orders = [];
+        const column = () => texts("[data-name=kernels] td:nth-child(7)"), orders = [];
         for (const _ of "12") {
-            all("[data-name=kernels] th")[5].click();
+            all("[data-name=kernels] th")[6].click();
             orders.push(column());
         }
         return {

@@ -89,7 +89,7 @@ def test_a_stall_before_one_of_a_lines_many_launches_outlasts_the_graph(tmp_path
 def test_gaps_between_queued_kernels_are_not_the_hosts():
     process = report(RECORDINGS / "cases/cuda_gaps_between_kernels.kpt")
     assert process["verdict"] == "gpu-bound"
-    assert [finding["rule"] for finding in process["findings"]] == ["device-gaps"]
+    assert [finding["rule"] for finding in process["findings"]] == ["device-gaps", "hot-kernel"]
 
 
 @pytest.mark.parametrize("launches, stalls", [(10, True), (70, False)])

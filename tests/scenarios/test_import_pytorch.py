@@ -25,7 +25,7 @@ def test_markers_stacks_and_operators_are_used(tmp_path):
     assert labels(process) == {("train.py", 3, "aten::mul"), ("train.py", 9, "aten::item")}
     assert (process["counts"]["launches"], process["counts"]["scalar_reads"]) == (6, 3)
     assert process["ledger_ns"]["probe"] == 0
-    assert ".item()" in "".join(finding["advice"] for finding in process["findings"])
+    assert "Keep it a tensor" in "".join(finding["advice"] for finding in process["findings"])
     assert warning_kinds(process) == ["profiler-overhead"]
 
 

@@ -158,10 +158,12 @@ def test_every_loop_of_the_analyzer_is_found():
     paths = sorted((ROOT / "analyzer").rglob("*.c"))
     for path, constructs in zip(paths, scan(paths)):
         check_order(constructs)
+        lines = path.read_text().splitlines()
         loops = {
             number
-            for number, line in enumerate(path.read_text().splitlines(), 1)
+            for number, line in enumerate(lines, 1)
             if re.match(r" +(for|KP_EACH) \(.*[^\\]$", line)
+            and not lines[number - 2].endswith("\\")  # the end of a macro's definition
         }
         assert loops <= {line for kind, line, *_ in constructs if kind == LOOP}, path
 

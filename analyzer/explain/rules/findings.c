@@ -114,7 +114,7 @@ static void rank(kp_findings *findings)
         finding->rank = isnan(finding->speedup) ? KP_WORTHWHILE * just_below * just_below
                                                 : fmin(finding->speedup, ceiling);
         if (kp_is_about_work(finding))
-            finding->rank *= just_below;
+            finding->rank = 0;
         if (finding->leads)
             finding->rank = INFINITY;
     }

@@ -218,9 +218,11 @@ static void put_finding(struct kp_document *document, const struct kp_analysis *
     const struct kp_position *position = &analysis->sites.all.items[finding->site].position;
     const char *code = kp_code_at(analysis->timeline, position, pool);
     const char *via = kp_describe_via(pool, &analysis->stacks, finding);
+    bool said = kp_is_about_work(finding) && finding > analysis->explanation.findings.items &&
+                finding[-1].advice == finding->advice;
     kp_put_finding(
         document, finding->speedup,
-        kp_format(pool, "%s %s%s", finding->summary, finding->advice,
+        kp_format(pool, "%s%s%s%s", finding->summary, said ? "" : " ", said ? "" : finding->advice,
                   together ? kp_format(pool, " With the other such lines fixed too: %s.", together)
                            : ""));
     if (code)
