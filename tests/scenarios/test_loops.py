@@ -47,7 +47,7 @@ def install(directory, name, text):
     return f"import sys; sys.path.insert(0, {str(directory / 'site-packages')!r})\n"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def training(tmp_path_factory):
     directory = tmp_path_factory.mktemp("training")
     record(directory, TRAINING)

@@ -76,12 +76,14 @@ static bool is_refused(struct capture *capture, uint32_t index)
     return kp_map_get(capture->refusals, key) == REFUSED;
 }
 
-/* Loads and set-ups stay: they have rules of their own, and seldom come in each step. */
+/* Loads, set-ups and bulk copies stay: ending a line's waits does not take them away. */
 static bool goes_first(const struct capture *capture, uint32_t index)
 {
     const struct kp_inquiry *inquiry = capture->inquiry;
+    const struct kp_call *call = kp_call_at(inquiry, index);
     return capture->lines[kp_site_of(inquiry, index)].blocked && is_uncapturable(inquiry, index) &&
-           kp_call_at(inquiry, index)->category != KP_LOAD && !kp_setup_of(inquiry, index);
+           call->category != KP_LOAD && !kp_setup_of(inquiry, index) &&
+           !(call->category == KP_COPY && call->bytes >= KP_BULK_BYTES);
 }
 
 static bool ends_run(struct capture *capture, uint32_t index)
