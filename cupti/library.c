@@ -1,5 +1,6 @@
 #include "cupti/library.h"
 
+#include "preload/base/forks.h"
 #include "preload/base/settings.h"
 #include "preload/cuda/driver.h"
 #include "preload/output/journal.h"
@@ -106,7 +107,7 @@ static void *open_cupti(int driver_major, const char **source, char *problem, si
         return library;
     }
     static struct mapped mapped; /* static to spare the stack of the program's thread */
-    dl_iterate_phdr(inspect_module, &mapped);
+    kp_each_module(inspect_module, &mapped);
     void *library = *mapped.cupti ? open_library(mapped.cupti) : NULL;
     *source = library ? "the process" : "the Python environment";
     if (!library)

@@ -15,6 +15,7 @@ struct kp_local {
     uint32_t correlation;     /* of the call in flight */
     bool busy;                /* inside the driver or kprobe: further calls are not the program's */
     bool in_journal;
+    uint8_t fork_holds;
 };
 
 extern __thread struct kp_local kp_local __attribute__((tls_model("initial-exec")));

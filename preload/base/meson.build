@@ -1,4 +1,5 @@
 preload_sources += files(
+  'forks.c',
   'last_thread.c',
   'libc.c',
   'local.c',

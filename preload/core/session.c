@@ -4,6 +4,7 @@
 #include "preload/base/settings.h"
 #include "preload/core/backend.h"
 #include "preload/core/ending.h"
+#include "preload/core/gate.h"
 #include "preload/core/level.h"
 #include "preload/core/thread.h"
 #include "preload/output/job.h"
@@ -119,6 +120,7 @@ void kp_session_add(enum kp_api api)
 static void stop_in_child(void)
 {
     kp_session_state = KP_STOPPED;
+    kp_gate_open(); /* the thread that closed it is gone, and CUPTI may still call back */
 }
 
 /* Destructors run after exit handlers, so the calls that those make are still recorded. */

@@ -1,5 +1,6 @@
 #include "preload/interpose/deepbind.h"
 
+#include "preload/base/forks.h"
 #include "preload/interpose/lookup.h"
 #include "preload/stacks/imports.h"
 
@@ -50,7 +51,7 @@ static void prepare_backends(void)
 void kp_rebind_module(const void *address)
 {
     prepare_backends();
-    dl_iterate_phdr(visit_module, &(struct search){.address = address});
+    kp_each_module(visit_module, &(struct search){.address = address});
 }
 
 /* The modules that were loaded since the last look are at the end of the loader's list. */
@@ -81,9 +82,9 @@ void kp_rebind_new_modules(void)
 {
     static _Atomic unsigned long long known_loads;
     struct news news = {.known_loads = known_loads};
-    if (dl_iterate_phdr(count_module, &news))
+    if (kp_each_module(count_module, &news))
         return;
     prepare_backends();
-    dl_iterate_phdr(visit_if_new, &news);
+    kp_each_module(visit_if_new, &news);
     known_loads = news.loads;
 }

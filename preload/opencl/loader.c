@@ -1,5 +1,6 @@
 #include "preload/opencl/loader.h"
 
+#include "preload/base/forks.h"
 #include "preload/base/hot.h"
 #include "preload/base/symbols.h"
 #include "preload/stacks/modules.h"
@@ -49,7 +50,7 @@ static void *search_modules(const char *name, bool loaders_only)
 {
     for (size_t i = 0;; i++) {
         struct nth_module module = {.skip = i};
-        dl_iterate_phdr(copy_path, &module);
+        kp_each_module(copy_path, &module);
         if (!module.path)
             return NULL;
         bool wanted = *module.path && (!loaders_only || is_loader(module.path));

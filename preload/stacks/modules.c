@@ -1,5 +1,6 @@
 #include "preload/stacks/modules.h"
 
+#include "preload/base/forks.h"
 #include "preload/base/id_cache.h"
 #include "preload/base/symbols.h"
 #include "preload/output/journal.h"
@@ -81,7 +82,7 @@ static int match_module(struct dl_phdr_info *module, size_t size, void *context)
 
 bool kp_find_module(const void *address, struct dl_phdr_info *module)
 {
-    return dl_iterate_phdr(match_module, &(struct search){address, module});
+    return kp_each_module(match_module, &(struct search){address, module});
 }
 
 /* Under the loader's lock, so the count never goes back. Evidence reads it with plain loads. */
@@ -95,7 +96,7 @@ static KP_UNSANITIZED int note_unloads(struct dl_phdr_info *module, size_t size,
 
 uintptr_t kp_count_unloads(void)
 {
-    dl_iterate_phdr(note_unloads, NULL);
+    kp_each_module(note_unloads, NULL);
     return kp_unloads;
 }
 

@@ -134,6 +134,12 @@ def test_child_forked_after_initialisation_leaves_the_trace_alone(tmp_path):
     assert recording.stderr.count("kprobe:") == 1
 
 
+@pytest.mark.parametrize("other_thread", ["look-up", "switch"])
+def test_child_inherits_no_lock_from_a_thread_inside_kprobe(tmp_path, other_thread):
+    recording = record([PROGRAMS / "forks", other_thread, "300"], tmp_path, virtual=False)
+    assert recording.report()["complete"]
+
+
 def test_child_forked_before_initialisation_records_its_own(tmp_path):
     body = """
         import os

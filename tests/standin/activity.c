@@ -35,6 +35,18 @@ static bool has_clock, has_system_ids;
 static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
 
+/* The thread that flushes may have held the lock at the fork. */
+static void stop_in_child(void)
+{
+    for (int kind = 0; kind < KIND_LIMIT; kind++)
+        enabled[kind] = false;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, stop_in_child);
+}
+
 static void add(const struct record *record)
 {
     if (!enabled[record->any.kind])

@@ -14,6 +14,16 @@ enum {
 pthread_mutex_t standin_lock = PTHREAD_MUTEX_INITIALIZER;
 const struct standin_observer *_Atomic standin_observer;
 
+static void unlock_in_child(void)
+{
+    pthread_mutex_init(&standin_lock, NULL);
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, unlock_in_child);
+}
+
 void standin_observe(const struct standin_observer *observer)
 {
     standin_observer = observer;

@@ -1,6 +1,7 @@
 #include "preload/stacks/native/stack.h"
 
 #include "preload/base/clock.h"
+#include "preload/base/forks.h"
 #include "preload/base/hot.h"
 #include "preload/output/journal.h"
 #include "preload/stacks/modules.h"
@@ -132,8 +133,10 @@ static KP_SLOW void unwind_slow(struct kp_native_stacks *stacks, const uintptr_t
 
     reading->count = reading->trail.depth = 0;
     struct unwinding unwinding = {stacks, reading};
+    kp_hold_forks(); /* some unwinders search the loader's list */
     if (reach(&unwinding, innermost))
         _Unwind_Backtrace(add_frame, &unwinding);
+    kp_release_forks();
     keep_link(stacks, &unwinding.link);
     kp_record_own_time(start);
 }
