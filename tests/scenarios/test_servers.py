@@ -83,6 +83,7 @@ def serve(directory, text):
     return recording.report(), median * 1e9, total * 1e9
 
 
+@pytest.mark.stopwatch
 @pytest.mark.parametrize("kind", SERVERS)
 def test_a_request_takes_its_service_time(tmp_path, kind):
     """With its wait it would take four times as long."""
