@@ -72,6 +72,12 @@ def test_each_device_has_its_share(tmp_path):
     assert second == pytest.approx(third, rel=0.05) and second < first
 
 
+def test_devices_that_take_turns_are_not_said_to_be_full(tmp_path):
+    """Two kernels of 10 µs go to the first, in a step of 38 µs."""
+    generate(tmp_path, steps=30, devices=3, launches=4, kernel=10_000, reads=0)
+    assert "HOST-BOUND the busiest GPU works 53% of each step" in text_of(tmp_path)
+
+
 def test_missing_and_unfinished_ranks_are_pointed_out(tmp_path):
     generate(tmp_path, steps=30, ranks=4)
     (tmp_path / "kprobe-train-rank1.kpt").unlink()

@@ -31,8 +31,23 @@ static double percent_of_window(const struct kp_explanation *explanation, int64_
     return fmin(100 * (double)ns / (double)KP_MAX(untraced, 1), 100);
 }
 
-static const char *describe_verdict(struct kp_pool *pool, const struct kp_explanation *explanation)
+/* Devices that take turns can fill a step between them while each one mostly waits. */
+static const char *describe_work(struct kp_pool *pool, const struct kp_analysis *analysis,
+                                 const char *unit)
 {
+    const struct kp_explanation *explanation = &analysis->explanation;
+    size_t devices = analysis->timeline->devices.count;
+    int64_t busiest = 0;
+    for (size_t i = 0; i < devices; i++)
+        busiest = KP_MAX(busiest, explanation->busy_by_device[i]);
+    return kp_format(pool, "the %sGPU works %.0f%% of %s", devices > 1 ? "busiest " : "",
+                     percent_of_window(explanation, devices > 1 ? busiest : explanation->busy_ns),
+                     unit);
+}
+
+static const char *describe_verdict(struct kp_pool *pool, const struct kp_analysis *analysis)
+{
+    const struct kp_explanation *explanation = &analysis->explanation;
     const struct kp_window *window = &explanation->window;
     const struct kp_shares *shares = &explanation->shares;
     const char *unit = window->loop_steps ? "each step" : "the time";
@@ -53,8 +68,7 @@ static const char *describe_verdict(struct kp_pool *pool, const struct kp_explan
                          "to see the GPU's side and what a fix would gain",
                          100 * shares->host, unit, 100 * shares->unattributed, remedy);
 
-    const char *text = kp_format(pool, "the GPU works %.0f%% of %s",
-                                 percent_of_window(explanation, explanation->busy_ns), unit);
+    const char *text = describe_work(pool, analysis, unit);
     double pauses = percent_of_window(explanation, explanation->ledger.queued_latency);
     if (explanation->verdict == KP_GPU_BOUND && pauses >= 100 * notable_pauses)
         text = kp_format(pool, "%s, and pauses between queued operations for %.0f%%", text, pauses);
@@ -78,11 +92,11 @@ static const char *describe_verdict(struct kp_pool *pool, const struct kp_explan
                      kp_duration(pool, explanation->native_step_ns));
 }
 
-void kp_put_verdict(struct kp_document *document, const struct kp_explanation *explanation)
+void kp_put_verdict(struct kp_document *document, const struct kp_analysis *analysis)
 {
     KP_SCRATCH(scratch);
-    kp_put_block(document, KP_BLOCK_VERDICT, kp_verdict_names[explanation->verdict],
-                 describe_verdict(&scratch, explanation));
+    kp_put_block(document, KP_BLOCK_VERDICT, kp_verdict_names[analysis->explanation.verdict],
+                 describe_verdict(&scratch, analysis));
 }
 
 static const char *describe_sample(struct kp_pool *pool, const struct kp_analysis *analysis)

@@ -180,7 +180,7 @@ void kp_put_process(struct kp_document *document, const struct kp_analysis *anal
                  describe_window(pool, explanation));
     if (explained) {
         kp_put_loops(document, analysis);
-        kp_put_verdict(document, explanation);
+        kp_put_verdict(document, analysis);
     }
     if (explained && views) {
         put_warnings(document, analysis->timeline);

@@ -12,7 +12,7 @@ void kp_put_process(struct kp_document *document, const struct kp_analysis *anal
 const char *kp_describe_process(struct kp_pool *pool, const struct kp_analysis *analysis);
 
 /* The answer, in its three parts. There must be a window. */
-void kp_put_verdict(struct kp_document *document, const struct kp_explanation *explanation);
+void kp_put_verdict(struct kp_document *document, const struct kp_analysis *analysis);
 void kp_put_findings(struct kp_document *document, const struct kp_analysis *analysis);
 void kp_put_ledger(struct kp_document *document, const struct kp_analysis *analysis);
 
