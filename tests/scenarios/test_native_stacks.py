@@ -1,6 +1,7 @@
 """Native stacks stay exact when they are many, deep, or in libraries that come and go."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -64,25 +65,38 @@ def plugins(directory, *flags):
     ]
 
 
+def record_at_one_address(directory, attempt):
+    """Now and then another thread maps memory into the gap that a library has left."""
+    for number in range(5):
+        (directory / str(number)).mkdir()
+        recording = attempt(directory / str(number))
+        if len(set(recording.stdout.split())) == 1:
+            return recording
+    pytest.fail("the libraries must lie at one address")
+
+
 def launches_by_line(recording):
-    assert len(set(recording.stdout.split())) == 1, "the libraries must lie at one address"
     sites = [site for site in recording.report()["sites"] if site["launches"]]
     return {(Path(site["file"]).name, site["line"]): site["launches"] for site in sites}
 
 
 def test_a_library_loaded_where_another_was_has_its_own_lines(tmp_path):
     a, b = plugins(tmp_path)
-    recording = record([PROGRAM, "plugins", a, b, a], tmp_path)
+    recording = record_at_one_address(tmp_path, partial(record, [PROGRAM, "plugins", a, b, a]))
     assert launches_by_line(recording) == {("a.c", 2): 20, ("b.c", 3): 10}
 
 
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
 def test_a_library_rebuilt_and_loaded_again_has_its_own_lines(tmp_path, build_id):
     """The first one's file is gone, so its launches go to the line that called it."""
-    a, b = plugins(tmp_path, f"-Wl,--build-id={build_id}")
-    os.utime(a, ns=(0, 10**18 + 1))
-    os.utime(b, ns=(0, 10**18 + 2))
-    recording = record([PROGRAM, "plugins", a, b], tmp_path, PLUGIN_NAME=tmp_path / "plugin.so")
+
+    def attempt(directory):
+        a, b = plugins(directory, f"-Wl,--build-id={build_id}")
+        os.utime(a, ns=(0, 10**18 + 1))
+        os.utime(b, ns=(0, 10**18 + 2))
+        return record([PROGRAM, "plugins", a, b], directory, PLUGIN_NAME=directory / "plugin.so")
+
+    recording = record_at_one_address(tmp_path, attempt)
     lines = launches_by_line(recording)
     assert lines.pop(("b.c", 3)) == 10
     assert [file for file, _ in lines] == ["native_stacks.c"]
