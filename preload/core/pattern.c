@@ -67,7 +67,8 @@ static bool note_call(struct kp_recurrences *sites, const struct kp_call_record 
     /* Other calls' objects are handles, which may be new in every step. */
     uint64_t key = kp_hash((submitted ? call->object << 16 : 0) | call->function,
                            (uint64_t)call->python_stack << 32 | call->native_stack);
-    uint32_t period = note_visit(sites, key, (uint32_t)position);
+    /* Threads share a state by chance, so one's visit after another's shows no period. */
+    uint32_t period = note_visit(sites, key ^ (uint64_t)call->thread << 32, (uint32_t)position);
     bool longer = period > KP_PEEK(kp_pattern.longest_period);
     if (longer)
         kp_pattern.longest_period = period;

@@ -7,6 +7,8 @@ sampling_schedule = files('test_sampling_schedule.c', '../../preload/stacks/samp
 test('sampling_schedule', executable('test-sampling-schedule', sampling_schedule, dependencies: [cmocka, trace]))
 edges = files('test_edges.c', '../../preload/stacks/sampler/edges.c')
 test('edges', executable('test-edges', edges, dependencies: [cmocka, trace]))
+pattern = files('test_pattern.c', '../../preload/core/pattern.c')
+test('pattern', executable('test-pattern', pattern, dependencies: [cmocka, trace]))
 unwind = files('test_unwind.c', '../../preload/stacks/native/unwind.c')
 test('unwind', executable('test-unwind', unwind, dependencies: [cmocka, trace]))
 recordings = '-DRECORDINGS="@0@"'.format(meson.project_source_root() / 'tests/recordings')
