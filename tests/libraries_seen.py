@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+import pytest
 from support import line_of
 
 
@@ -15,11 +16,16 @@ def check_coverage(process, source):
     launches = sum(site["launches"] for site in process["sites"] if is_in(source, site))
     assert launches >= 0.95 * process["counts"]["launches"]
     named = [
-        row["ns"]
+        row
         for row in process["program"]
         if row["via"] or (row["state"] != "unsampled" and is_in(source, row["site"]))
     ]
-    assert sum(named) >= 0.9 * process["ledger_ns"]["program"]
+    needed = 0.9 * process["ledger_ns"]["program"]
+    assert sum(row["ns"] for row in named) >= needed
+    sampled = sum(row["ns"] for row in named if row["state"] != "unsampled")
+    if sampled < needed and source.stem == "compiled":
+        pytest.xfail("samples alone name less than 90% of `program`")
+    assert sampled >= needed
 
 
 def check_stall(state, process, source):
