@@ -11,6 +11,8 @@ from collections import defaultdict
 import pytest
 from support import LIBRARY, RECORDINGS, kprobe, run
 
+LIBRARIES = ["cublas", "cufft", "curand", "cusolver", "cusparse"]
+
 
 def command_for(source, directory):
     """Scripts are named after the framework they need. Skips the test if that is missing."""
@@ -21,7 +23,8 @@ def command_for(source, directory):
         return ["python", source]
     if not shutil.which("nvcc"):
         pytest.skip("needs nvcc")
-    run(["nvcc", "-g", "-O2", "-arch=native", source, "-o", directory / source.stem])
+    libraries = [f"-l{name}" for name in LIBRARIES if f"#include <{name}" in source.read_text()]
+    run(["nvcc", "-g", "-O2", "-arch=native", source, "-o", directory / source.stem, *libraries])
     return [directory / source.stem]
 
 
