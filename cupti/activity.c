@@ -1,6 +1,7 @@
 #include "cupti/activity.h"
 
 #include "cupti/callbacks.h"
+#include "cupti/migrations.h"
 #include "preload/base/id_cache.h"
 #include "preload/core/session.h"
 #include "preload/output/journal.h"
@@ -179,6 +180,9 @@ static void convert(struct batch *batch, const CUpti_Activity *record)
         break;
     case CUPTI_ACTIVITY_KIND_OVERHEAD:
         add_overhead((const void *)record);
+        break;
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
+        kp_migrations_add(record);
         break;
     default:
         break;

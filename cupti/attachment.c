@@ -2,6 +2,7 @@
 
 #include "cupti/activity.h"
 #include "cupti/callbacks.h"
+#include "cupti/migrations.h"
 #include "preload/core/recorder.h"
 #include "preload/cuda/contexts.h"
 #include "preload/cuda/describe.h"
@@ -66,6 +67,7 @@ static CUptiResult switch_records(bool timing)
         CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_OVERHEAD,
         CUPTI_ACTIVITY_KIND_MEMCPY2};
     size_t count = sizeof kinds / sizeof *kinds - (kp_cupti.version < FIRST_PEER_COPY_VERSION);
+    kp_migrations_switch(timing);
     CUptiResult first = kp_callbacks_switch(handle, timing);
     for (size_t i = 0; i < count; i++) {
         CUptiResult result = timing ? kp_cupti.cuptiActivityEnable(kinds[i])
@@ -117,6 +119,8 @@ void kp_attachment_time(uint64_t patience)
 {
     if (kp_attachment == KP_RESTING) {
         turn(true);
+    } else if (kp_attachment == KP_TIMING) {
+        kp_migrations_switch(true);
     } else if (kp_attachment == KP_DETACHED && kp_contexts_fall_idle(patience)) {
         kp_attachment_start();
         /* With no buffers yet or any more, CUPTI has dropped a record of its own overhead. */
@@ -138,6 +142,7 @@ static bool detach(uint64_t patience)
 {
     if (!may_detach() || !kp_contexts_fall_idle(patience))
         return false;
+    kp_migrations_switch(false);
     kp_activity_flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     if (!kp_callbacks_finalize()) {
         pinned = true;

@@ -3,6 +3,7 @@
 #include "cupti/activity.h"
 #include "cupti/attachment.h"
 #include "cupti/leak.h"
+#include "cupti/migrations.h"
 #include "preload/core/gate.h"
 #include "preload/core/level.h"
 #include "preload/core/recorder.h"
@@ -140,6 +141,8 @@ static void record_escaped_call(unsigned row, const CUpti_CallbackData *data, co
 static void on_driver_call(unsigned row, const CUpti_CallbackData *data, const void *caller)
 {
     if (data->callbackSite == CUPTI_API_EXIT) {
+        if (kp_calls[row].category == KP_ALLOC && kp_calls[row].traits & KP_MANAGED)
+            kp_migrations_want();
         if (*data->correlationData) {
             if (kp_passes_gate(&kp_calls[row]))
                 kp_gate_leave();

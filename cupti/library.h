@@ -5,20 +5,21 @@
 #include <cupti_callbacks.h>
 #include <stdbool.h>
 
-#define KP_CUPTI_FUNCTIONS(F)                 \
-    F(cuptiGetResultString)                   \
-    F(cuptiSubscribe)                         \
-    F(cuptiUnsubscribe)                       \
-    F(cuptiGetCallbackName)                   \
-    F(cuptiEnableCallback)                    \
-    F(cuptiSetThreadIdType)                   \
-    F(cuptiActivityRegisterTimestampCallback) \
-    F(cuptiActivityRegisterCallbacks)         \
-    F(cuptiActivityEnable)                    \
-    F(cuptiActivityDisable)                   \
-    F(cuptiActivityGetNextRecord)             \
-    F(cuptiActivityGetNumDroppedRecords)      \
-    F(cuptiActivityFlushAll)                  \
+#define KP_CUPTI_FUNCTIONS(F)                     \
+    F(cuptiGetResultString)                       \
+    F(cuptiSubscribe)                             \
+    F(cuptiUnsubscribe)                           \
+    F(cuptiGetCallbackName)                       \
+    F(cuptiEnableCallback)                        \
+    F(cuptiSetThreadIdType)                       \
+    F(cuptiActivityRegisterTimestampCallback)     \
+    F(cuptiActivityRegisterCallbacks)             \
+    F(cuptiActivityConfigureUnifiedMemoryCounter) \
+    F(cuptiActivityEnable)                        \
+    F(cuptiActivityDisable)                       \
+    F(cuptiActivityGetNextRecord)                 \
+    F(cuptiActivityGetNumDroppedRecords)          \
+    F(cuptiActivityFlushAll)                      \
     F(cuptiFinalize)
 
 struct kp_cupti {

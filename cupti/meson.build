@@ -4,6 +4,7 @@ cupti_sources = files(
   'callbacks.c',
   'leak.c',
   'library.c',
+  'migrations.c',
   'rivals.c',
   'subscriber.c',
 )

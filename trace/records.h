@@ -30,6 +30,7 @@ enum kp_record_kind {
     KP_RECORD_SAMPLE,
     KP_RECORD_SOURCE,
     KP_RECORD_CONSTRUCT,
+    KP_RECORD_MIGRATION,
     KP_RECORD_KINDS
 };
 
@@ -272,6 +273,12 @@ struct kp_construct_record {
     uint32_t kind;
     uint32_t line, body, last;
     uint32_t next; /* the first that can run after a branch; for the other kinds, last + 1 */
+};
+
+/* Pages of managed memory that the driver moved. */
+struct kp_migration_record {
+    uint64_t start, duration, bytes;
+    uint32_t flags; /* KP_FROM_HOST or KP_TO_HOST */
 };
 
 struct kp_end_record {

@@ -60,6 +60,9 @@ const struct kp_schema kp_schemas[KP_RECORD_KINDS] = {
     [KP_RECORD_CONSTRUCT] = {sizeof(struct kp_construct_record), {
         COLUMN(construct, file), COLUMN(construct, kind), COLUMN(construct, line),
         COLUMN(construct, body), COLUMN(construct, last), COLUMN(construct, next)}},
+    [KP_RECORD_MIGRATION] = {sizeof(struct kp_migration_record), {
+        COLUMN(migration, start), COLUMN(migration, duration), COLUMN(migration, bytes),
+        COLUMN(migration, flags)}},
 };
 // clang-format on
 

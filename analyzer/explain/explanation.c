@@ -170,6 +170,10 @@ static void predict(struct kp_explanation *explanation, struct kp_timeline *time
         kp_copy_plan(&inquiry.plan, &graph->untraced, timeline);
         kp_plan_native(&inquiry.plan, graph, window, census->roles, &explanation->costs);
         explanation->native_step_ns = kp_median_replayed_step(kp_replay(&schedule, &inquiry.plan));
+        kp_plan_native_graph(&inquiry.plan, graph, window, &explanation->costs);
+        explanation->graph_step_ns =
+            KP_MIN(kp_median_replayed_step(kp_replay(&schedule, &inquiry.plan)),
+                   explanation->native_step_ns);
     }
     kp_find_fixes(&inquiry);
 }
@@ -185,6 +189,7 @@ bool kp_explain(struct kp_explanation *explanation, struct kp_timeline *timeline
         .replayed_ns = KP_UNKNOWN,
         .untraced_step_ns = KP_UNKNOWN,
         .native_step_ns = KP_UNKNOWN,
+        .graph_step_ns = KP_UNKNOWN,
     };
     struct kp_costs *costs = &explanation->costs;
     struct kp_window *window = &explanation->window;

@@ -22,7 +22,7 @@ struct kp_explanation {
     int64_t busy_ns;         /* in the window, the device running anything */
     int64_t *busy_by_device; /* as the timeline lists them; NULL if `busy_ns` is unknown */
     int64_t replayed_ns;     /* the window replayed as recorded: a check on the model */
-    int64_t untraced_step_ns, native_step_ns;
+    int64_t untraced_step_ns, native_step_ns, graph_step_ns;
     kp_findings findings;
     struct kp_tail tail;
     struct kp_overview overview;

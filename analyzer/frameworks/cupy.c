@@ -9,7 +9,12 @@ static void match_fill(struct kp_matcher *matcher, ptrdiff_t launch)
 static const struct kp_tip advice[] = {
     {"scalar-read",
      "CuPy's solver reads its residual to know when to stop, so there is no cheap fix.",
-     KP_PARTS("cupyx/scipy/sparse/linalg/")},
+     KP_PARTS("cupyx/scipy/sparse/linalg/"), .hopeless = true},
+    {"scalar-read",
+     "A boolean mask, like nonzero(), reads its count back. Keep the shape: use cp.where(mask, x, "
+     "0), if what follows is not changed by zeros.",
+     KP_PARTS("_prepare_mask_indexing_single", "_ndarray_argwhere"), .whole = true,
+     .rewrites = true},
     {"scalar-read",
      "Keep it a CuPy array; call float(), .item() or .get() every so many steps." KP_LATE_CAVEAT},
     {"scalar-write", "Assign a Python scalar, which CuPy fills in without a copy."},
@@ -37,6 +42,7 @@ static const struct kp_tip advice[] = {
 const struct kp_framework kp_cupy_framework = {
     .paths = KP_PARTS("-packages/cupy"),
     .core = "_core/core.cpython",
+    .launches_for_operators = true,
     .stages_uploads = true,
     .accessors = (const struct kp_accessor[]){{"^cupy_fill", match_fill}, {0}},
     .advice = advice,

@@ -20,6 +20,10 @@
 struct kp_tip {
     const char *topic, *text;
     const char *const *seen; /* unless NULL, a file or function on the stack must be among these */
+    bool whole;              /* the fix also ends all that the line does beneath those */
+    bool setting;            /* one change, made elsewhere, mends every such line */
+    bool rewrites;           /* the statement, which must be the user's */
+    bool hopeless;           /* it says that there is no cheap fix */
 };
 
 /* Where a launch converts its arguments. */
@@ -27,6 +31,7 @@ struct kp_conversion {
     const char *const *launcher; /* files */
     const char *const *foreign;  /* functions that only another library's arrays reach */
     const char *const *any;      /* and those that are merely slower for them */
+    const char *const *itself;   /* likewise, but not in what they call */
 };
 
 /* A kernel of one block that reads or writes one value. `match` marks the calls around its launch.
@@ -57,6 +62,7 @@ struct kp_framework {
     const char *name;    /* as a trace's "framework" property gives it */
     const char *package; /* as users import it, if not all of its paths show that */
     const char *const *paths;
+    const char *examples;                /* part of the path of the programs that come with it */
     bool (*generated)(const char *file); /* whether it wrote this Python file */
     const char *core; /* the part of a native module's path that follows the framework's root */
     enum kp_api api;  /* whose calls are its own, unless their stacks show another framework */
@@ -66,6 +72,10 @@ struct kp_framework {
     bool pools_each_launch; /* its asynchronous allocations are not the user's to change */
     bool stages_uploads;    /* through a buffer of its own, which hides the host's address */
 
+    bool launches_for_operators; /* even `a > b` on two of its scalars is a kernel */
+
+    const char *const *compiler; /* its Python files and functions that run only to compile */
+
     /* The Python function by which a call goes, and does all its work, until it is cached. */
     const char *uncached;
 
@@ -74,16 +84,18 @@ struct kp_framework {
      */
     void (*match_allocation)(struct kp_matcher *matcher, ptrdiff_t allocation);
 
-    /* A loop that is the framework's own, and so not the user's to capture. The advice covers only
-     * the launches under `body`. */
+    /* The framework's own way to a graph, which covers only the launches under `body`. It is for
+     * a loop in `file`, which is not the user's to capture; with no file, for any that has some. */
     struct {
         const char *file, *body, *advice;
-    } loop;
+    } graph;
 
     const struct kp_known_code *known;
     const struct kp_known_loop *loops;
     const struct kp_tip *advice;
     const struct kp_tip *kernel_advice; /* on a hot kernel whose symbol is `seen`; no topics */
+    /* Kernels that only prepare the user's, each with the one before it, and how to do without. */
+    struct kp_tip bookkeeping;
     struct kp_conversion conversion;
     const char *const *uncaptured; /* native libraries that it refuses to call during a capture */
     const char *no_work;           /* why a program that uses it may launch nothing */

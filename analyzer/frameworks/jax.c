@@ -2,6 +2,10 @@
 
 static const struct kp_tip advice[] = {
     {"scalar-read",
+     "XLA reads back the condition of each lax.while_loop and lax.cond. Only a loop of known "
+     "length (lax.scan) has none, so there is no cheap fix.",
+     KP_PARTS("^ExecuteThunks"), .hopeless = true},
+    {"scalar-read",
      "Keep it inside jit (lax.cond, lax.while_loop); fetch every so many steps." KP_LATE_CAVEAT},
     {"scalar-write",
      "If the value does not change, close over it or jax.device_put it once, outside the loop."},
@@ -23,9 +27,18 @@ static const struct kp_tip advice[] = {
     {0},
 };
 
+static const struct kp_known_code known[] = {
+    {"flax/nnx/",
+     .advice = "Flax walks the model's objects at each call. Call nnx.split() once, and pass the "
+               "state through a jax.jit function that begins with nnx.merge()."},
+    {0},
+};
+
 const struct kp_framework kp_jax_framework = {
     .package = "jax",
     .paths = KP_PARTS("-packages/jax/", "-packages/jaxlib/", "-packages/jax_"),
+    .compiler = KP_PARTS("jax/_src/compiler.py", "=_cached_lowering_to_hlo"),
     .uncached = "cache_miss",
+    .known = known,
     .advice = advice,
 };

@@ -33,7 +33,9 @@ static const struct kp_tip advice[] = {
     {"slow-dispatch",
      "Wrap each array of another library once, with cuda.as_cuda_array(a), and pass that. Launches "
      "then no longer wait for that library's stream: use one stream for both."},
-    {"launch-bound", "Merge kernels." KP_MERGE_CAVEAT},
+    {"launch-bound",
+     "Launch them once into cuda.core's Device().create_graph_builder(), given as the stream, and "
+     "replay that graph; or merge kernels." KP_GRAPH_CAVEAT KP_MERGE_CAVEAT},
     {"device-gaps",
      "The host is ahead; the GPU pauses between kernels. Merge kernels." KP_MERGE_CAVEAT},
     {"small-grid",
@@ -49,5 +51,5 @@ const struct kp_framework kp_numba_framework = {
     .advice = advice,
     .conversion = {KP_PARTS("numba/cuda/dispatcher.py"),
                    KP_PARTS("=_typeof_dlpack", "=_typeof_cuda_array_interface", "=as_cuda_array"),
-                   KP_PARTS("=typeof_pyval", "=_to_strided_memory_view")},
+                   KP_PARTS("=typeof_pyval", "=_prepare_args"), KP_PARTS("=call")},
 };

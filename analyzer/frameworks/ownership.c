@@ -50,8 +50,18 @@ void kp_ownership_init(struct kp_ownership *ownership, const struct kp_timeline 
         }
 }
 
+static bool is_example(const char *path)
+{
+    KP_EACH_FRAMEWORK (framework)
+        if (framework->examples && strstr(path, framework->examples))
+            return true;
+    return false;
+}
+
 const struct kp_framework *kp_framework_of(const struct kp_ownership *ownership, const char *path)
 {
+    if (is_example(path))
+        return NULL;
     for (int i = 0; i < KP_FRAMEWORK_COUNT; i++) {
         size_t root = ownership->roots[i].size;
         if (kp_contains_any(path, kp_frameworks[i]->paths) ||
@@ -102,7 +112,7 @@ enum kp_owner kp_python_owner(const struct kp_ownership *ownership, const char *
     if (framework || kp_contains_any(file, support))
         return KP_OWNER_SYSTEM;
     if (strstr(file, "-packages/"))
-        return KP_OWNER_PACKAGE;
+        return is_example(file) ? KP_OWNER_USER : KP_OWNER_PACKAGE;
     if (strstr(file, "/lib/python3") || strstr(file, "/lib64/python3"))
         return KP_OWNER_SYSTEM;
     return KP_OWNER_USER;

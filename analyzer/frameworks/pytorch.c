@@ -19,11 +19,17 @@ static bool is_inductor_code(const char *file)
 
 static const struct kp_tip advice[] = {
     {"scalar-read",
+     "PyG normalises the graph at each call: give the layers cached=True, if the edges never "
+     "change.",
+     KP_PARTS("=gcn_norm"), .whole = true, .setting = true},
+    {"scalar-read",
      "A boolean mask, like nonzero(), reads its count back. Keep the shape: use torch.where(mask, "
      "x, 0), if what follows is not changed by zeros.",
-     KP_PARTS("nonzero_cuda", "^aten::nonzero", "masked_select")},
+     KP_PARTS("nonzero_cuda", "^aten::nonzero", "masked_select"), .whole = true, .rewrites = true},
     {"scalar-read", "Each distribution checks its arguments: pass validate_args=False.",
-     KP_PARTS("torch/distributions/distribution.py")},
+     KP_PARTS("torch/distributions/distribution.py", "=_validate_sample"), .whole = true},
+    {"scalar-read", "The optimiser reads that: pass it fused=True, which keeps it on the device.",
+     KP_PARTS("torch/optim/", "=_maybe_opt_step")},
     {"scalar-read",
      "Keep it a tensor (torch.where for `if`), and read it every so many steps." KP_LATE_CAVEAT},
     {"scalar-write",
@@ -45,8 +51,9 @@ static const struct kp_tip advice[] = {
      "Pin it, and pass non_blocking=True to .to() or .copy_()." KP_PINNED_CAVEAT},
     {"redundant-call",
      "Call mem_get_info() and the like once, before the loop, if no step acts on a fresh answer."},
-    {"launch-bound", "Replay them as a graph: torch.compile(mode=\"reduce-overhead\") or "
-                     "torch.cuda.graph." KP_GRAPH_CAVEAT},
+    {"launch-bound",
+     "Capture them with torch.cuda.graph and replay that; an optimiser needs capturable=True. "
+     "(torch.compile's graphs cover only what it compiles.)" KP_GRAPH_CAVEAT},
     {"device-gaps", "The host is ahead; the GPU pauses between kernels. Use torch.compile."},
     {"small-grid", "Batch independent inputs into each operation."},
     {"cold-measurement",
@@ -81,6 +88,12 @@ const struct kp_framework kp_pytorch_framework = {
     .paths = KP_PARTS("-packages/torch/", "/libtorch_", "/torchinductor_", "^torch/"),
     .core = "lib/libtorch_python",
     .kernels = KP_PARTS("at::native::", "2at6native"),
+    .launches_for_operators = true,
+    .compiler =
+        KP_PARTS("=compile_inner", "=compile_fx", "=bw_compiler", "=autotune_to_one_config"),
+    .graph = {NULL, "torch/_inductor/",
+              "Give torch.compile mode=\"reduce-overhead\", which replays its kernels as a graph. "
+              "Each replay overwrites the last one's outputs: clone any that you keep."},
     .known = known,
     .advice = advice,
     .kernel_advice = kernel_advice,

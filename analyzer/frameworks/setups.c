@@ -15,15 +15,28 @@ static const struct kp_setup setups[] = {
               "^cusparseSpMM_preprocess"),
      "analyses a sparse matrix",
      "Analyse it once and keep the descriptor. That holds only if the matrix does not change."},
-    {KP_PARTS("^cudnnFindConvolution", "^cudnnBackendFinalize"), "has cuDNN plan an operation",
+    {KP_PARTS("^cudnnBackendFinalize"), "has cuDNN plan an operation",
      "It does so for each new shape: pad and mask to a few fixed shapes."},
+    {KP_PARTS("^cudnnFindConvolution"), "has cuDNN time its algorithms",
+     "Keep the choice for each shape, or ask cuDNN's heuristics for one.", .tunes = true},
+    {KP_PARTS("time_sorted_plan", "generate_and_filter_plans"), "has cuDNN time its algorithms",
+     "It does so for each new shape: set torch.backends.cudnn.benchmark = False, or pad and mask "
+     "to a few fixed shapes.",
+     .tunes = true},
+    {KP_PARTS("=_bench"), "has Triton time its configurations",
+     "It does so for each new value of the autotuner's key: take what changes out of the key, or "
+     "round it.",
+     "triton/runtime/autotuner.py", true},
+    {KP_PARTS("^curandCreateGenerator", "^curandDestroyGenerator", "^curandGenerateSeeds"),
+     "makes or destroys a random generator",
+     "Create and seed it once, before the loop; its numbers then run on from step to step."},
 };
 
-const struct kp_setup *kp_setup_in(const char *function)
+const struct kp_setup *kp_setup_in(const struct kp_position *position)
 {
-    if (function && kp_has_prefix(function, "cu"))
-        for (size_t i = 0; i < KP_COUNT(setups); i++)
-            if (kp_contains_any(function, setups[i].functions))
-                return &setups[i];
+    for (size_t i = 0; position->function && i < KP_COUNT(setups); i++)
+        if (kp_contains_any(position->function, setups[i].functions) &&
+            (!setups[i].file || (position->file && strstr(position->file, setups[i].file))))
+            return &setups[i];
     return NULL;
 }

@@ -57,6 +57,9 @@ static const struct kp_tip advice[] = {
     {"scalar-read",
      "Reduce in a @ti.kernel, or fetch with to_numpy() every so many steps." KP_LATE_CAVEAT},
     {"scalar-write", "Set it inside a @ti.kernel, with the value as an argument."},
+    {"sync-in-loop",
+     "Taichi's kernel profiler waits for each kernel: take kernel_profiler=True out of ti.init().",
+     KP_PARTS("=stop", "=start_with_handle"), .whole = true, .setting = true},
     {"sync-in-loop", "Call ti.sync() once, after the loop: kernels already run in order."},
     {"alloc-in-loop", "Create the ti.ndarray or field once, before the loop." KP_REUSE_CAVEAT},
     {"recompile", "Each new ti.template() value or field compiles again: pass a typed argument."},
@@ -77,6 +80,7 @@ static const struct kp_tip advice[] = {
 const struct kp_framework kp_taichi_framework = {
     .package = "taichi",
     .paths = KP_PARTS("-packages/taichi/"),
+    .examples = "/taichi/examples/",
     .core = "_lib/core/taichi_python",
     .pools_each_launch = true,
     .accessors = (const struct kp_accessor[]){{"^snode_reader_", match_field},
@@ -84,6 +88,10 @@ const struct kp_framework kp_taichi_framework = {
                                               {0}},
     .match_allocation = match_ndarray,
     .advice = advice,
+    .bookkeeping = {.text = "A loop over a sparse field first lists its active cells. If most are "
+                            "active, use dense in place of pointer or bitmasked, and skip the "
+                            "cells that the loop must not touch.",
+                    .seen = KP_PARTS("_listgen_")},
     .no_work = "Taichi may have fallen back to the CPU: it needs arch=ti.cuda, and the unversioned "
                "libcuda.so.",
 };

@@ -11,8 +11,8 @@ static const struct kp_known_loop loops[] = {
 };
 
 const struct kp_framework kp_transformers_framework = {
-    .loop = {"transformers/generation/", "torch/nn/modules/module.py",
-             "Pass cache_implementation=\"static\" to generate(), which then compiles the model "
-             "and replays it as a graph."},
+    .graph = {"transformers/generation/", "torch/nn/modules/module.py",
+              "Pass cache_implementation=\"static\" to generate(), which then compiles the model "
+              "and replays it as a graph."},
     .loops = loops,
 };

@@ -17,5 +17,6 @@ static const struct kp_tip advice[] = {
 const struct kp_framework kp_triton_framework = {
     .package = "triton",
     .paths = KP_PARTS("-packages/triton/", "/__triton_launcher", "/.triton/", "^triton/"),
+    .compiler = KP_PARTS("=compile", "=_do_compile"),
     .advice = advice,
 };

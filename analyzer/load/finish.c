@@ -50,6 +50,12 @@ static int compare_samples(const void *left, const void *right)
     return a->thread != b->thread ? KP_ORDER(a->thread, b->thread) : KP_ORDER(a->time, b->time);
 }
 
+static int compare_migrations(const void *left, const void *right)
+{
+    const struct kp_migration *a = left, *b = right;
+    return KP_ORDER(a->start, b->start);
+}
+
 /* A call that overlaps another thread's switch gets the lower of the two levels. */
 static void assign_levels(struct kp_timeline *timeline)
 {
@@ -188,6 +194,7 @@ void kp_timeline_finish(struct kp_timeline *timeline)
     KP_SORT(timeline->switches, compare_switches);
     KP_SORT(timeline->dependencies, compare_dependencies);
     KP_SORT(timeline->samples, compare_samples);
+    KP_SORT(timeline->migrations, compare_migrations);
     KP_EACH (change, timeline->switches)
         timeline->windowed |= change->level == KP_LEVEL_RESTING || change->level == KP_LEVEL_TIMED;
     kp_join_operations(timeline);

@@ -319,6 +319,15 @@ static void add_construct(struct kp_loader *loader, const struct kp_construct_re
         kp_add_construct(loader->timeline, &construct);
 }
 
+static void add_migration(struct kp_loader *loader, const struct kp_migration_record *record)
+{
+    if (record->start <= LATEST_TIME && record->duration <= LONGEST_DURATION)
+        KP_PUSH(loader->timeline->migrations,
+                (struct kp_migration){(int64_t)record->start,
+                                      (int64_t)(record->start + record->duration), record->bytes,
+                                      record->flags & KP_TO_HOST});
+}
+
 static void add_record(struct kp_loader *loader, enum kp_record_kind kind, const void *record)
 {
     struct kp_timeline *timeline = loader->timeline;
@@ -382,6 +391,9 @@ static void add_record(struct kp_loader *loader, enum kp_record_kind kind, const
         break;
     case KP_RECORD_CONSTRUCT:
         add_construct(loader, record);
+        break;
+    case KP_RECORD_MIGRATION:
+        add_migration(loader, record);
         break;
     default:
         loader->ended |= kind == KP_RECORD_END;

@@ -22,13 +22,14 @@ void kp_timeline_init(struct kp_timeline *timeline, const char *path)
 void kp_timeline_deinit(struct kp_timeline *timeline)
 {
     void *arrays[] = {
-        timeline->calls.items,      timeline->operations.items,   timeline->overheads.items,
-        timeline->ranges.items,     timeline->threads.items,      timeline->devices.items,
-        timeline->properties.items, timeline->warnings.items,     timeline->positions.items,
-        timeline->functions.items,  timeline->modules.items,      timeline->frames.items,
-        timeline->shapes.items,     timeline->streams.items,      timeline->strings.items,
-        timeline->switches.items,   timeline->dependencies.items, timeline->samples.items,
-        timeline->sources.items,    timeline->constructs.items,   timeline->shape_of_id.items,
+        timeline->calls.items,       timeline->operations.items,   timeline->overheads.items,
+        timeline->ranges.items,      timeline->threads.items,      timeline->devices.items,
+        timeline->properties.items,  timeline->warnings.items,     timeline->positions.items,
+        timeline->functions.items,   timeline->modules.items,      timeline->frames.items,
+        timeline->shapes.items,      timeline->streams.items,      timeline->strings.items,
+        timeline->switches.items,    timeline->dependencies.items, timeline->samples.items,
+        timeline->migrations.items,  timeline->sources.items,      timeline->constructs.items,
+        timeline->shape_of_id.items,
     };
     for (size_t i = 0; i < KP_COUNT(arrays); i++)
         free(arrays[i]);
@@ -172,4 +173,24 @@ int64_t kp_switching_time(const struct kp_timeline *timeline, struct kp_stretch 
         total +=
             KP_MAX(KP_MIN(switches[i].end, time.end) - KP_MAX(switches[i].start, time.start), 0);
     return KP_MIN(total, KP_MAX(time.end - time.start, 0));
+}
+
+static void leave_out(const struct kp_timeline *timeline, bool *left_out, uint32_t thread,
+                      struct kp_stretch time)
+{
+    for (size_t at = kp_first_sample_from(timeline, thread, time.start),
+                end = kp_first_sample_from(timeline, thread, time.end);
+         at < end && !left_out[at]; at++)
+        left_out[at] = true;
+}
+
+const bool *kp_find_own_samples(const struct kp_timeline *timeline, struct kp_pool *pool)
+{
+    bool *own = KP_NEW(pool, bool, timeline->samples.count);
+    KP_EACH (span, timeline->overheads)
+        if (span->kind == KP_OVERHEAD_PROBE && !timeline->tool)
+            leave_out(timeline, own, span->thread, (struct kp_stretch){span->start, span->end});
+    KP_EACH (change, timeline->switches)
+        leave_out(timeline, own, change->thread, (struct kp_stretch){change->start, change->end});
+    return own;
 }

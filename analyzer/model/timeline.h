@@ -74,6 +74,13 @@ struct kp_dependency {
     uint32_t thread;
 };
 
+/* Pages of managed memory that the driver moved. */
+struct kp_migration {
+    int64_t start, end;
+    uint64_t bytes;
+    bool to_host;
+};
+
 /* A look at one thread. Torn ones are only counted. */
 struct kp_sample {
     int64_t time;
@@ -176,6 +183,7 @@ struct kp_timeline {
     KP_ARRAY(struct kp_span) overheads, ranges;
     KP_ARRAY(struct kp_switch) switches;
     KP_ARRAY(struct kp_dependency) dependencies;
+    KP_ARRAY(struct kp_migration) migrations; /* kprobe records those of a few steps only */
     KP_ARRAY(struct kp_sample) samples; /* by thread and then by time; a long run's are thinned */
     KP_ARRAY(struct kp_source) sources;
     KP_ARRAY(struct kp_construct) constructs; /* those that bear on a recorded line, in no order */
@@ -225,6 +233,9 @@ uint32_t kp_first_call_from(const struct kp_timeline *timeline, int64_t time);
 
 /* The thread's first sample at or after `time`, or else the end of its samples. */
 size_t kp_first_sample_from(const struct kp_timeline *timeline, uint32_t thread, int64_t time);
+
+/* By sample, whether it fell in kprobe's own work. */
+const bool *kp_find_own_samples(const struct kp_timeline *timeline, struct kp_pool *pool);
 
 /* The operation's call or, if it has none, the last call before it. There must be calls. */
 uint32_t kp_submitter(const struct kp_timeline *timeline, const struct kp_operation *operation);

@@ -62,7 +62,7 @@ def take_turns(recorders, racers):
 def sum_up(source, recorders, races, directory):
     pairs, untraced = [], []
     for recorder, before, after in zip(recorders, races, races[1:]):
-        (trace,) = recorder.traces.iterdir()
+        trace = max(recorder.traces.iterdir(), key=lambda path: path.stat().st_size)
         step_ns, gain = map(statistics.geometric_mean, zip(before, after))
         outcome = cases.assess(source, trace, gain)
         pairs.append(((outcome.predicted or 0) / gain, trace, step_ns, gain, bool(outcome.faults)))

@@ -44,6 +44,7 @@ TABLES = {
     ),
     18: ("sources", "file path size modified"),
     19: ("constructs", "file kind line body last next"),
+    20: ("migrations", "start duration bytes flags"),
 }
 
 zstd = ctypes.CDLL("libzstd.so.1")

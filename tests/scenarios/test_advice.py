@@ -46,7 +46,7 @@ STEPS = [
 # A change that can alter results, and the words of which one must come with it.
 HAZARDS = [
     (r"loop inside|time steps", r"static|no thread touches"),
-    (r"[Mm]erge|[Ff]use (the )?kernels", r"no thread touches"),
+    (r"[Mm]erge |[Ff]use (the )?kernels", r"no thread touches"),
     (r"[Cc]apture them|cuda\.graph|command_buffer", r"same arguments"),
     (r"one jax\.jit|jit once", r"what changes as arguments"),
     (r"once, after the loop|sync around", r"Keep a wait|ti\.sync"),

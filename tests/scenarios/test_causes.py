@@ -1,5 +1,6 @@
 """Findings that look past a symptom: to a stream's order, a library's set-up, or a single call."""
 
+import kpt
 import pytest
 import sampled
 from explained import explain, findings
@@ -213,7 +214,7 @@ def test_converting_another_librarys_arrays_at_each_launch(tmp_path, foreign):
     program = sampled.Program(interval=100_000)
     for _ in range(3000):
         program.spend(60_000, (*launch, (f"{numba}/dispatcher.py", "typeof_pyval", 30), typing))
-        program.spend(26_000, launch)
+        program.spend(26_000, (*launch, (f"{numba}/dispatcher.py", "launch", 40)))
         program.launch(launch)
     program.sync(sampled.line(9))
     found = report(program.save(tmp_path))["findings"]
@@ -281,3 +282,35 @@ def test_a_read_that_a_library_makes_is_not_the_users_to_rewrite():
     found = report(RECORDINGS / "libraries/hf_trainer.kpt")["findings"]
     (read,) = [finding for finding in found if finding["rule"] == "scalar-access"]
     assert read["advice"].startswith("transformers does that, in _run_epoch.")
+    assert "launch-bound" not in [finding["rule"] for finding in found]
+
+
+@pytest.mark.parametrize("every", [1, 10])
+@pytest.mark.parametrize(
+    ("file", "function"),
+    [
+        ("jax/_src/compiler.py", "backend_compile"),
+        ("triton/compiler/compiler.py", "compile"),
+        ("torch/_dynamo/convert_frame.py", "compile_inner"),
+    ],
+)
+def test_a_compilers_time_is_recompiling_and_no_stall(tmp_path, file, function, every):
+    compiler = sampled.line(7, (f"/venv/lib/python3.12/site-packages/{file}", function, 10))
+    program = sampled.Program()
+    for step in range(100):
+        if step % every == 0:
+            program.spend(10_000_000, compiler)
+            program.spend(8_000_000, compiler, state=kpt.BLOCKED)
+        program.launch(sampled.line(7), 2_000_000)
+        program.sync(sampled.line(8))
+    found = report(program.save(tmp_path))["findings"]
+    assert (found[0]["rule"], found[0]["site"]["line"]) == ("recompile", 7)
+    assert 1 / found[0]["speedup"] == pytest.approx(2 / (2 + 18 / every), abs=0.05)
+    assert "host-stall" not in [finding["rule"] for finding in found]
+
+
+def test_a_line_that_may_be_a_callers_is_said_to_be():
+    first = report(RECORDINGS / "tail_call.kpt")["findings"][0]
+    assert first["rule"] == "alloc-in-loop" and "line is a caller's" in first["summary"]
+    first = report(RECORDINGS / "cases/cuda_thrust_scratch.kpt")["findings"][0]
+    assert "caller" not in first["summary"]

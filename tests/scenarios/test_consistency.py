@@ -10,6 +10,7 @@ from support import RECORDINGS, as_json
 TRACES = sorted([*RECORDINGS.rglob("*.kpt"), *RECORDINGS.rglob("*.json.gz"), *SHARED.rglob("*.gz")])
 # Their fixes shorten or remove the device's own work, or let it overlap.
 CHANGE_DEVICE_WORK = {"round-trip-copy", "pageable-copy", "blocking-copy", "default-stream"}
+CHANGE_DEVICE_WORK |= {"managed-memory", "setup-in-loop", "hot-kernel"}
 
 
 def check(process, streams):
@@ -28,7 +29,12 @@ def check(process, streams):
         if finding["rule"] not in CHANGE_DEVICE_WORK:
             assert 1 / gain >= 0.95 * ledger["kernel"] / untraced / streams, finding
     if process["verdict"] != "gpu-bound":
-        assert "hot-kernel" not in [finding["rule"] for finding in found]
+        assert all(finding["speedup"] for finding in found if finding["rule"] == "hot-kernel")
+    loop = process["loop"]
+    if loop and loop["native_step_ns"]:
+        assert loop["graph_step_ns"] <= loop["native_step_ns"]
+    one_line = [(f["rule"], f["site"], f["state"], f["advice"]) for f in found if f["speedup"]]
+    assert all(one_line.count(each) == 1 or each[0] == "slow-call" for each in one_line)
     copies = [f["site"] for f in found if f["rule"] in ("round-trip-copy", "blocking-copy")]
     assert not any(copies.count(site) > 1 for site in copies)
 

@@ -60,7 +60,7 @@ def test_a_graph_keeps_the_host_time_before_and_after(tmp_path):
     assert process["ledger_ns"]["program"] > 2 * process["ledger_ns"]["launch"]
 
 
-def test_what_blocks_capture_ranks_above_launch_bound_and_a_stall_below_both(tmp_path):
+def test_a_small_gain_ranks_below_large_ones_that_do_not_need_it(tmp_path):
     body = loop(
         "work(1_000_000)",
         "for _ in range(200): work(10_000); run(k)",
@@ -70,8 +70,8 @@ def test_what_blocks_capture_ranks_above_launch_bound_and_a_stall_below_both(tmp
     )
     process = explain(tmp_path, 'long = kernel("long", 500_000)\n' + body)
     found = worthwhile(process, tmp_path)
-    assert [rule for rule, _, _ in found] == ["scalar-access", "launch-bound", "host-stall"]
-    assert found[0][2] < found[2][2] < found[1][2]
+    assert [rule for rule, _, _ in found] == ["launch-bound", "host-stall", "scalar-access"]
+    assert found[0][2] > found[1][2] > found[2][2]
 
 
 def test_host_work_before_a_lone_launch_is_a_stall_that_no_graph_removes(tmp_path):

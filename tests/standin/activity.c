@@ -17,6 +17,7 @@ struct record {
         CUpti_ActivityKernel9 kernel;
         CUpti_ActivityMemcpy5 copy;
         CUpti_ActivityMemset4 fill;
+        CUpti_ActivityUnifiedMemoryCounter2 migration;
         struct {
             CUpti_ActivityOverhead overhead;
             uint32_t correlation, reserved;
@@ -145,6 +146,27 @@ void on_overhead(enum kp_overhead_kind kind, uint64_t start, uint64_t end)
             .end = stamp(end),
         }});
 } // NOLINT(clang-analyzer-unix.Malloc)
+
+void on_migration(bool to_host, uint64_t start, uint64_t end)
+{
+    add(&(struct record){
+        .migration = {
+            .kind = CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER,
+            .counterKind = to_host ? CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH
+                                   : CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
+            .value = 1 << 20,
+            .start = stamp(start),
+            .end = stamp(end),
+        }});
+}
+
+CUptiResult
+cuptiActivityConfigureUnifiedMemoryCounter(CUpti_ActivityUnifiedMemoryCounterConfig *counters,
+                                           uint32_t count)
+{
+    FAIL_IF_ASKED;
+    return counters && count ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
+}
 
 static void erase_times(struct record *record)
 {

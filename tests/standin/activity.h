@@ -16,6 +16,7 @@
     return CUPTI_ERROR_UNKNOWN
 
 void on_operation(const struct standin_operation *operation);
+void on_migration(bool to_host, uint64_t start, uint64_t end);
 void on_overhead(enum kp_overhead_kind kind, uint64_t start, uint64_t end);
 void observe_driver(void);
 void forget_activity(void);

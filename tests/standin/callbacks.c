@@ -69,7 +69,7 @@ static void on_context_ending(void)
 void observe_driver(void)
 {
     static const struct standin_observer observer = {on_call, on_operation, on_overhead,
-                                                     on_context_ending};
+                                                     on_migration, on_context_ending};
     standin_observe(&observer);
 }
 

@@ -24,6 +24,13 @@ __attribute__((constructor)) static void watch_forks(void)
     pthread_atfork(NULL, NULL, unlock_in_child);
 }
 
+void standin_migrate(bool to_host, uint64_t nanoseconds)
+{
+    uint64_t now = standin_now();
+    if (standin_observer)
+        standin_observer->migration(to_host, now, now + nanoseconds);
+}
+
 void standin_observe(const struct standin_observer *observer)
 {
     standin_observer = observer;

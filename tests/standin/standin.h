@@ -24,6 +24,7 @@ enum {
 /* For test programs. */
 KP_EXPORT void standin_work(uint64_t nanoseconds);
 KP_EXPORT void standin_set_duration(void *kernel, uint64_t nanoseconds);
+KP_EXPORT void standin_migrate(bool to_host, uint64_t nanoseconds); /* 1 MiB, from now on */
 KP_EXPORT void standin_fail(int result); /* what every later call returns; 0 ends that */
 
 /* Defined only when the virtual clock is preloaded. It never goes back. */
@@ -61,6 +62,7 @@ struct standin_observer {
     void (*call)(struct standin_call *call, bool returning);
     void (*operation)(const struct standin_operation *operation);
     void (*overhead)(enum kp_overhead_kind kind, uint64_t start, uint64_t end);
+    void (*migration)(bool to_host, uint64_t start, uint64_t end);
     void (*context_ending)(void);
 };
 

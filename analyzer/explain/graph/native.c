@@ -36,3 +36,24 @@ void kp_plan_native(struct kp_plan *plan, const struct kp_graph *graph,
                 .lead = costs->ns[KP_COST_SYNC], .wake = graph->usual_wake, .waits = true};
     }
 }
+
+void kp_plan_native_graph(struct kp_plan *plan, const struct kp_graph *graph,
+                          const struct kp_window *window, const struct kp_costs *costs)
+{
+    KP_EACH (step, window->steps) {
+        bool launched = false;
+        for (uint32_t i = step->first; i < step->end; i++) {
+            const struct kp_call *call = &graph->timeline->calls.items[i];
+            if (!kp_submits(call) || !plan->calls[i].lead || graph->calls[i].blocking ||
+                call->category == KP_GRAPH_LAUNCH)
+                continue;
+            plan->calls[i].lead = launched ? 0 : costs->ns[KP_COST_GRAPH_LAUNCH];
+            launched = true;
+            KP_EACH_OPERATION (at, graph->timeline, call) {
+                struct kp_operation_delays *node = &plan->operations[at];
+                node->latency = KP_MIN(node->latency, graph->usual_latency);
+                node->gap = KP_MIN(node->gap, costs->ns[KP_COST_GRAPH_GAP]);
+            }
+        }
+    }
+}

@@ -8,3 +8,7 @@
 void kp_plan_native(struct kp_plan *plan, const struct kp_graph *graph,
                     const struct kp_window *window, const uint8_t *roles,
                     const struct kp_costs *costs);
+
+/* Changes such a plan further, so that each step is one graph. */
+void kp_plan_native_graph(struct kp_plan *plan, const struct kp_graph *graph,
+                          const struct kp_window *window, const struct kp_costs *costs);

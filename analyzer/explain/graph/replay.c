@@ -20,12 +20,25 @@ static inline int64_t finish_of_all(const struct kp_schedule *schedule, struct k
     return finish;
 }
 
+/* A thread that the replay has not met keeps its distance from the last call of any other. At its
+ * recorded time, it would take back all that a fix had gained until then. */
+static int64_t entry_of_newcomer(const struct kp_schedule *schedule, uint32_t index)
+{
+    const struct kp_call_node *nodes = schedule->graph->calls;
+    const struct kp_call *calls = schedule->graph->timeline->calls.items;
+    if (!index || calls[index].resumes || schedule->exits[index - 1] == LONG_AGO)
+        return nodes[index].entry;
+    return nodes[index].entry + (calls[index - 1].end <= nodes[index].entry
+                                     ? schedule->exits[index - 1] - calls[index - 1].end
+                                     : schedule->entries[index - 1] - nodes[index - 1].entry);
+}
+
 static int64_t entry_of(const struct kp_schedule *schedule, uint32_t index)
 {
     const struct kp_call_node *node = &schedule->graph->calls[index];
     const struct kp_call_delays *delays = &schedule->plan->calls[index];
     if (node->after == KP_NONE || schedule->exits[node->after] == LONG_AGO)
-        return node->entry;
+        return entry_of_newcomer(schedule, index);
     int64_t ready = schedule->exits[node->after];
     if (delays->sleeps)
         ready = KP_MAX(ready, schedule->finishes[node->slept_on]);

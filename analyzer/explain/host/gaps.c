@@ -173,26 +173,6 @@ void kp_note_gaps(struct kp_gaps *gaps, const struct kp_part *part)
     }
 }
 
-static void leave_out(const struct kp_timeline *timeline, bool *left_out, uint32_t thread,
-                      struct kp_stretch time)
-{
-    for (size_t at = kp_first_sample_from(timeline, thread, time.start),
-                end = kp_first_sample_from(timeline, thread, time.end);
-         at < end && !left_out[at]; at++)
-        left_out[at] = true;
-}
-
-static const bool *find_own_work(const struct kp_timeline *timeline, struct kp_pool *pool)
-{
-    bool *own = KP_NEW(pool, bool, timeline->samples.count);
-    KP_EACH (span, timeline->overheads)
-        if (span->kind == KP_OVERHEAD_PROBE && !timeline->tool)
-            leave_out(timeline, own, span->thread, (struct kp_stretch){span->start, span->end});
-    KP_EACH (change, timeline->switches)
-        leave_out(timeline, own, change->thread, (struct kp_stretch){change->start, change->end});
-    return own;
-}
-
 static bool is_in_recorder(const struct kp_stacks *stacks, uint32_t stack)
 {
     for (; stacks->frames.items[stack].module; stack = stacks->frames.items[stack].caller)
@@ -215,6 +195,17 @@ static struct kp_stretch extent_of(const struct kp_timeline *timeline,
     return extent;
 }
 
+static void mark_compiling(const struct kp_stacks *stacks, struct kp_mixture *mixture)
+{
+    KP_EACH (activity, mixture->activities)
+        if (stacks->frames.items[activity->stack].compiling)
+            mixture->compiler = activity;
+    KP_EACH (activity, mixture->activities)
+        activity->compiles = stacks->frames.items[activity->stack].compiling ||
+                             (mixture->compiler && activity->site == mixture->compiler->site &&
+                              activity->in_framework);
+}
+
 void kp_pool_gaps(struct kp_gaps *gaps, const struct kp_window *window)
 {
     if (!gaps->hits.count)
@@ -222,7 +213,7 @@ void kp_pool_gaps(struct kp_gaps *gaps, const struct kp_window *window)
     KP_SCRATCH(scratch);
     KP_SCRATCH_MAP(places);
     const struct kp_timeline *timeline = gaps->stacks->timeline;
-    const bool *own_work = find_own_work(timeline, &scratch);
+    const bool *own_work = kp_find_own_samples(timeline, &scratch);
     struct kp_stretch extent = extent_of(timeline, window);
     KP_EACH (hit, gaps->hits) {
         const struct kp_activity *seen = &gaps->seen.items[hit->seen];
@@ -260,6 +251,7 @@ void kp_pool_gaps(struct kp_gaps *gaps, const struct kp_window *window)
         KP_EACH (activity, mixture->activities)
             activity->share /= total;
         mixture->length /= (double)mixture->samples;
+        mark_compiling(gaps->stacks, mixture);
     }
 }
 

@@ -39,6 +39,7 @@ struct kp_activity {
     struct kp_blame blame;
     bool ends_call, begins_call; /* it is in the statement of the call before, or after */
     bool in_framework;           /* beneath its statement */
+    bool compiles; /* it is in a compiler, or in the framework around one in the same gaps */
     uint32_t samples;
     double share;
     double position; /* of its samples in their gaps, on average, from 0 to 1 */
@@ -47,6 +48,7 @@ struct kp_activity {
 struct kp_mixture {
     KP_ARRAY(struct kp_activity) activities; /* their shares add up to 1 */
     size_t samples, placed;                  /* the latter have a stack */
+    const struct kp_activity *compiler;      /* one that is in a compiler, or NULL */
     double length;                           /* of its gaps, on average */
     struct kp_raw_stacks before, after;      /* of the calls around one of them */
 };

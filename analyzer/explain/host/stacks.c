@@ -65,6 +65,16 @@ const char *kp_function_name(struct kp_stacks *stacks, const char *symbol)
     return stacks->short_names.items[number - 1];
 }
 
+static bool is_compiler(struct kp_stacks *stacks, const struct kp_stack_frame *frame)
+{
+    const struct kp_position *position = &frame->position;
+    if (frame->module || !position->file || !position->function)
+        return false;
+    const struct kp_framework *framework = kp_python_code(stacks, position->file).framework;
+    return framework && (kp_contains_any(position->file, framework->compiler) ||
+                         kp_contains_any(position->function, framework->compiler));
+}
+
 uint32_t kp_extend_stack(struct kp_stacks *stacks, uint32_t caller, struct kp_stack_frame frame)
 {
     const struct kp_stack_frame *above = &stacks->frames.items[caller];
@@ -77,6 +87,7 @@ uint32_t kp_extend_stack(struct kp_stacks *stacks, uint32_t caller, struct kp_st
         frame.caller = caller;
         frame.depth = above->depth + 1;
         frame.statement = frame.owner >= KP_OWNER_PACKAGE ? number : above->statement;
+        frame.compiling = above->compiling || is_compiler(stacks, &frame);
         KP_PUSH(stacks->frames, frame);
     }
     return number;
@@ -226,6 +237,12 @@ static bool is_opaque(const struct kp_stack_frame *frame)
     return frame->module && (frame->standard || kp_is_vendors(frame->module));
 }
 
+/* NVIDIA gives the runtime's inner functions hashes for names. */
+static bool is_nameless_runtime(const struct kp_stack_frame *frame)
+{
+    return kp_has_prefix(kp_frame_name(frame), "libcudart_static");
+}
+
 uint32_t kp_telling_frame(const struct kp_stacks *stacks, uint32_t stack, uint32_t line)
 {
     const struct kp_stack_frame *frames = stacks->frames.items;
@@ -236,5 +253,7 @@ uint32_t kp_telling_frame(const struct kp_stacks *stacks, uint32_t stack, uint32
         if (telling && !is_opaque(&frames[at]))
             break;
     }
+    while (telling > line && is_nameless_runtime(&frames[telling]))
+        telling = frames[telling].caller;
     return telling ? telling : stack;
 }

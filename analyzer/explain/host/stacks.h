@@ -16,7 +16,8 @@ struct kp_stack_frame {
     uint32_t caller, depth;
     uint32_t statement; /* the innermost frame, from here outward, in no framework or runtime */
     enum kp_owner owner;
-    bool standard; /* of the language's own library, which works on its caller's behalf */
+    bool standard;  /* of the language's own library, which works on its caller's behalf */
+    bool compiling; /* it is a framework's compiler, or beneath one */
 };
 
 /* The stacks that the trace gives for one moment of one thread, as the timeline's frames. */

@@ -66,6 +66,10 @@ static enum kp_input input_of(struct kp_stacks *stacks, const struct kp_sample *
     if (sample->awaited == KP_AWAITS_TIME || sample->awaited == KP_AWAITS_OTHER ||
         waits_for_own_work(stacks, stack))
         return KP_NO_INPUT;
+    /* A library's own thread, such as one that reads from a compiler that it has started. */
+    if (!sample->python_stack && !frame_at(stacks, stack)->statement &&
+        kp_property(stacks->timeline, "python"))
+        return KP_NO_INPUT;
     if (sample->awaited == KP_AWAITS_INPUT)
         return KP_OUTSIDE_INPUT;
     if (!sample->python_stack)
@@ -89,9 +93,10 @@ struct kp_inputs kp_find_inputs(struct kp_stacks *stacks, struct kp_pool *pool)
     struct kp_inputs inputs = {KP_NEW(pool, uint8_t, timeline->samples.count),
                                KP_NEW(pool, bool, timeline->threads.count + 1)};
     size_t *counts = KP_NEW(&scratch, size_t, timeline->threads.count);
+    const bool *own = kp_find_own_samples(timeline, &scratch);
     for (size_t i = 0; i < timeline->samples.count; i++) {
         const struct kp_sample *sample = &timeline->samples.items[i];
-        if (sample->state != KP_THREAD_BLOCKED)
+        if (sample->state != KP_THREAD_BLOCKED || own[i])
             continue;
         uint64_t key =
             kp_mix((uint64_t)sample->python_stack << 32 | sample->native_stack, sample->awaited);

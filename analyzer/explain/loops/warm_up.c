@@ -49,6 +49,20 @@ static int64_t usual_length(kp_steps steps, const struct kp_timeline *timeline)
     return resting.count ? kp_median_of(&resting) : kp_median_length(&steps);
 }
 
+/* Recording migrations slows them. Returns how many steps began before it ended, if enough timed
+ * ones are left. */
+static size_t count_watched(const struct kp_step *steps, size_t count,
+                            const struct kp_timeline *timeline)
+{
+    if (timeline->tool || !timeline->migrations.count)
+        return 0;
+    int64_t end = timeline->migrations.items[timeline->migrations.count - 1].end;
+    size_t watched = 0;
+    while (watched < count && steps[watched].start < end)
+        watched++;
+    return watched + KP_FEWEST_STEPS <= count ? watched : 0;
+}
+
 /* Warm-up ends with the last early step that pauses or loads code (unless most steps load code),
  * and the slow steps that follow it. Steps that a profiler marked come after its own warm-up.
  *
@@ -75,6 +89,7 @@ void kp_drop_warm_up(struct kp_window *window, const struct kp_timeline *timelin
            kp_step_length(&steps[dropped]) > median + median / SLOW_DIVISOR)
         dropped++;
     dropped = KP_MIN(KP_MAX(KP_MIN(dropped, alike / 2), loaded), count / 2);
+    dropped = KP_MAX(dropped, count_watched(steps, alike, timeline));
     window->steps.count -= dropped;
     memmove(window->steps.items, steps + dropped, window->steps.count * sizeof *steps);
 }

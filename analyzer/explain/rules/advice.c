@@ -7,6 +7,9 @@ bool kp_stack_shows(const struct kp_stacks *stacks, uint32_t stack, const char *
 {
     for (; stack; stack = stacks->frames.items[stack].caller) {
         const struct kp_position *position = &stacks->frames.items[stack].position;
+        if (stacks->frames.items[stack].owner >= KP_OWNER_ANONYMOUS &&
+            !stacks->frames.items[stack].module)
+            continue;
         if ((position->file && kp_contains_any(position->file, parts)) ||
             (position->function && kp_contains_any(position->function, parts)))
             return true;
@@ -14,9 +17,8 @@ bool kp_stack_shows(const struct kp_stacks *stacks, uint32_t stack, const char *
     return false;
 }
 
-/* The first of the framework's tips on the topic that fits the stack, or NULL. */
-static const struct kp_tip *tip_for(const struct kp_inquiry *inquiry, uint32_t site, uint32_t stack,
-                                    const char *topic)
+const struct kp_tip *kp_tip_for(const struct kp_inquiry *inquiry, uint32_t site, uint32_t stack,
+                                const char *topic)
 {
     const struct kp_tip *tip = kp_framework_of_site(&inquiry->sites->all.items[site])->advice;
     for (; topic && tip && tip->topic; tip++)
@@ -49,19 +51,29 @@ static bool also_launches(const struct kp_inquiry *inquiry, uint32_t stack, uint
     return false;
 }
 
-/* A wait that a library makes in the course of its work is not the user's to rewrite. */
-const char *kp_advice_for(const struct kp_inquiry *inquiry, uint32_t site, uint32_t stack,
-                          const struct kp_wording *wording)
+const struct kp_stack_frame *kp_library_that_waits(const struct kp_inquiry *inquiry, uint32_t site,
+                                                   uint32_t stack, const struct kp_tip *tip)
 {
-    const struct kp_tip *tip = tip_for(inquiry, site, stack, wording->topic);
     const struct kp_stack_frame *frames = inquiry->gaps->stacks->frames.items;
     const struct kp_stack_frame *maker = &frames[frames[stack].statement];
-    if (inquiry->rule->traits & KP_ENDS_WAITS && !(tip && tip->seen) && maker->package &&
-        !maker->module && !maker->standard && maker->position.function &&
-        also_launches(inquiry, stack, site))
-        return kp_format(inquiry->pool,
-                         "%s does that, in %s. Look for a setting that turns it off; without one, "
-                         "there is no cheap fix.",
-                         maker->package, maker->position.function);
-    return tip ? tip->text : wording->advice;
+    return inquiry->rule->traits & KP_ENDS_WAITS && !(tip && tip->seen && !tip->rewrites) &&
+                   maker->package && !maker->module && !maker->standard &&
+                   maker->position.function && also_launches(inquiry, stack, site)
+               ? maker
+               : NULL;
+}
+
+void kp_advise(const struct kp_inquiry *inquiry, struct kp_finding *finding, uint32_t stack,
+               const struct kp_wording *wording)
+{
+    const struct kp_tip *tip = kp_tip_for(inquiry, finding->site, stack, wording->topic);
+    const struct kp_stack_frame *maker = kp_library_that_waits(inquiry, finding->site, stack, tip);
+    finding->hopeless = maker || (tip && tip->hopeless);
+    finding->advice =
+        maker ? kp_format(inquiry->pool,
+                          "%s does that, in %s. Look for a setting that turns it off; without one, "
+                          "there is no cheap fix.",
+                          maker->package, maker->position.function)
+        : tip ? tip->text
+              : wording->advice;
 }

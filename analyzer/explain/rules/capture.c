@@ -13,6 +13,11 @@ enum {
     SHARED_GRAPH = 200, /* enough for the graph's own launch not to count */
 };
 
+enum {
+    MOST_GRAPHS = 4,    /* that one would keep, one for each shape, without a thought */
+    FEWEST_REPLAYS = 4, /* of each, to make up for capturing it */
+};
+
 static const char beside_graphs[] =
     "The step already replays a graph, and these lie outside it. Move them into the part that is "
     "compiled or captured." KP_GRAPH_CAVEAT;
@@ -21,6 +26,7 @@ struct line {
     size_t launches, own;            /* the latter were not left to a helper thread */
     uint32_t launched_in, waited_in; /* the last steps in which it did, by their ends */
     bool interrupted, blocked; /* it waits among its launches; and a finding says how not to */
+    bool hopeless;             /* it does, and there is no cheap way not to */
 };
 
 /* A run is the calls between two that a graph cannot hold, from its first submission to its last.
@@ -81,9 +87,12 @@ static bool goes_first(const struct capture *capture, uint32_t index)
 {
     const struct kp_inquiry *inquiry = capture->inquiry;
     const struct kp_call *call = kp_call_at(inquiry, index);
-    return capture->lines[kp_site_of(inquiry, index)].blocked && is_uncapturable(inquiry, index) &&
-           call->category != KP_LOAD && !kp_setup_of(inquiry, index) &&
-           !(call->category == KP_COPY && call->bytes >= KP_BULK_BYTES);
+    if (!capture->lines[kp_site_of(inquiry, index)].blocked)
+        return false;
+    return inquiry->claims[index] & KP_CLAIMS_HELPER ||
+           (is_uncapturable(inquiry, index) && call->category != KP_LOAD &&
+            !(inquiry->claims[index] & KP_CLAIMS_CALL) &&
+            !(call->category == KP_COPY && call->bytes >= KP_BULK_BYTES));
 }
 
 static bool ends_run(struct capture *capture, uint32_t index)
@@ -91,6 +100,8 @@ static bool ends_run(struct capture *capture, uint32_t index)
     const struct kp_inquiry *inquiry = capture->inquiry;
     const struct kp_call *call = kp_call_at(inquiry, index);
     return (capture->reach && !capture->reach[call->python_stack]) ||
+           capture->lines[kp_site_of(inquiry, index)].hopeless ||
+           inquiry->claims[index] & KP_CLAIMS_CALL ||
            (is_uncapturable(inquiry, index) && !goes_first(capture, index)) ||
            call->category == KP_GRAPH_LAUNCH || kp_is_slow_call(inquiry, index) ||
            is_refused(capture, index);
@@ -111,10 +122,20 @@ static void find_blocked_lines(struct capture *capture)
             line->launched_in = step->end;
         }
     }
-    KP_EACH (finding, *inquiry->findings)
+    KP_EACH (finding, *inquiry->findings) {
+        struct line *line = &capture->lines[finding->site];
         if (finding->site && finding->count >= KP_EACH_STEP &&
-            finding->rule->traits & KP_ENDS_WAITS)
-            capture->lines[finding->site].blocked = capture->lines[finding->site].interrupted;
+            finding->rule->traits & KP_ENDS_WAITS) {
+            line->hopeless |= line->interrupted && finding->hopeless;
+            line->blocked = line->interrupted && !line->hopeless;
+        }
+    }
+    /* One setting may mend more lines than the one that is blamed. */
+    KP_EACH_CALL (index, inquiry->window) {
+        struct line *line = &capture->lines[kp_site_of(inquiry, index)];
+        line->blocked |=
+            inquiry->claims[index] & KP_CLAIMS_HELPER && line->interrupted && !line->hopeless;
+    }
 }
 
 static void remove_blockers(struct capture *capture)
@@ -128,6 +149,7 @@ static void name_blockers(const struct capture *capture, struct kp_finding *grap
 {
     KP_SCRATCH(scratch);
     struct kp_inquiry *inquiry = capture->inquiry;
+    graph->captures = true;
     if (!(graph->speedup >= KP_WORTHWHILE))
         return;
     KP_EACH (finding, *inquiry->findings)
@@ -153,6 +175,20 @@ static bool replays_graphs(const struct kp_inquiry *inquiry)
         if (kp_call_at(inquiry, index)->category == KP_GRAPH_LAUNCH)
             return true;
     return false;
+}
+
+/* How many different sequences of launches the steps have. */
+static size_t count_patterns(const struct kp_inquiry *inquiry)
+{
+    KP_SCRATCH_MAP(patterns);
+    KP_EACH (step, inquiry->window->steps) {
+        uint64_t pattern = 0;
+        for (uint32_t index = step->first; index < step->end; index++)
+            if (is_kept_launch(inquiry, index) && !inquiry->claims[index])
+                pattern = kp_mix(pattern, kp_call_at(inquiry, index)->object);
+        kp_map_number(&patterns, pattern);
+    }
+    return patterns.count;
 }
 
 static void plan_graph(struct capture *capture)
@@ -211,7 +247,8 @@ static void plan_graphs(struct capture *capture)
             (index == step->first && capture->launches >= fewest_at_step_end))
             close_run(capture);
         expected = index + 1;
-        if (!kp_submits(call) || ends_run(capture, index) || is_uncapturable(inquiry, index))
+        if (!kp_submits(call) || ends_run(capture, index) || is_uncapturable(inquiry, index) ||
+            goes_first(capture, index))
             continue;
         capture->first = KP_MIN(capture->first, index);
         capture->last = index;
@@ -255,8 +292,18 @@ void kp_judge_capture(struct kp_inquiry *inquiry, const struct kp_wording *wordi
         shared.advice = beside_graphs;
         shared.topic = NULL;
     }
-    struct kp_finding *finding = kp_add_finding(inquiry, busiest, capture.captured,
-                                                kp_predict(inquiry, capture.captured), &shared);
+    double gain = kp_predict(inquiry, capture.captured);
+    size_t patterns = reach ? 1 : count_patterns(inquiry), steps = inquiry->window->steps.count;
+    if (gain >= KP_WORTHWHILE && patterns > MOST_GRAPHS && patterns * FEWEST_REPLAYS > steps) {
+        gain = NAN;
+        shared.topic = NULL;
+        shared.advice =
+            kp_format(inquiry->pool,
+                      "A graph replays one sequence of kernels and sizes, and %s have %s. Unless "
+                      "you can pad and mask the work to a few fixed shapes, there is no cheap fix.",
+                      kp_quantity(&scratch, steps, "step"), kp_number(&scratch, patterns));
+    }
+    struct kp_finding *finding = kp_add_finding(inquiry, busiest, capture.captured, gain, &shared);
     if (finding)
         name_blockers(&capture, finding);
 }

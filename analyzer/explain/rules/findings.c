@@ -10,8 +10,8 @@
 /* In the order in which they run: an earlier rule's finding may stand for a later one's. */
 /* clang-format off */
 #define RULES(EACH) \
-    EACH(setup_in_loop) EACH(slow_dispatch) \
-    EACH(scalar_access) EACH(sync_in_loop) EACH(alloc_in_loop) EACH(recompile) \
+    EACH(managed_memory) EACH(setup_in_loop) EACH(recompile) EACH(slow_dispatch) \
+    EACH(scalar_access) EACH(sync_in_loop) EACH(alloc_in_loop) \
     EACH(round_trip_copy) EACH(pageable_copy) EACH(blocking_copy) EACH(default_stream) \
     EACH(redundant_call) EACH(slow_call) EACH(launch_bound) \
     EACH(device_gaps) EACH(host_stall) EACH(small_grid) EACH(cold_measurement) \
@@ -31,6 +31,9 @@ static const double just_below = 1 - 1e-9;
  * the stall is the cause, and the launches a symptom. */
 static const double stall_share = 2.0 / 3;
 
+/* A fix that saves less than this share of what another does is not the cause of that. */
+static const double cause_share = 0.5;
+
 enum {
     /* A wait that comes once in each step is this many times the other gaps at its place, and at
      * least one part in as many of the step. */
@@ -44,7 +47,7 @@ const char *kp_rule_name(const struct kp_rule *rule)
 
 bool kp_is_about_work(const struct kp_finding *finding)
 {
-    return finding->rule->traits & KP_NO_OVERHEAD;
+    return finding->rule->traits & KP_NO_OVERHEAD && isnan(finding->speedup);
 }
 
 bool kp_is_blamed(const struct kp_inquiry *inquiry, uint32_t site, const char *rule)
@@ -55,12 +58,18 @@ bool kp_is_blamed(const struct kp_inquiry *inquiry, uint32_t site, const char *r
     return false;
 }
 
-/* The smallest worthwhile gain among the findings that have any of these traits. */
-static double smallest_gain(const kp_findings *findings, unsigned traits)
+static double saving(const struct kp_finding *finding)
+{
+    return 1 - 1 / finding->speedup;
+}
+
+/* The smallest gain among the findings that may be the cause of this one. */
+static double smallest_cause(const kp_findings *findings, const struct kp_finding *symptom)
 {
     double smallest = INFINITY;
     KP_EACH (finding, *findings)
-        if ((finding->rule->traits & traits) && finding->speedup >= KP_WORTHWHILE)
+        if ((finding->rule->traits & symptom->rule->follows) && finding->speedup >= KP_WORTHWHILE &&
+            saving(finding) >= cause_share * saving(symptom))
             smallest = fmin(smallest, finding->speedup);
     return smallest;
 }
@@ -92,7 +101,7 @@ static void put_stalls_before_symptoms(kp_findings *findings)
             if (stall->rule == &kp_host_stall_rule && other->rule != stall->rule &&
                 (other->rule == &kp_launch_bound_rule || is_pause(stall)) &&
                 stall->speedup >= KP_WORTHWHILE && !other->leads &&
-                1 - 1 / stall->speedup >= stall_share * (1 - 1 / other->speedup))
+                saving(stall) >= stall_share * saving(other))
                 other->rank = fmin(other->rank, stall->rank * just_below);
 }
 
@@ -110,7 +119,7 @@ static void rank(kp_findings *findings)
 {
     KP_EACH (finding, *findings) {
         double ceiling =
-            smallest_gain(findings, is_pause(finding) ? 0 : finding->rule->follows) * just_below;
+            is_pause(finding) ? INFINITY : smallest_cause(findings, finding) * just_below;
         finding->rank = isnan(finding->speedup) ? KP_WORTHWHILE * just_below * just_below
                                                 : fmin(finding->speedup, ceiling);
         if (kp_is_about_work(finding))
@@ -187,6 +196,7 @@ void kp_find_fixes(struct kp_inquiry *inquiry)
     inquiry->scratch = &scratch;
     inquiry->usual_gaps = find_usual_gaps(inquiry, &scratch);
     inquiry->mixtures = find_mixtures(inquiry, &scratch);
+    inquiry->claims = KP_NEW(&scratch, uint8_t, inquiry->timeline->calls.count);
     kp_find_overheads(inquiry);
     kp_find_fetches(inquiry);
     KP_EACH (step, inquiry->window->steps)

@@ -20,6 +20,8 @@ struct kp_finding {
     const char *summary, *advice;
     double share;         /* of the window, for a finding about the work itself */
     bool blocks, blocked; /* it stands in the way of a graph; or it is that graph */
+    bool captures;        /* its fix is a graph */
+    bool hopeless;        /* there is no cheap fix */
     bool leads;           /* ahead of every prediction */
     double rank;          /* higher first */
 };
@@ -42,6 +44,13 @@ struct kp_overheads {
 struct kp_suspect {
     uint32_t call, site;
     const struct kp_wording *wording; /* NULL if the call is not counted but goes with the fix */
+};
+
+/* What a rule has explained, no later one suspects. */
+enum kp_claim {
+    KP_CLAIMS_CALL = 1 << 0,
+    KP_CLAIMS_GAP = 1 << 1,    /* before it */
+    KP_CLAIMS_HELPER = 1 << 2, /* it goes when a wait beside it does; others may still suspect it */
 };
 
 /* What the rules look at, and work in. */
@@ -72,7 +81,8 @@ struct kp_inquiry {
      * there does from a hiccup. */
     const int64_t *usual_gaps;
     const struct kp_mixture **mixtures; /* by call, for the gap before it; NULL with no samples */
-    const uint32_t *setups;             /* see kp_setup_of; NULL if there are none */
+    const uint32_t *setups; /* by stack, its outermost frame that sets up; NULL if none does */
+    uint8_t *claims;        /* by call: enum kp_claim */
     bool *fetches; /* by site: it launches nothing, and has a helper thread read a scalar */
     struct kp_overheads native, bare_python, any_framework;
     bool skips; /* some step starts later than its calls imply */

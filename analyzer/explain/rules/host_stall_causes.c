@@ -86,7 +86,8 @@ static void gather_causes(struct causes *causes, const struct groups *groups,
 {
     KP_EACH (group, groups->all)
         KP_EACH (activity, group->mixture->activities) {
-            if (!kp_is_stall(activity, group->test) || kp_awaits_fetch(inquiry, activity))
+            if (!kp_is_stall(activity, group->test) || activity->compiles ||
+                kp_awaits_fetch(inquiry, activity))
                 continue;
             uint64_t key = kp_cause_key(activity);
             struct cause *cause = KP_AT(causes->all, kp_map_number(&causes->numbers, key) - 1);

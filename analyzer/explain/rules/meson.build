@@ -12,6 +12,7 @@ analyzer_sources += files(
   'kinds/host_stall.c',
   'kinds/hot_kernel.c',
   'kinds/launch_bound.c',
+  'kinds/managed_memory.c',
   'kinds/pageable_copy.c',
   'kinds/recompile.c',
   'kinds/redundant_call.c',
@@ -25,4 +26,5 @@ analyzer_sources += files(
   'rare_events.c',
   'rule.c',
   'stalls.c',
+  'statements.c',
 )

@@ -89,8 +89,8 @@ static int64_t probe_inside(const struct kp_timeline *timeline, struct cursors *
     return probe;
 }
 
-static void add_to_line(struct lines *lines, const struct kp_activity *activity, uint32_t site,
-                        double share, int64_t length, int64_t lost)
+static struct line *add_to_line(struct lines *lines, const struct kp_activity *activity,
+                                uint32_t site, double share, int64_t length, int64_t lost)
 {
     uint64_t key = activity ? kp_cause_key(activity) : (uint64_t)site * KP_STATE_COUNT;
     struct line *line = KP_AT(lines->all, kp_map_number(&lines->numbers, key) - 1);
@@ -102,21 +102,26 @@ static void add_to_line(struct lines *lines, const struct kp_activity *activity,
     line->count += share;
     line->length += share * (double)length;
     line->lost += share * (double)lost;
+    return line;
 }
 
 static void add_event(struct lines *lines, const struct kp_inquiry *inquiry,
-                      const struct kp_interruption *event, int64_t length, int64_t lost)
+                      const struct kp_interruption *event, bool loads, int64_t length, int64_t lost)
 {
     const struct kp_mixture *mixture =
         event->loads ? NULL
                      : kp_mixture_between(inquiry->gaps, event->key_before, event->stack_key,
                                           event->time.end - event->time.start);
     if (!mixture || mixture->placed * 2 <= mixture->samples) {
-        add_to_line(lines, NULL, event->site, 1, length, lost);
+        if (event->loads == loads)
+            add_to_line(lines, NULL, event->site, 1, length, lost);
         return;
     }
     KP_EACH (activity, mixture->activities)
-        if (activity->stack)
+        if (loads && activity->compiles)
+            add_to_line(lines, NULL, activity->site, activity->share, length, lost)->count -=
+                activity->share; /* its loads are counted */
+        else if (!loads && activity->stack && !activity->compiles)
             add_to_line(lines, activity, activity->blame.site, activity->share, length, lost);
 }
 
@@ -124,21 +129,27 @@ static void add_up_lines(struct lines *lines, const struct kp_inquiry *inquiry, 
 {
     struct places places = {0};
     measure_places(&places, inquiry);
+    KP_SCRATCH_MAP(claimed);
+    KP_EACH_CALL (index, inquiry->window)
+        if (!loads && inquiry->claims[index] & KP_CLAIMS_GAP)
+            kp_map_put(&claimed, kp_stack_key(kp_call_at(inquiry, index)), 1);
     struct cursors at = {0};
     KP_EACH (event, inquiry->interruptions->all) {
-        if (event->loads != loads || !is_in_loop(inquiry->window, &at, event->time.end) ||
-            (!loads && kp_map_get(&inquiry->window->idle_before, event->stack_key)))
+        if ((event->loads && !loads) || !is_in_loop(inquiry->window, &at, event->time.end) ||
+            (!event->loads && kp_map_get(&inquiry->window->idle_before, event->stack_key)))
             continue;
-        if (!kp_may_blame(inquiry, event->native_stack))
+        bool sets_up = inquiry->setups && inquiry->setups[event->native_stack];
+        if (sets_up != !!(inquiry->rule->traits & KP_OWNS_SETUPS) ||
+            kp_map_get(&claimed, event->stack_key))
             continue;
         const struct place *place =
             &places.all.items[kp_map_get(&places.numbers, event->stack_key)];
         int64_t length =
             event->time.end - event->time.start - probe_inside(inquiry->timeline, &at, event->time);
-        if (!loads && length < 2 * place->gap + KP_SHORTEST_SILENCE_NS)
+        if (!event->loads && length < 2 * place->gap + KP_SHORTEST_SILENCE_NS)
             continue;
-        add_event(lines, inquiry, event, length,
-                  KP_MAX(length - KP_MAX(loads ? 0 : place->gap, place->backlog), 0));
+        add_event(lines, inquiry, event, loads, length,
+                  KP_MAX(length - KP_MAX(event->loads ? 0 : place->gap, place->backlog), 0));
     }
     kp_map_deinit(&places.numbers);
 }

@@ -19,7 +19,7 @@ static const double mentionable = 1.01;
 void kp_suspect(struct kp_inquiry *inquiry, uint32_t call, uint32_t site,
                 const struct kp_wording *wording)
 {
-    if (kp_may_blame(inquiry, kp_call_at(inquiry, call)->native_stack))
+    if (!(inquiry->claims[call] & KP_CLAIMS_CALL))
         KP_PUSH_IN(inquiry->scratch, inquiry->suspects, (struct kp_suspect){call, site, wording});
 }
 
@@ -116,6 +116,19 @@ static uint32_t stack_of_line(const struct kp_inquiry *inquiry, uint32_t site)
     return stack;
 }
 
+/* A std::function always runs its target through _M_invoke, unless that has left by a tail call. */
+static bool hides_callee(const struct kp_stacks *stacks, uint32_t stack, uint32_t line)
+{
+    KP_SCRATCH(scratch);
+    kp_frame_list via = kp_frames_beneath(stacks, line ? stack : 0, line, &scratch);
+    for (size_t i = 0; i + 1 < via.count; i++)
+        if (kp_has_prefix(kp_frame_name(via.items[i]), "function<") &&
+            !strstr(kp_frame_name(via.items[i + 1]), "_M_invoke"))
+            return via.items[i]->position.file &&
+                   strstr(via.items[i]->position.file, "std_function.h");
+    return false;
+}
+
 struct kp_finding *kp_add_finding(struct kp_inquiry *inquiry, uint32_t site, size_t count,
                                   double speedup, const struct kp_wording *wording)
 {
@@ -125,19 +138,26 @@ struct kp_finding *kp_add_finding(struct kp_inquiry *inquiry, uint32_t site, siz
     uint32_t stack = stack_of_line(inquiry, site);
     uint32_t line =
         kp_frame_at_site(inquiry->gaps->stacks, stack, &inquiry->sites->all.items[site]);
-    return KP_PUSH_IN(inquiry->pool, *inquiry->findings,
-                      (struct kp_finding){
-                          .rule = inquiry->rule,
-                          .site = site,
-                          .stack = line ? stack : 0,
-                          .line = line,
-                          .state = KP_STATE_COUNT,
-                          .count = (double)count / (double)steps,
-                          .speedup = speedup,
-                          .together = NAN,
-                          .summary = kp_summarize(inquiry, site, count, steps, wording),
-                          .advice = kp_advice_for(inquiry, site, stack, wording),
-                      });
+    const char *summary = kp_summarize(inquiry, site, count, steps, wording);
+    if (hides_callee(inquiry->gaps->stacks, stack, line))
+        summary = kp_format(inquiry->pool,
+                            "%s That line is a caller's: the function that it calls ends in a "
+                            "jump, and so has no frame. Build with -fno-optimize-sibling-calls.",
+                            summary);
+    struct kp_finding *finding = KP_PUSH_IN(inquiry->pool, *inquiry->findings,
+                                            (struct kp_finding){
+                                                .rule = inquiry->rule,
+                                                .site = site,
+                                                .stack = line ? stack : 0,
+                                                .line = line,
+                                                .state = KP_STATE_COUNT,
+                                                .count = (double)count / (double)steps,
+                                                .speedup = speedup,
+                                                .together = NAN,
+                                                .summary = summary,
+                                            });
+    kp_advise(inquiry, finding, stack, wording);
+    return finding;
 }
 
 struct line {

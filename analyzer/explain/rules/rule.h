@@ -12,8 +12,8 @@ enum kp_rule_trait {
     KP_BLOCKS_CAPTURE = 1 << 1, /* those calls cannot go in a graph */
     KP_ALWAYS_TOLD = 1 << 2,    /* users suspect it, so it is reported even when it gains nothing */
     KP_ENDS_FETCHES = 1 << 3,   /* its fix also ends a line's waiting for a helper's read */
-    KP_OWNS_SETUPS = 1 << 4,    /* no other rule suspects the calls of a library's set-up */
-    KP_NO_OVERHEAD = 1 << 5,    /* it points at the work itself, and so comes after any fix */
+    KP_OWNS_SETUPS = 1 << 4,    /* the rare events in a library's set-up are its to judge */
+    KP_NO_OVERHEAD = 1 << 5,    /* without a gain, it points at the work itself and comes last */
     KP_ENDS_WAITS = 1 << 6,     /* its fix takes a line's blocking calls away */
 };
 
@@ -54,29 +54,34 @@ static inline const struct kp_framework *kp_framework_at(const struct kp_inquiry
     return kp_framework_of_site(&inquiry->sites->all.items[kp_site_of(inquiry, call)]);
 }
 
-/* The timeline's frame of the library function that made this call to set something up, or 0. */
-static inline uint32_t kp_setup_of(const struct kp_inquiry *inquiry, uint32_t call)
-{
-    return inquiry->setups ? inquiry->setups[kp_call_at(inquiry, call)->native_stack] : 0;
-}
-
-/* Whether calls with this native stack are the current rule's to judge. */
-static inline bool kp_may_blame(const struct kp_inquiry *inquiry, uint32_t native_stack)
-{
-    bool sets_up = inquiry->setups && inquiry->setups[native_stack];
-    return sets_up == !!(inquiry->rule->traits & KP_OWNS_SETUPS);
-}
-
 void kp_suspect(struct kp_inquiry *inquiry, uint32_t call, uint32_t site,
                 const struct kp_wording *wording);
 
 uint32_t kp_stack_of_call(const struct kp_inquiry *inquiry, uint32_t call);
 
-/* Whether a file or function of the stack holds one of these parts; see kp_contains_any. */
+/* Whether a file or function of the stack, not of the user's Python, holds one of these parts; see
+ * kp_contains_any. */
 bool kp_stack_shows(const struct kp_stacks *stacks, uint32_t stack, const char *const *parts);
 
-const char *kp_advice_for(const struct kp_inquiry *inquiry, uint32_t site, uint32_t stack,
-                          const struct kp_wording *wording);
+/* The first of the framework's tips on the topic that fits the stack, or NULL. */
+const struct kp_tip *kp_tip_for(const struct kp_inquiry *inquiry, uint32_t site, uint32_t stack,
+                                const char *topic);
+
+/* Adds the calls that go with the advice on the suspects' lines, and blames all that one setting
+ * mends on one line; see kp_tip. */
+void kp_suspect_helpers(struct kp_inquiry *inquiry);
+
+/* Adds the kernels on single elements among a line's many reads. Returns, by site, whether it has
+ * any. */
+const bool *kp_suspect_element_work(struct kp_inquiry *inquiry, struct kp_pool *pool);
+
+/* A wait that a library makes in the course of its work is not the user's to rewrite. Returns the
+ * library's frame if this is one, and the tip has no way round it; else NULL. */
+const struct kp_stack_frame *kp_library_that_waits(const struct kp_inquiry *inquiry, uint32_t site,
+                                                   uint32_t stack, const struct kp_tip *tip);
+
+void kp_advise(const struct kp_inquiry *inquiry, struct kp_finding *finding, uint32_t stack,
+               const struct kp_wording *wording);
 
 /* Shown calls in order, keeps their allocations in `allocations`. For a free, returns the call that
  * allocated its buffer; otherwise KP_NONE. */

@@ -73,7 +73,8 @@ bool kp_may_stall(const struct kp_inquiry *inquiry, uint32_t call)
     return node->after != KP_NONE && !node->compiling && !kp_is_poll(kp_call_at(inquiry, call)) &&
            kp_call_at(inquiry, call)->category != KP_LOAD &&
            kp_call_at(inquiry, node->after)->category != KP_LOAD &&
-           !(kp_setup_of(inquiry, call) && kp_setup_of(inquiry, node->after));
+           !(inquiry->claims[call] & KP_CLAIMS_GAP) &&
+           !(inquiry->claims[call] & inquiry->claims[node->after] & KP_CLAIMS_CALL);
 }
 
 /* A collection that starts by itself may do so on any line. */

@@ -26,8 +26,8 @@ bool kp_is_stall(const struct kp_activity *activity, struct kp_stall_test test);
 /* Whether the gap before a call regularly holds more than the framework's own work. */
 bool kp_stalls_regularly(const struct kp_inquiry *inquiry, uint32_t call);
 
-/* Time next to a load is the compiler's, that inside a set-up is the library's, and a thread that
- * only polls stalls nothing. */
+/* Time next to a load is the compiler's, that among claimed calls is their rule's, and a thread
+ * that only polls stalls nothing. */
 bool kp_may_stall(const struct kp_inquiry *inquiry, uint32_t call);
 
 /* Whether a thread is here in the framework, for a scalar that a helper reads for it. */

@@ -49,23 +49,30 @@ static void read_copies(struct importer *importer)
         KIND,
         SOURCE,
         DESTINATION,
-        PAGEABLE = 0
+        PAGEABLE = 0,
+        MIGRATION_UP = 11, /* these are values of copyKind */
+        MIGRATION_DOWN,
+        MIGRATION_ACROSS,
     };
-    /* By copyKind. 11 and 12 are migrations of managed memory. */
     static const uint16_t directions[] = {
         [1] = KP_FROM_HOST,
         [2] = KP_TO_HOST,
         [3] = KP_FROM_HOST,
         [4] = KP_TO_HOST,
         [9] = KP_FROM_HOST | KP_TO_HOST,
-        [11] = KP_FROM_HOST | KP_MANAGED,
-        [12] = KP_TO_HOST | KP_MANAGED,
     };
     EACH_ROW (importer, ACTIVITY(MEMCPY), OPERATION_COLUMNS "bytes? copyKind? srcKind? dstKind?",
               "") {
-        struct kp_operation *copy = add_operation(importer, KP_OPERATION_COPY);
         uint32_t kind = count(importer, KIND);
-        copy->bytes = (uint64_t)KP_MAX(integer(importer, BYTES), 0);
+        uint64_t bytes = (uint64_t)KP_MAX(integer(importer, BYTES), 0);
+        if (kind >= MIGRATION_UP && kind <= MIGRATION_ACROSS) {
+            KP_PUSH(importer->builder->timeline->migrations,
+                    (struct kp_migration){time_in(importer, START), time_in(importer, END), bytes,
+                                          kind == MIGRATION_DOWN});
+            continue;
+        }
+        struct kp_operation *copy = add_operation(importer, KP_OPERATION_COPY);
+        copy->bytes = bytes;
         copy->flags = kind < KP_COUNT(directions) ? directions[kind] : 0;
         int host = copy->flags & KP_TO_HOST ? DESTINATION : SOURCE;
         if (copy->flags && (is_null(importer, host) || integer(importer, host) != PAGEABLE))

@@ -74,6 +74,7 @@ static void move_origin(struct kp_builder *builder)
     KEEP_IN_REACH(timeline->operations, middle, earliest);
     KEEP_IN_REACH(timeline->overheads, middle, earliest);
     KEEP_IN_REACH(timeline->ranges, middle, earliest);
+    KEEP_IN_REACH(timeline->migrations, middle, earliest);
     timeline->untimed_operations += operations - timeline->operations.count;
     if (timeline->calls.count < calls)
         kp_add_warning(timeline, "untimed-calls", "%s left out: given an impossible time",
@@ -88,6 +89,7 @@ static void move_origin(struct kp_builder *builder)
     SHIFT(timeline->operations, -builder->origin)
     SHIFT(timeline->overheads, -builder->origin)
     SHIFT(timeline->ranges, -builder->origin)
+    SHIFT(timeline->migrations, -builder->origin)
 }
 
 /* Rounding to microseconds makes neighbours look nested too, so times alone do not tell. */

@@ -42,6 +42,7 @@ static void put_explained(yajl_gen json, const struct kp_analysis *analysis)
     kp_json_integer(json, "p99_ns", window->p99);
     kp_json_integer(json, "untraced_step_ns", explanation->untraced_step_ns);
     kp_json_integer(json, "native_step_ns", explanation->native_step_ns);
+    kp_json_integer(json, "graph_step_ns", explanation->graph_step_ns);
     kp_json_integer(json, "startup_ns", window->startup);
     kp_json_integer(json, "idle_ns", window->idle);
     put_tail(json, analysis);

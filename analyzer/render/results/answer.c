@@ -45,6 +45,19 @@ static const char *describe_work(struct kp_pool *pool, const struct kp_analysis 
                      unit);
 }
 
+/* Only where the advice is a graph, and that would seem to do better than native code. */
+static const char *describe_graph_floor(struct kp_pool *pool,
+                                        const struct kp_explanation *explanation)
+{
+    KP_EACH (finding, explanation->findings)
+        if (finding->captures && !kp_is_negligible(finding) &&
+            (double)explanation->graph_step_ns * KP_WORTHWHILE <
+                (double)explanation->native_step_ns)
+            return kp_format(pool, ", or %s as one graph",
+                             kp_duration(pool, explanation->graph_step_ns));
+    return "";
+}
+
 static const char *describe_verdict(struct kp_pool *pool, const struct kp_analysis *analysis)
 {
     const struct kp_explanation *explanation = &analysis->explanation;
@@ -87,9 +100,10 @@ static const char *describe_verdict(struct kp_pool *pool, const struct kp_analys
                          text, 100 * shares->communication);
     if (explanation->native_step_ns == KP_UNKNOWN || explanation->native_step_ns == 0)
         return text;
-    return kp_format(pool, "%s; the same %s launched natively would take %s", text,
+    return kp_format(pool, "%s; the same %s launched natively would take %s%s", text,
                      shares->copy >= notable_copies ? "kernels and copies" : "kernels",
-                     kp_duration(pool, explanation->native_step_ns));
+                     kp_duration(pool, explanation->native_step_ns),
+                     describe_graph_floor(pool, explanation));
 }
 
 void kp_put_verdict(struct kp_document *document, const struct kp_analysis *analysis)

@@ -1,3 +1,4 @@
+import jax
 import numpy as np
 import optax
 import tick
@@ -30,12 +31,24 @@ def train_step(model, opt, x, y):
     return loss
 
 
+structure, state = nnx.split((model, opt))
+
+
+@jax.jit
+def pure_step(state, x, y):
+    model, opt = nnx.merge(structure, state)
+    return train_step(model, opt, x, y), nnx.state((model, opt))
+
+
 np.random.seed(0)
 X = np.random.rand(64, 32, 28, 28, 1).astype("f4")
 Y = np.random.randint(0, 10, (64, 32)).astype("i4")
 hist = []
 for i in range(600):
-    loss = train_step(model, opt, X[i % 64], Y[i % 64])
+    if "s" in tick.FIX:
+        loss, state = pure_step(state, X[i % 64], Y[i % 64])
+    else:
+        loss = train_step(model, opt, X[i % 64], Y[i % 64])
     hist.append(float(loss) if "l" not in tick.FIX else loss)
     tick.tick()
 tick.done(loss=float(hist[-1]))

@@ -26,6 +26,8 @@ class DS(torch.utils.data.Dataset):
 
 def collate(b):
     x = torch.nn.utils.rnn.pad_sequence([e["input_ids"] for e in b], batch_first=True)
+    if tick.FIX == "pad":
+        x = torch.nn.functional.pad(x, (0, 128 - x.shape[1]))
     return {
         "input_ids": x,
         "attention_mask": (x != 0).long(),
@@ -54,7 +56,7 @@ args = TrainingArguments(
     dataloader_num_workers=2,
     report_to=[],
     disable_tqdm=True,
-    logging_nan_inf_filter=not tick.FIX,
+    logging_nan_inf_filter=tick.FIX != "filter",
 )
 trainer = Trainer(
     model=model,

@@ -71,11 +71,12 @@ static void say_how_long(struct kp_inquiry *inquiry, struct kp_finding *finding)
                                  since, range ? kp_format(pool, ", mostly in '%s'", range) : "");
 }
 
-/* Even one sample shows that a gap was a collection or a wait for the GIL. */
+/* Even one sample shows that a gap was a compilation, a collection or a wait for the GIL. */
 static bool is_explained(const struct kp_inquiry *inquiry, uint32_t call)
 {
     const struct kp_mixture *mixture = kp_mixture_at(inquiry, call);
-    return mixture && (kp_main_activity(mixture, KP_GC) || kp_main_activity(mixture, KP_GIL));
+    return mixture && (mixture->compiler || kp_main_activity(mixture, KP_GC) ||
+                       kp_main_activity(mixture, KP_GIL));
 }
 
 static void find(struct kp_inquiry *inquiry)

@@ -1,5 +1,5 @@
 /* hot-kernel: when the GPU is the limit, the kernels that hold the time. What a faster one would
- * gain depends on the kernel, so nothing is predicted. */
+ * gain depends on the kernel, so nothing is predicted, except for a framework's bookkeeping. */
 #include "analyzer/explain/rules/rule.h"
 
 #include "analyzer/util/names.h"
@@ -50,11 +50,20 @@ static uint32_t suspect_launches(struct kp_inquiry *inquiry, const char *symbol)
     return longest;
 }
 
+static bool keeps_books(const struct kp_inquiry *inquiry, uint32_t index)
+{
+    const char *const *symbols = kp_framework_at(inquiry, index)->bookkeeping.seen;
+    return symbols && kp_contains_any(
+                          kp_launched_name(inquiry->timeline, kp_call_at(inquiry, index)), symbols);
+}
+
 static void add_finding(struct kp_inquiry *inquiry, const struct kernel *kernel, int64_t total)
 {
     KP_SCRATCH(scratch);
     uint32_t site = suspect_launches(inquiry, kernel->symbol);
-    if (!inquiry->suspects.count || kp_is_blamed(inquiry, site, "small-grid"))
+    if (!inquiry->suspects.count || kp_is_blamed(inquiry, site, "small-grid") ||
+        kp_is_blamed(inquiry, site, "managed-memory") ||
+        keeps_books(inquiry, inquiry->suspects.items[0].call))
         return;
     const struct kp_site *line = &inquiry->sites->all.items[site];
     struct kp_finding *finding =
@@ -70,8 +79,33 @@ static void add_finding(struct kp_inquiry *inquiry, const struct kernel *kernel,
             finding->advice = tip->text;
 }
 
+static void judge_bookkeeping(struct kp_inquiry *inquiry)
+{
+    struct kp_wording lists = {"spends", "launch"};
+    uint32_t before = KP_NONE;
+    KP_EACH_CALL (index, inquiry->window) {
+        if (keeps_books(inquiry, index)) {
+            uint32_t site = kp_site_of(inquiry, index);
+            lists.advice = kp_framework_at(inquiry, index)->bookkeeping.text;
+            if (before != KP_NONE && kp_site_of(inquiry, before) == site &&
+                !keeps_books(inquiry, before))
+                kp_suspect(inquiry, before, site, &lists);
+            kp_suspect(inquiry, index, site, &lists);
+        }
+        before = kp_call_at(inquiry, index)->category == KP_LAUNCH ? index : before;
+    }
+    size_t first = inquiry->findings->count;
+    kp_judge_lines(inquiry, kp_remove_statement);
+    for (struct kp_finding *finding = inquiry->findings->items + first;
+         first++ < inquiry->findings->count; finding++)
+        finding->summary = kp_format(inquiry->pool, "%.*s on preparing other kernels.",
+                                     (int)strlen(finding->summary) - 1, finding->summary);
+}
+
 static void find(struct kp_inquiry *inquiry)
 {
+    if (inquiry->untraced)
+        judge_bookkeeping(inquiry);
     if (inquiry->verdict != KP_GPU_BOUND)
         return;
     KP_SCRATCH(scratch);

@@ -23,21 +23,41 @@ static const bool *find_frames_under(const struct kp_timeline *timeline, const c
     return under;
 }
 
+static bool applies(const struct kp_inquiry *inquiry, const struct kp_framework *framework,
+                    const bool *body, struct kp_pool *pool)
+{
+    const struct kp_step *step = &inquiry->window->steps.items[0];
+    if (framework->graph.file)
+        return find_frames_under(inquiry->timeline, framework->graph.file,
+                                 pool)[kp_call_at(inquiry, step->end - 1)->python_stack];
+    bool launches = false;
+    for (uint32_t index = step->first; index < step->end; index++) {
+        const struct kp_call *call = kp_call_at(inquiry, index);
+        if (body[call->python_stack] && call->category == KP_GRAPH_LAUNCH)
+            return false;
+        launches |= body[call->python_stack] && call->category == KP_LAUNCH;
+    }
+    return launches;
+}
+
 static void find(struct kp_inquiry *inquiry)
 {
     KP_SCRATCH(scratch);
     /* Without device times, only a verdict shows that the GPU is waiting. */
     if (inquiry->untraced ? !kp_host_is_behind(inquiry) : inquiry->verdict != KP_HOST_BOUND)
         return;
-    uint32_t stack = kp_call_at(inquiry, inquiry->window->steps.items[0].end - 1)->python_stack;
-    KP_EACH_FRAMEWORK (framework)
-        if (framework->loop.file &&
-            find_frames_under(inquiry->timeline, framework->loop.file, &scratch)[stack]) {
+    KP_EACH_FRAMEWORK (framework) {
+        const bool *body =
+            framework->graph.body
+                ? find_frames_under(inquiry->timeline, framework->graph.body, &scratch)
+                : NULL;
+        if (body && applies(inquiry, framework, body, &scratch)) {
             kp_judge_capture(
-                inquiry, &(struct kp_wording){wording.verb, wording.noun, framework->loop.advice},
-                find_frames_under(inquiry->timeline, framework->loop.body, &scratch));
+                inquiry, &(struct kp_wording){wording.verb, wording.noun, framework->graph.advice},
+                body);
             return;
         }
+    }
     kp_judge_capture(inquiry, &wording, NULL);
 }
 

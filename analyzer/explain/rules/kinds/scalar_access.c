@@ -10,6 +10,12 @@ static const struct kp_wording reads = {
     "Keep the value on the device, or copy it back only every so many steps." KP_LATE_CAVEAT,
     .topic = "scalar-read", .mixed = &accesses};
 
+static const struct kp_wording elements = {
+    "reads", "scalar",
+    "It works on one value at a time, as a loop or Python's max(), min() and any() do. Use the "
+    "framework's operation on the whole array, and read only its result.",
+    .mixed = &accesses};
+
 static const struct kp_wording writes = {
     "writes", "scalar", "Pass the value as a kernel argument, or set it in a kernel.",
     .topic = "scalar-write", .mixed = &accesses};
@@ -40,6 +46,12 @@ static void find(struct kp_inquiry *inquiry)
         else if (allocation != KP_NONE && kp_is_scalar_role(inquiry->roles[allocation]))
             kp_suspect(inquiry, index, kp_site_of(inquiry, allocation), NULL);
     }
+    KP_SCRATCH(scratch);
+    const bool *by_element = kp_suspect_element_work(inquiry, &scratch);
+    KP_EACH (suspect, inquiry->suspects)
+        if (suspect->wording == &reads && by_element[suspect->site])
+            suspect->wording = &elements;
+    kp_suspect_helpers(inquiry);
     kp_judge_lines(inquiry, kp_remove_statement);
 }
 

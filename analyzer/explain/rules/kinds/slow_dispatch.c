@@ -13,7 +13,9 @@ static bool converts(const struct kp_inquiry *inquiry, uint32_t stack, uint32_t 
     const struct kp_conversion *conversion = &kp_framework_at(inquiry, call)->conversion;
     return kp_stack_shows(stacks, stack, conversion->launcher) &&
            (kp_stack_shows(stacks, stack, conversion->foreign) ||
-            (!surely && kp_stack_shows(stacks, stack, conversion->any)));
+            (!surely &&
+             (kp_stack_shows(stacks, stack, conversion->any) ||
+              kp_contains_any(kp_frame_name(&stacks->frames.items[stack]), conversion->itself))));
 }
 
 static double converting_share(const struct kp_inquiry *inquiry, uint32_t call, bool surely)

@@ -8,7 +8,7 @@ static const struct kp_wording wording = {
 
 static const struct kp_wording beside_managed = {
     "makes", "sync",
-    "The program has managed memory, whose use by the host kprobe cannot see. If the host touches "
+    "The program has managed memory, and the host may use it unseen. If the host touches "
     "it in the loop, keep the sync, and do that work in a kernel. If not, synchronise once, after "
     "the loop." KP_WAIT_CAVEAT};
 
@@ -69,6 +69,7 @@ static void find(struct kp_inquiry *inquiry)
             kp_suspect(inquiry, index, kp_site_of(inquiry, index), words);
         }
     }
+    kp_suspect_helpers(inquiry);
     kp_judge_lines(inquiry, fix);
 }
 
