@@ -50,7 +50,8 @@ def test_one_way_blames_the_kernel_that_waits(tmp_path):
 
 def test_first_touches_are_no_finding(tmp_path):
     body = f"managed(1 << 20)\n{TOUCH}\nk = kernel('k', 100_000)\n"
-    body += "for step in range(30):\n    run(k); work(2000); step or driver.standin_migrate(0, 90_000); sync()"
+    body += "for step in range(30):\n    run(k); work(2000)\n"
+    body += "    step or driver.standin_migrate(0, 90_000)\n    sync()"
     process = explain(tmp_path, body)
     assert len(migrations(tmp_path)) == 2
     assert "managed-memory" not in [finding["rule"] for finding in process["findings"]]

@@ -8,7 +8,7 @@ import numpy as np
 import turns
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-import jax  # noqa: E402
+import jax
 
 score = jax.jit(lambda x: jax.numpy.tanh(x * 0.5).sum())
 lengths = itertools.count(300)
