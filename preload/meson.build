@@ -8,7 +8,7 @@ endif
 
 call_table = files('cuda/calls.c')
 preload_sources = machine_sources[host_machine.cpu_family()] + cupti_sources + files('backends.c')
-foreach folder : ['base', 'output', 'stacks', 'core', 'interpose', 'cuda', 'opencl', 'labels']
+foreach folder : ['base', 'output', 'stacks', 'core', 'interpose', 'twin', 'cuda', 'opencl', 'labels']
   subdir(folder)
 endforeach
 

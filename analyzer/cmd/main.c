@@ -7,19 +7,13 @@
 #include <string.h>
 
 const struct kp_command *const kp_commands[] = {
-    &kp_run_command,
-    &kp_report_command,
-    &kp_compare_command,
-    &kp_ref_command,
-    &kp_sweep_command,
-    &kp_check_command,
-    &kp_export_command,
-    &kp_calibrate_command,
-    &kp_doctor_command,
-    &kp_env_command,
-    &kp_completion_command,
-    &kp_manual_command,
-    NULL,
+    &kp_run_command,       &kp_report_command,
+    &kp_native_command,    &kp_compare_command,
+    &kp_ref_command,       &kp_sweep_command,
+    &kp_check_command,     &kp_export_command,
+    &kp_calibrate_command, &kp_doctor_command,
+    &kp_env_command,       &kp_completion_command,
+    &kp_manual_command,    NULL,
 };
 
 static void print_usage(FILE *out)

@@ -11,6 +11,7 @@ command_sources += files(
   'main.c',
   'manual.c',
   'losses.c',
+  'native.c',
   'open.c',
   'ref.c',
   'report.c',
@@ -20,6 +21,7 @@ command_sources += files(
 )
 subdir('calibrate')
 subdir('doctor')
+subdir('native')
 subdir('output')
 subdir('programs')
 subdir('reference')

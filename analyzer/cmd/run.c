@@ -8,7 +8,6 @@
 #include "analyzer/render/results/report.h"
 #include "analyzer/util/files.h"
 #include "analyzer/util/text.h"
-#include "trace/secrets.h"
 #include "trace/time_setting.h"
 
 #include <errno.h>
@@ -126,10 +125,7 @@ static int record(char **program, const char *output, const struct kp_window_cho
     fclose(manifest);
     if (!error)
         return kp_end_like_child(wait_status);
-    kp_note("cannot run %s: %s%s",
-            (char *)kp_pool_adopt(&scratch, kp_checked(kp_mask_secrets("", program[0]))),
-            strerror(error),
-            kp_has_suffix(program[0], ".py") ? "; for a script, put python before it" : "");
+    kp_explain_no_start(program[0], error);
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 

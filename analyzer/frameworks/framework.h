@@ -98,7 +98,11 @@ struct kp_framework {
     struct kp_tip bookkeeping;
     struct kp_conversion conversion;
     const char *const *uncaptured; /* native libraries that it refuses to call during a capture */
-    const char *no_work;           /* why a program that uses it may launch nothing */
+    /* A variable that keeps it from taking most of the GPU's memory, which a twin would copy. */
+    struct {
+        const char *name, *value;
+    } lean_memory;
+    const char *no_work; /* why a program that uses it may launch nothing */
 };
 
 #define KP_DECLARE_FRAMEWORK(name) extern const struct kp_framework kp_##name##_framework;

@@ -39,6 +39,7 @@ const struct kp_framework kp_jax_framework = {
     .paths = KP_PARTS("-packages/jax/", "-packages/jaxlib/", "-packages/jax_"),
     .compiler = KP_PARTS("jax/_src/compiler.py", "=_cached_lowering_to_hlo"),
     .uncached = "cache_miss",
+    .lean_memory = {"XLA_PYTHON_CLIENT_PREALLOCATE", "false"},
     .known = known,
     .advice = advice,
 };

@@ -8,6 +8,7 @@
 #include <libgen.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 int kp_directory_error(const char *path)
@@ -29,6 +30,21 @@ kp_paths kp_traces_in(const char *directory, struct kp_pool *pool)
     if (listing)
         closedir(listing);
     return paths;
+}
+
+const char *kp_largest_trace(const char *directory, struct kp_pool *pool)
+{
+    const char *largest = NULL;
+    off_t size = -1;
+    kp_paths paths = kp_traces_in(directory, pool);
+    KP_EACH (path, paths) {
+        struct stat status;
+        if (stat(*path, &status) == 0 && status.st_size > size) {
+            size = status.st_size;
+            largest = *path;
+        }
+    }
+    return largest;
 }
 
 void kp_remove_traces(const char *directory)

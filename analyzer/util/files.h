@@ -21,7 +21,10 @@ int kp_directory_error(const char *path);
 /* The .kpt files in a directory, in no order; none if it cannot be read. The pool owns the list. */
 kp_paths kp_traces_in(const char *directory, struct kp_pool *pool);
 
-/* Removes those, and then the directory. */
+/* Of a program's processes, the one that did the work has the largest. NULL if there is none. */
+const char *kp_largest_trace(const char *directory, struct kp_pool *pool);
+
+/* Removes them all, and then the directory. */
 void kp_remove_traces(const char *directory);
 
 /* A file with no name to hold text back in: on disk where that is allowed, so that it costs no

@@ -10,10 +10,12 @@
 /* Small, since static TLS is scarce when the library is opened late. */
 struct kp_local {
     struct kp_thread *thread; /* if it owns one */
-    uint32_t id;              /* 0 until it has joined the session */
-    uint32_t loans;           /* of a shared state */
-    uint32_t correlation;     /* of the call in flight */
-    bool busy;                /* inside the driver or kprobe: further calls are not the program's */
+    /* For the twin: it gets the next call's record, and gives that its stacks if it has any. */
+    struct kp_call_record *tap;
+    uint32_t id;          /* 0 until it has joined the session */
+    uint32_t loans;       /* of a shared state */
+    uint32_t correlation; /* of the call in flight */
+    bool busy;            /* inside the driver or kprobe: further calls are not the program's */
     bool in_journal;
     uint8_t fork_holds;
 };
@@ -30,6 +32,9 @@ enum kp_session_state {
 };
 
 extern _Atomic enum kp_session_state kp_session_state;
+
+/* Whether the process runs under `kprobe native`. It is set when the library is loaded. */
+extern bool kp_twin_wanted;
 
 /* Stops recording for good. Returns true to the one caller that did so. */
 static inline bool kp_session_abandon(void)

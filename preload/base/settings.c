@@ -91,6 +91,7 @@ static void read_settings(void)
     read_directory();
     snprintf(settings.cupti, sizeof settings.cupti, "%s", variable("KPROBE_CUPTI", ""));
     snprintf(settings.manifest, sizeof settings.manifest, "%s", variable("KPROBE_MANIFEST", ""));
+    snprintf(settings.twin, sizeof settings.twin, "%s", variable("KPROBE_TWIN", ""));
     settings.mode = read_mode("KPROBE_MODE");
     read_percent("KPROBE_TIMED_PERCENT");
     settings.load_time = kp_now();

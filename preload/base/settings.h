@@ -21,6 +21,7 @@ struct kp_settings {
     size_t start_directory_size;               /* how much was put before it to do so */
     char cupti[PATH_MAX];                      /* KPROBE_CUPTI */
     char manifest[PATH_MAX]; /* KPROBE_MANIFEST: where `kprobe run` collects trace paths */
+    char twin[PATH_MAX];     /* KPROBE_TWIN: the folder of `kprobe native`; see trace/twin.h */
     enum kp_mode mode;
     unsigned timed_percent;
     bool regular_windows;           /* that was given: the windows do not wait for a change */

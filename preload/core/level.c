@@ -249,3 +249,8 @@ bool kp_level_is_timer_away(void)
 {
     return timer && *timer->state == KP_DETACHED;
 }
+
+bool kp_level_has_timer_attached(void)
+{
+    return has_timer() && *timer->state != KP_DETACHED;
+}

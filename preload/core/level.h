@@ -23,6 +23,7 @@ void kp_level_start(void);
 /* From now on, switches are passed on to this timer. There can be only one. */
 void kp_level_add_timer(const struct kp_timer *added);
 bool kp_level_is_timer_away(void);
+bool kp_level_has_timer_attached(void);
 void kp_level_count_launches(uint64_t launches);
 
 /* Falls back to host mode. */

@@ -38,6 +38,23 @@ static KP_SLOW bool join_session_slow(const struct kp_observed_call *call)
     return true;
 }
 
+static KP_SLOW bool record_tapped(struct kp_thread *thread, const struct kp_observed_call *call,
+                                  struct kp_call_record *out, bool kept)
+{
+    struct kp_call_record *tap = kp_local.tap;
+    const struct kp_origin given = {.native_stack = tap->native_stack,
+                                    .interpreted_stack = tap->python_stack};
+    if (kept)
+        kp_commit_call(
+            thread, out,
+            given.native_stack || given.interpreted_stack
+                ? &given
+                : kp_find_origin(&thread->origins, &thread->ids, call->caller, call->hint),
+            kp_has_interpreter());
+    *tap = *out;
+    return kept;
+}
+
 KP_INLINE bool record(struct kp_thread *thread, const struct kp_observed_call *call)
 {
     /* A call that is not kept is still described: it may begin a capture or end a handle's life. */
@@ -59,6 +76,8 @@ KP_INLINE bool record(struct kp_thread *thread, const struct kp_observed_call *c
         .flags = call->flags,
     };
     call->backend->describe(thread, call, out);
+    if (KP_UNLIKELY(kp_local.tap))
+        return record_tapped(thread, call, out, kept);
     if (!kept)
         return false;
     const struct kp_origin *origin =

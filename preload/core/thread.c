@@ -102,12 +102,13 @@ static KP_SLOW bool wait_for(struct shared *place)
 struct kp_thread *kp_thread_borrow(void)
 {
     kp_local.loans += kp_local.loans < BUSY_CALLS;
-    if (try_to_own(kp_local.loans < BUSY_CALLS ? FREELY_OWNED : MOST_OWNED))
+    /* The short ways would pass the twin by. */
+    if (!kp_twin_wanted && try_to_own(kp_local.loans < BUSY_CALLS ? FREELY_OWNED : MOST_OWNED))
         return kp_local.thread;
     /* Always the same one, which has this thread's stacks in its caches. */
     struct shared *place = &shared[kp_hash(0, kp_local.id) % SHARED];
     if (pthread_mutex_trylock(&place->lock) != 0 && !wait_for(place))
-        return try_to_own(INT_MAX) ? kp_local.thread : NULL;
+        return !kp_twin_wanted && try_to_own(INT_MAX) ? kp_local.thread : NULL;
     atomic_store_explicit(&place->loans, KP_PEEK(place->loans) + 1, memory_order_relaxed);
     if (!place->state && !(place->state = create(&place->lock))) {
         pthread_mutex_unlock(&place->lock);

@@ -1,6 +1,8 @@
 #include "preload/cuda/intercept.h"
 
 #include "preload/cuda/contexts.h"
+#include "preload/cuda/observe.h"
+#include "preload/cuda/twin/capture.h"
 
 #include <errno.h>
 
@@ -24,17 +26,8 @@ static void note_effects(const struct kp_driver_call *row, const uint64_t *argum
         kp_level_after_wait(end);
 }
 
-KP_HOT int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments, const void *caller)
+KP_HOT int kp_observe(unsigned id, kp_entry *entry, const uint64_t *arguments, const void *caller)
 {
-    if (KP_UNLIKELY(!entry))
-        return KP_DRIVER_NOT_FOUND;
-    enum kp_session_state state = KP_PEEK(kp_session_state);
-    if (KP_UNLIKELY(kp_local.busy || state == KP_STOPPED))
-        return kp_forward(entry, arguments);
-    if (KP_UNLIKELY(state == KP_IDLE))
-        kp_session_prepare();
-
-    kp_local.busy = true;
     const struct kp_driver_call *row = &kp_calls[id];
     bool gated = kp_passes_gate(row) && kp_mode != KP_MODE_HOST;
     struct kp_observed_call call = {&kp_cuda_backend, id, .arguments = arguments, .caller = caller};
@@ -46,6 +39,21 @@ KP_HOT int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments,
         note_effects(row, arguments, call.end);
     kp_end_call(gated, call.end);
     return call.result;
+}
+
+KP_HOT int kp_intercept(unsigned id, kp_entry *entry, const uint64_t *arguments, const void *caller)
+{
+    if (KP_UNLIKELY(!entry))
+        return KP_DRIVER_NOT_FOUND;
+    enum kp_session_state state = KP_PEEK(kp_session_state);
+    if (KP_UNLIKELY(kp_local.busy || state == KP_STOPPED))
+        return kp_forward(entry, arguments);
+    if (KP_UNLIKELY(state == KP_IDLE))
+        kp_session_prepare();
+
+    kp_local.busy = true;
+    return KP_UNLIKELY(kp_twin_wanted) ? kp_intercept_for_twin(id, entry, arguments, caller)
+                                       : kp_observe(id, entry, arguments, caller);
 }
 
 KP_HOT int kp_intercept_question(unsigned id, kp_entry *entry, const uint64_t *arguments,

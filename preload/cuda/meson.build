@@ -10,3 +10,4 @@ preload_sources += files(
   'launch.c',
   'wrappers.c',
 )
+subdir('twin')

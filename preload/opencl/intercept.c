@@ -7,6 +7,7 @@
 #include "preload/opencl/describe.h"
 #include "preload/opencl/disguise.h"
 #include "preload/opencl/timing.h"
+#include "preload/opencl/twin/capture.h"
 
 #include <errno.h>
 #include <string.h>
@@ -66,8 +67,8 @@ static bool wants_timing(const struct kp_driver_call *row, const struct kp_cl_qu
            kp_device_timing_on();
 }
 
-static uint64_t observe(enum kp_cl_call_id id, kp_entry *entry, uint64_t *arguments,
-                        const void *caller)
+uint64_t kp_cl_observe(enum kp_cl_call_id id, kp_entry *entry, uint64_t *arguments,
+                       const void *caller)
 {
     const struct kp_driver_call *row = kp_cl_row(id);
     struct kp_cl_command command = {
@@ -131,7 +132,8 @@ uint64_t kp_cl_intercept(enum kp_cl_call_id id, kp_entry *entry, uint64_t *argum
      * So this call is recorded as an instant, and made afterwards. */
     bool deferred = id == KP_CALL_clSetEventCallback;
     uint64_t returned = recorded
-                            ? observe(id, deferred ? (kp_entry *)succeed : entry, arguments, caller)
+                            ? (kp_twin_wanted ? kp_cl_observe_for_twin : kp_cl_observe)(
+                                  id, deferred ? (kp_entry *)succeed : entry, arguments, caller)
                             : kp_cl_forward_disguised(id, entry, arguments);
     kp_local.busy = false;
     return deferred ? kp_cl_forward(entry, arguments) : returned;

@@ -11,6 +11,7 @@ preload_sources += files(
   'timing.c',
   'wrappers.c',
 )
+subdir('twin')
 if not cc.has_header('CL/cl.h', args: '-DCL_TARGET_OPENCL_VERSION=300')
   error('CL/cl.h is missing: run tools/setup, or install opencl-c-headers')
 endif

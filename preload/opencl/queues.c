@@ -36,6 +36,14 @@ struct kp_cl_queue *kp_cl_live_queue(cl_command_queue handle)
     return queue && queue->references > 0 ? queue : NULL;
 }
 
+void kp_cl_each_live_queue(void (*visit)(cl_command_queue handle))
+{
+    for (size_t i = 0; i < BUCKETS; i++)
+        for (const struct kp_cl_queue *queue = buckets[i]; queue; queue = queue->next)
+            if (queue->references > 0)
+                visit(queue->handle);
+}
+
 void kp_cl_retain_queue(cl_command_queue handle)
 {
     struct kp_cl_queue *queue = kp_cl_known_queue(handle);

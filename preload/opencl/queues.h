@@ -48,6 +48,8 @@ struct kp_cl_queue *kp_cl_learn_queue(cl_command_queue handle, const struct kp_c
 struct kp_cl_queue *kp_cl_known_queue(cl_command_queue handle);
 struct kp_cl_queue *kp_cl_live_queue(cl_command_queue handle);
 
+void kp_cl_each_live_queue(void (*visit)(cl_command_queue handle));
+
 void kp_cl_retain_queue(cl_command_queue handle);
 
 /* Says whether this is the program's last reference. */

@@ -97,6 +97,8 @@ uint32_t kp_journal_string(const char *text)
     return intern(KP_RECORD_STRING, kp_hash_bytes(KP_RECORD_STRING, text, size), text, size);
 }
 
+void (*kp_journal_frame_watcher)(uint32_t id, const struct kp_frame_record *frame);
+
 uint32_t kp_journal_define(enum kp_record_kind kind, const void *record)
 {
     /* By column, since padding holds anything. */
@@ -107,7 +109,10 @@ uint32_t kp_journal_define(enum kp_record_kind kind, const void *record)
         memcpy(&value, (const char *)record + schema->columns[i].offset, schema->columns[i].width);
         key = kp_hash(key, value);
     }
-    return intern(kind, key, record, schema->record_size);
+    uint32_t id = intern(kind, key, record, schema->record_size);
+    if (kind == KP_RECORD_FRAME && id && kp_journal_frame_watcher)
+        kp_journal_frame_watcher(id, record);
+    return id;
 }
 
 void kp_journal_add(enum kp_record_kind kind, const void *records, size_t count)

@@ -14,6 +14,9 @@ uint32_t kp_journal_string(const char *text);
 /* Equal records get the same id. */
 uint32_t kp_journal_define(enum kp_record_kind kind, const void *record);
 
+/* Unless NULL, it is shown each frame that gets an id. */
+extern void (*kp_journal_frame_watcher)(uint32_t id, const struct kp_frame_record *frame);
+
 /* For records that have no id. Those that do not fit are counted as dropped. */
 void kp_journal_add(enum kp_record_kind kind, const void *records, size_t count);
 void kp_journal_count_drops(uint64_t count);

@@ -87,6 +87,10 @@ struct kp_runtime {
     size_t (*find_constructs)(const char *text, size_t size, struct kp_construct_record *constructs,
                               size_t most);
 
+    /* For a thread of ours: from its return, no other runs interpreted code, where one lock can see
+     * to that. It may never return. */
+    void (*lock_for_good)(void);
+
     /* The rest is for the sampler. The first runs once, on a thread of the program's. */
     void (*prepare_sampling)(void);
     /* Of two states with one handle, the later in the list counts. */

@@ -14,3 +14,4 @@ test('device_clock', executable(
   include_directories: root,
   dependencies: cmocka,
 ))
+shared_library('tamper', 'tamper.c', dependencies: dl)

@@ -17,8 +17,9 @@ LAYERS = {
     "preload/stacks": ["preload/output"],
     "preload/core": ["preload/stacks"],
     "preload/interpose": ["preload/core"],
-    "preload/cuda": ["preload/interpose"],
-    "preload/opencl": ["preload/interpose"],
+    "preload/twin": ["preload/core"],
+    "preload/cuda": ["preload/interpose", "preload/twin"],
+    "preload/opencl": ["preload/interpose", "preload/twin"],
     "preload/labels": ["preload/interpose"],
     "cupti": ["preload/cuda"],
     "preload": ["preload/core"],  # the list of back ends

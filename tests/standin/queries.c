@@ -7,10 +7,12 @@
 
 #include <stdio.h>
 
-/* CUDA 12.0's header lacks these two. */
+/* CUDA 12.0's header lacks these. */
 // NOLINTBEGIN(readability-redundant-declaration)
 KP_EXPORT CUresult cuFuncGetName(const char **name, CUfunction function);
 KP_EXPORT CUresult cuKernelGetName(const char **name, CUkernel kernel);
+KP_EXPORT CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset,
+                                      size_t *size);
 // NOLINTEND(readability-redundant-declaration)
 
 CUresult cuDriverGetVersion(int *version)
@@ -125,6 +127,14 @@ CUresult cuFuncGetName(const char **name, CUfunction function)
 CUresult cuKernelGetName(const char **name, CUkernel kernel)
 {
     return name_of(name, (const struct kernel *)kernel, true);
+}
+
+/* Every kernel takes one pointer. */
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size)
+{
+    *offset = 0;
+    *size = sizeof(void *);
+    return !function ? CUDA_ERROR_INVALID_HANDLE : index ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }
 
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **answers,

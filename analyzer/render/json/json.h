@@ -3,6 +3,7 @@
 
 #include "analyzer/explain/compare/comparison.h"
 #include "analyzer/explain/compare/sweep.h"
+#include "analyzer/explain/native/native.h"
 #include "analyzer/render/format.h"
 #include "analyzer/render/json/writer.h"
 
@@ -16,4 +17,5 @@ void kp_json_loops(yajl_gen json, const struct kp_analysis *analysis);
 
 void kp_comparison_json(FILE *out, const struct kp_comparison *comparison);
 void kp_league_json(FILE *out, const struct kp_league *league);
+void kp_native_json(FILE *out, const struct kp_native *native);
 void kp_sweep_json(FILE *out, const struct kp_sweep *sweep);

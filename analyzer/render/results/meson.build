@@ -4,6 +4,7 @@ analyzer_sources += files(
   'job.c',
   'league.c',
   'loops.c',
+  'native.c',
   'process.c',
   'process_sheets.c',
   'program.c',

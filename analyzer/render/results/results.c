@@ -102,4 +102,5 @@ struct kp_tally_cells kp_tally_cells(struct kp_pool *pool, const struct kp_tally
 
 WRITER(comparison)
 WRITER(league)
+WRITER(native)
 WRITER(sweep)

@@ -9,6 +9,7 @@
 
 void kp_put_comparison(struct kp_document *document, const struct kp_comparison *comparison);
 void kp_put_league(struct kp_document *document, const struct kp_league *league);
+void kp_put_native(struct kp_document *document, const struct kp_native *native);
 void kp_put_sweep(struct kp_document *document, const struct kp_sweep *sweep);
 
 /* The driver and the Python that a side ran on, if either is known. */

@@ -51,12 +51,20 @@ static bool detect(struct kp_interpreter *found)
     return usable;
 }
 
+static void take_gil(void)
+{
+    int (*ensure)(void) = (int (*)(void))find("PyGILState_Ensure");
+    if (ensure)
+        ensure();
+}
+
 const struct kp_runtime kp_python_runtime = {
     .language = KP_LANGUAGE_PYTHON,
     .detect = detect,
     .capture = kp_python_capture,
     .name = kp_python_name,
     .find_constructs = kp_python_find_constructs,
+    .lock_for_good = take_gil,
     .prepare_sampling = kp_python_prepare_sampling,
     .list_threads = kp_python_list_threads,
     .activity = kp_python_activity,

@@ -1,0 +1,1 @@
+command_sources += files('family.c', 'keep.c', 'scout.c', 'twin.c')

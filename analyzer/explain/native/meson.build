@@ -1,0 +1,1 @@
+analyzer_sources += files('native.c', 'order.c')

@@ -1,0 +1,101 @@
+#include "analyzer/explain/native/native.h"
+
+const char *const kp_check_names[] = {"identical", "varies", "different", "unchecked"};
+
+static const struct kp_step_times unknown = {KP_UNKNOWN, KP_UNKNOWN, KP_UNKNOWN};
+
+/* Consumes the samples. */
+static struct kp_step_times times_of(kp_samples *samples, double scale)
+{
+    if (!samples->count)
+        return unknown;
+    kp_sort_samples(samples);
+    size_t count = samples->count;
+    struct kp_step_times times = {llround(scale * (double)samples->items[count / 2]),
+                                  llround(scale * (double)samples->items[count / 10]),
+                                  llround(scale * (double)samples->items[count - 1 - count / 10])};
+    free(samples->items);
+    return times;
+}
+
+/* Steps that do not wait end in bursts, so they are timed in runs, as the twin's are. */
+static struct kp_step_times time_program(const struct kp_native *native)
+{
+    const struct kp_explanation *explanation = &native->analysis->explanation;
+    const struct kp_window *window = &explanation->window;
+    const kp_steps *steps =
+        window->resting.count > window->steps.count ? &window->resting : &window->steps;
+    int64_t median = kp_median_length(steps), sum = 0;
+    if (explanation->untraced_step_ns == KP_UNKNOWN || !median)
+        return unknown;
+    size_t run = native->twin.paced ? 1 : KP_MIN(KP_MAX(native->twin.steps, 2) - 1, steps->count);
+    kp_samples lengths = {0};
+    for (size_t i = 0; i < steps->count; i++) {
+        sum += kp_step_length(&steps->items[i]);
+        if ((i + 1) % run == 0) {
+            KP_PUSH(lengths, sum / (int64_t)run);
+            sum = 0;
+        }
+    }
+    return times_of(&lengths, (double)explanation->untraced_step_ns / (double)median);
+}
+
+static int compare_stretches(const void *left, const void *right)
+{
+    return KP_ORDER(((const struct kp_stretch *)left)->start,
+                    ((const struct kp_stretch *)right)->start);
+}
+
+/* Kernels that overlap count once. */
+static struct kp_step_times time_kernels(const struct kp_analysis *analysis)
+{
+    KP_SCRATCH(scratch);
+    const struct kp_timeline *timeline = analysis->timeline;
+    if (analysis->explanation.busy_ns == KP_UNKNOWN)
+        return unknown;
+    kp_samples lengths = {0};
+    kp_stretches kernels = {0};
+    KP_EACH (step, analysis->explanation.window.steps) {
+        kernels.count = 0;
+        for (uint32_t index = step->first; index < step->end; index++)
+            KP_EACH_OPERATION (at, timeline, &timeline->calls.items[index]) {
+                const struct kp_operation *operation = &timeline->operations.items[at];
+                if (operation->kind == KP_OPERATION_KERNEL || operation->kind == KP_OPERATION_GRAPH)
+                    KP_PUSH_IN(&scratch, kernels,
+                               (struct kp_stretch){operation->start, operation->end});
+            }
+        KP_SORT(kernels, compare_stretches);
+        int64_t busy = 0, until = INT64_MIN;
+        KP_EACH (kernel, kernels) {
+            busy += KP_MAX(kernel->end - KP_MAX(kernel->start, until), 0);
+            until = KP_MAX(until, kernel->end);
+        }
+        KP_PUSH(lengths, busy);
+    }
+    return times_of(&lengths, 1);
+}
+
+void kp_build_ladder(struct kp_native *native, struct kp_pool *pool)
+{
+    static const char *const relevant[] = {"=uncalibrated", "=no-device-times", "=untimed-loop",
+                                           "=event-times", NULL};
+    const struct kp_explanation *explanation = &native->analysis->explanation;
+    bool claims = native->twin.check != KP_TWIN_DIFFERENT;
+    for (int i = 0; i < KP_LADDER_RUNGS; i++) {
+        native->ladder[i] = unknown;
+        native->estimates[i] = KP_UNKNOWN;
+    }
+    native->ladder[KP_LADDER_PROGRAM] = time_program(native);
+    for (int i = 0; i < KP_RUNGS; i++)
+        if (native->twin.rungs[i].median)
+            native->ladder[KP_LADDER_TWIN + i] = native->twin.rungs[i];
+    if (claims) {
+        native->ladder[KP_LADDER_KERNELS] = time_kernels(native->analysis);
+        native->estimates[KP_LADDER_TWIN + KP_RUNG_NATIVE] = explanation->native_step_ns;
+    }
+    if (native->twin.rungs[KP_RUNG_GRAPH].median)
+        native->estimates[KP_LADDER_TWIN + KP_RUNG_GRAPH] = explanation->graph_step_ns;
+    KP_EACH (warning, native->analysis->timeline->warnings)
+        if (kp_contains_any(warning->kind, relevant))
+            KP_PUSH_IN(pool, native->warnings, *warning);
+}

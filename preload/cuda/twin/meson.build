@@ -1,0 +1,1 @@
+preload_sources += files('capture.c', 'commands.c', 'holdings.c', 'replay.c')

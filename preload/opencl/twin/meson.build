@@ -1,0 +1,1 @@
+preload_sources += files('capture.c', 'objects.c', 'replay.c')
