@@ -15,7 +15,16 @@ from support import ROOT, report
 SOURCES = sorted((ROOT / "tests/gpu/cases").glob("*_*.*"))
 WORTHWHILE = 1.05
 # docs/accuracy.md says by how much.
-UNTRACED_MISSES = {"cuda_blas_handle", "torch_gil_thread", "triton_tuned_each_size"}
+UNTRACED_MISSES = {
+    "cuda_blas_handle",
+    "cupy_fft_plans",
+    "cupy_input_via_host",
+    "jax_host_parameters",
+    "torch_checked_distribution",
+    "torch_gil_thread",
+    "torch_moving_average",
+    "triton_tuned_each_size",
+}
 
 
 @dataclass

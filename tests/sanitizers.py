@@ -14,7 +14,7 @@ from support import BUILD, KPROBE
 RUNTIME = subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True).strip()
 PLAIN_DLOPEN = BUILD / "tests/bystanders/libplain-dlopen.so"
 # These start other programs, which would inherit the search for leaks.
-STARTERS = {"run", "ref", "sweep", "calibrate", "doctor"}
+STARTERS = {"run", "native", "ref", "sweep", "calibrate", "doctor"}
 # Parts of the names of tests that cannot run so.
 LEFT_OUT = (
     *("memory_is_short", "sanitized_program"),  # these bring their own allocator

@@ -44,6 +44,7 @@ const struct kp_framework kp_cupy_framework = {
     .core = "_core/core.cpython",
     .launches_for_operators = true,
     .stages_uploads = true,
+    .compiler = KP_PARTS("cupy/cuda/compiler.py"),
     .accessors = (const struct kp_accessor[]){{"^cupy_fill", match_fill}, {0}},
     .advice = advice,
     .uncaptured = KP_PARTS("/libcublas", "/libcusolver", "/libcudnn"),

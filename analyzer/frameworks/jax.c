@@ -18,6 +18,9 @@ static const struct kp_tip advice[] = {
      "Keep it a jax.Array; NumPy functions bring it to the host, and those of jax.numpy do not."},
     {"pageable-copy",
      "If the data does not change, move it once with jax.device_put, outside the loop."},
+    {"many-uploads",
+     "Each NumPy argument goes up at each call. If one does not change, move it once "
+     "with jax.device_put. Stack the others in one array."},
     {"launch-bound",
      "Put the whole step under one jax.jit, and the loop in lax.scan." KP_JIT_CAVEAT},
     {"device-gaps", "The host is ahead; the GPU pauses between kernels. Put more under one "

@@ -48,6 +48,7 @@ const struct kp_framework kp_numba_framework = {
     .core = "_dispatcher.cpython",
     .accessors =
         (const struct kp_accessor[]){{"devicearray14_assign_kernel", match_assignment}, {0}},
+    .compiler = KP_PARTS("=_compile_for_args"),
     .advice = advice,
     .conversion = {KP_PARTS("numba/cuda/dispatcher.py"),
                    KP_PARTS("=_typeof_dlpack", "=_typeof_cuda_array_interface", "=as_cuda_array"),

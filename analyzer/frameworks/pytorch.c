@@ -26,8 +26,11 @@ static const struct kp_tip advice[] = {
      "A boolean mask, like nonzero(), reads its count back. Keep the shape: use torch.where(mask, "
      "x, 0), if what follows is not changed by zeros.",
      KP_PARTS("nonzero_cuda", "^aten::nonzero", "masked_select"), .whole = true, .rewrites = true},
-    {"scalar-read", "Each distribution checks its arguments: pass validate_args=False.",
-     KP_PARTS("torch/distributions/distribution.py", "=_validate_sample"), .whole = true},
+    {"scalar-read",
+     "Each distribution checks its arguments: pass validate_args=False, or call "
+     "Distribution.set_default_validate_args(False) once.",
+     KP_PARTS("torch/distributions/distribution.py", "=_validate_sample"), .whole = true,
+     .setting = true},
     {"scalar-read", "The optimiser reads that: pass it fused=True, which keeps it on the device.",
      KP_PARTS("torch/optim/", "=_maybe_opt_step")},
     {"scalar-read",

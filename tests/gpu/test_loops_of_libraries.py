@@ -17,6 +17,7 @@ def measure(directory, name):
         command = command_of("headless")
         package = Path(importlib.util.find_spec("taichi").origin).parent
         command[-1] = package / f"examples/simulation/{name}.py"
+        command += ["--arch", "cuda"] * (name == "stable_fluid")
     else:
         command = command_of(name)
     env = SHARING | {"FIX": "cm" * (name == "pyg_graph")}

@@ -7,7 +7,7 @@ import textwrap
 import pytest
 from explained import PRELUDE, calibrate
 from standin import CALL_COST, ENVIRONMENT, LATENCY, LAUNCH_COST, STANDIN, write_script
-from support import kprobe, line_of
+from support import kprobe, line_of, run
 
 
 def native(directory, step, before="", status=0, libraries=STANDIN):
@@ -66,6 +66,13 @@ def test_steps_that_never_wait_are_not_made_to(tmp_path):
     assert result["native_ns"] == pytest.approx(LAUNCH_COST, rel=0.05)
 
 
+def test_steps_that_differ_are_set_beside_ones_of_their_size(tmp_path):
+    result = native(tmp_path, "for _ in range(300 - 6 * step): work(5000); run(long)\nsync(0)")
+    assert result["kernel_ns"] == pytest.approx(result["operations"] * 100_000, rel=0.03)
+    assert result["step_ns"] == pytest.approx(result["native_ns"], rel=0.03)
+    assert result["model"]["native_ns"] == pytest.approx(result["native_ns"], rel=0.03)
+
+
 def test_frees_are_held_back_and_callbacks_left_out(tmp_path):
     before = "calls = []; back = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(calls.append)"
     step = """
@@ -100,6 +107,18 @@ def test_a_capture_ends_before_a_launched_graph_changes(tmp_path, every, steps):
 
 
 MAPPED = "pointer = c_uint64(pinned(4096) + 8); arguments = c_uint64(ctypes.addressof(pointer))"
+
+
+def test_a_librarys_own_pinned_bytes_are_no_reason_to_refuse(tmp_path):
+    source, library = tmp_path / "handle.c", tmp_path / "libcudnn_graph.so"
+    source.write_text("int make(int (*pin)(), void *to) { return !pin(to, 4L, 0); }")
+    run(["cc", "-shared", "-fPIC", source, "-o", library])
+    before = f"""
+        pointer = c_uint64(); arguments = c_uint64(ctypes.addressof(pointer))
+        assert ctypes.CDLL("{library}").make(ctypes.CDLL("libcuda.so.1").cuMemHostAlloc, byref(pointer))
+    """
+    step = 'call("cuLaunchKernel", k, 1, 1, 1, 1, 1, 1, 0, 0, byref(arguments), 0)\nsync()'
+    assert native(tmp_path, step, before)["operations"] == 1
 
 
 @pytest.mark.parametrize(

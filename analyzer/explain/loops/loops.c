@@ -234,7 +234,8 @@ static bool works_for_others(const struct builder *builder, const struct kp_loop
             continue;
         double share = fmin(
             fmax((double)overlap / (double)length, (double)loop->steps / (double)helper->steps), 1);
-        if (overlap * KP_LISTED_DIVISOR < length && loop->steps * 2 < helper->steps)
+        bool only_feeds = !helper->launches && loop->launches;
+        if (overlap * KP_LISTED_DIVISOR < length && loop->steps * 2 < helper->steps && !only_feeds)
             continue;
         loop->weight += helper->weight * share;
         loop->launches |= helper->launches;

@@ -85,6 +85,14 @@ static kp_steps choose_stretch(const struct kp_window *window, size_t wanted)
     return best;
 }
 
+kp_steps kp_steps_to_capture(const struct kp_analysis *analysis)
+{
+    const struct kp_window *window = &analysis->explanation.window;
+    size_t wanted = steps_wanted(analysis->timeline, window);
+    kp_steps stretch = choose_stretch(window, wanted);
+    return (kp_steps){stretch.items, KP_MIN(wanted, stretch.count)};
+}
+
 struct candidate {
     uint64_t print;
     uint32_t period, count, agreeing;

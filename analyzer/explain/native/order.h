@@ -15,3 +15,6 @@ struct kp_refusal kp_draw_up_order(struct kp_twin_order *order, const struct kp_
 
 /* The site of the first call with this print, or 0. */
 uint32_t kp_site_of_print(const struct kp_analysis *analysis, uint64_t print);
+
+/* The first run's steps that stand where the captured ones do. Only if an order can be drawn up. */
+kp_steps kp_steps_to_capture(const struct kp_analysis *analysis);

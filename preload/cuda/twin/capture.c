@@ -153,7 +153,7 @@ int kp_intercept_for_twin(unsigned id, kp_entry *entry, const uint64_t *argument
             kp_twin_print(&call.record),
             "there is too little memory on the GPU to keep all that the captured steps free");
     if (!result && !(call.record.flags & KP_CAPTURED))
-        kp_note_holdings(&call, arguments);
+        kp_note_holdings(&call, arguments, caller);
     if (call.captured && call.waits)
         capture_wait(&call, arguments, result);
     else if (call.captured && !result)

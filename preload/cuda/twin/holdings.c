@@ -5,6 +5,7 @@
 #include "preload/twin/channel.h"
 #include "preload/twin/memory.h"
 
+#include <dlfcn.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,7 @@ struct allocation {
     uint64_t address, size;
     uint64_t context, print;
     unsigned flags;
+    bool is_private;
 };
 
 struct graph {
@@ -47,9 +49,9 @@ static void watch(const struct allocation *allocation)
     if (allocation->flags & KP_MANAGED)
         kp_twin_refuse(allocation->print,
                        "the program has managed memory, which the host may change unseen");
-    if (allocation->flags & KP_PINNED)
+    if (allocation->flags & KP_PINNED && !allocation->is_private)
         *KP_TWIN_ADD(pinned) = *allocation;
-    else if (allocation->context == (uint64_t)kp_twin_context)
+    else if (!(allocation->flags & KP_PINNED) && allocation->context == (uint64_t)kp_twin_context)
         kp_twin_watch(allocation->address, allocation->size);
 }
 
@@ -102,16 +104,29 @@ bool kp_graph_calls_host(uint64_t executable)
     return graph && graph->calls_host;
 }
 
-static void note_allocation(const struct kp_twin_call *call, const uint64_t *arguments)
+/* Each cuDNN handle has a few pinned bytes, whose address goes into some of its kernels' arguments.
+ * The program never sees them. */
+static bool is_private(const void *caller)
+{
+    Dl_info found;
+    return dladdr(*(void *const *)caller, &found) && found.dli_fname &&
+           kp_starts_with(basename(found.dli_fname), "libcudnn");
+}
+
+static void note_allocation(const struct kp_twin_call *call, const uint64_t *arguments,
+                            const void *caller)
 {
     const struct kp_call_record *record = &call->record;
     struct allocation *allocation =
         kp_twin_entry(&allocations, record->destination, sizeof *allocation);
     bool is_pitched = strchr(call->row->signature, 'M');
-    *allocation = (struct allocation){record->destination,
-                                      is_pitched ? *(const size_t *)arguments[1] * arguments[3]
-                                                 : record->bytes,
-                                      kp_query_context(), kp_twin_print(record), call->row->traits};
+    *allocation = (struct allocation){
+        record->destination,
+        is_pitched ? *(const size_t *)arguments[1] * arguments[3] : record->bytes,
+        kp_query_context(),
+        kp_twin_print(record),
+        call->row->traits,
+        call->row->traits & KP_PINNED && is_private(caller)};
     if (call->captured)
         watch(allocation);
 }
@@ -129,14 +144,15 @@ static void note_free(const struct kp_call_record *record)
     } while (allocation && address < record->destination + record->bytes);
 }
 
-void kp_note_holdings(const struct kp_twin_call *call, const uint64_t *arguments)
+void kp_note_holdings(const struct kp_twin_call *call, const uint64_t *arguments,
+                      const void *caller)
 {
     const struct kp_driver_call *row = call->row;
     /* These two give handles to physical memory, and no addresses. */
     bool is_handle =
         kp_starts_with(row->name, "cuMemCreate") || kp_starts_with(row->name, "cuMemRelease");
     if (row->category == KP_ALLOC && call->record.bytes && !is_handle) {
-        note_allocation(call, arguments);
+        note_allocation(call, arguments, caller);
     } else if (row->category == KP_FREE && !call->captured && !is_handle) {
         note_free(&call->record);
     } else if (row->traits & KP_MAKES_GRAPH) {

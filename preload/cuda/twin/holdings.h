@@ -4,8 +4,9 @@
 
 #include "preload/twin/twin.h"
 
-/* For any call that has succeeded and taken effect. */
-void kp_note_holdings(const struct kp_twin_call *call, const uint64_t *arguments);
+/* For any call that has succeeded and taken effect. `caller` holds its return address. */
+void kp_note_holdings(const struct kp_twin_call *call, const uint64_t *arguments,
+                      const void *caller);
 
 /* Refuses if any of them rules a replay out, and else watches the device's memory. */
 void kp_watch_holdings(void);

@@ -13,7 +13,8 @@ enum {
 
 static const struct kp_wording many[] = {
     [UP] = {"uploads", "separate piece",
-            "Gather them in one host buffer and upload that." KP_GATHER_CAVEAT},
+            "Gather them in one host buffer and upload that." KP_GATHER_CAVEAT,
+            .topic = "many-uploads"},
     [DOWN] = {"downloads", "separate piece",
               "Fetch them with one copy, and split it on the host." KP_GATHER_CAVEAT},
 };
@@ -79,9 +80,14 @@ static void stop_waiting(struct kp_inquiry *inquiry, uint32_t index)
 static void gather(struct kp_inquiry *inquiry, uint32_t index)
 {
     uint32_t keeper = inquiry->partners[index];
+    const struct kp_call *call = kp_call_at(inquiry, index);
+    if (inquiry->claims[index] & KP_CLAIMS_GAP) {
+        inquiry->plan.calls[index].sleeps = false;
+        int64_t dispatch = keeper == index ? kp_overheads_at(inquiry, index).longest : 0;
+        inquiry->plan.calls[index].gap -= KP_MAX(kp_gap_inside(inquiry, index) - dispatch, 0);
+    }
     if (keeper == index)
         return;
-    const struct kp_call *call = kp_call_at(inquiry, index);
     uint32_t kept = keeper == KP_NONE ? KP_NONE : kp_call_at(inquiry, keeper)->operation;
     if (kept != KP_NONE)
         inquiry->plan.operations[kept].duration += kp_pinned_copy_time(inquiry, call);
@@ -136,6 +142,37 @@ static void suspect_copies(struct kp_inquiry *inquiry, struct tally *tallies, bo
     }
 }
 
+static bool only_orders(const struct kp_call *call)
+{
+    return call->category == KP_EVENT_RECORD || call->category == KP_STREAM_WAIT ||
+           call->category == KP_HOST_FUNCTION;
+}
+
+/* A framework may hand each piece to a thread of its own. The statement's events and callbacks are
+ * then for the pieces, and so is all of its time until it launches. */
+static void suspect_errands(struct kp_inquiry *inquiry, struct tally *tallies)
+{
+    KP_SCRATCH(scratch);
+    const uint32_t *waiters = inquiry->sites->waiter_of_call;
+    bool *hands_over = KP_NEW(&scratch, bool, inquiry->sites->all.count), uploading = false;
+    KP_EACH_CALL (index, inquiry->window) {
+        const struct kp_call *call = kp_call_at(inquiry, index);
+        uint32_t site = kp_site_of(inquiry, index);
+        bool is_piece = waiters && waiters[index] && is_candidate(inquiry, index) &&
+                        side_of(inquiry, index) == UP && tally_of(inquiry, tallies, index)->many;
+        bool ends = uploading && call->category == KP_LAUNCH;
+        uploading = is_piece || (uploading && !ends);
+        hands_over[site] |= is_piece;
+        if (!hands_over[site] || !(is_piece || ends || only_orders(call)))
+            continue;
+        inquiry->claims[index] |= KP_CLAIMS_GAP;
+        if (!is_piece) {
+            inquiry->partners[index] = ends ? index : KP_NONE;
+            kp_suspect(inquiry, index, site, NULL);
+        }
+    }
+}
+
 static void find(struct kp_inquiry *inquiry)
 {
     KP_SCRATCH(scratch);
@@ -145,6 +182,7 @@ static void find(struct kp_inquiry *inquiry)
     inquiry->partners = KP_NEW(&scratch, uint32_t, inquiry->timeline->calls.count);
     find_keepers(inquiry, tallies);
     suspect_copies(inquiry, tallies, true);
+    suspect_errands(inquiry, tallies);
     kp_judge_lines(inquiry, gather);
     suspect_copies(inquiry, tallies, false);
     kp_judge_lines(inquiry, stop_waiting);

@@ -7,6 +7,10 @@ static const struct kp_wording wording = {
     "Upload it before the loop and download it after." KP_RESIDENT_CAVEAT,
     .topic = "round-trip-copy"};
 
+static const struct kp_wording detour = {
+    "fetches and sends back up", "buffer",
+    "Copy it from one device buffer to the other instead." KP_RESIDENT_CAVEAT};
+
 /* Other profilers record no addresses, and equal sizes prove nothing. */
 static bool is_transfer(const struct kp_inquiry *inquiry, uint32_t index, unsigned direction)
 {
@@ -42,8 +46,34 @@ static uint64_t buffer_of(const struct kp_inquiry *inquiry, uint32_t index)
     return kp_mix(down == by_device ? call->source : call->destination, call->bytes);
 }
 
+/* What a step has just fetched goes up again, to another place. */
+static void suspect_detours(struct kp_inquiry *inquiry, bool *suspected)
+{
+    KP_EACH (step, inquiry->window->steps)
+        for (uint32_t index = step->first, down = KP_NONE; index < step->end; index++) {
+            const struct kp_call *call = kp_call_at(inquiry, index),
+                                 *fetch = down == KP_NONE ? NULL : kp_call_at(inquiry, down);
+            if (fetch && is_transfer(inquiry, index, KP_FROM_HOST) &&
+                call->source == fetch->destination && call->bytes == fetch->bytes &&
+                call->destination != fetch->source &&
+                kp_site_of(inquiry, index) == kp_site_of(inquiry, down)) {
+                const uint32_t both[] = {down, index}, site = kp_site_of(inquiry, index);
+                for (size_t i = 0; i < KP_COUNT(both); i++) {
+                    kp_suspect(inquiry, both[i], site, i ? &detour : NULL);
+                    suspect_companions(inquiry, both[i], site);
+                    suspected[both[i]] = true;
+                }
+            }
+            if (kp_submits(call))
+                down = is_transfer(inquiry, index, KP_TO_HOST) ? index : KP_NONE;
+        }
+}
+
 static void find(struct kp_inquiry *inquiry)
 {
+    KP_SCRATCH(scratch);
+    bool *suspected = KP_NEW(&scratch, bool, inquiry->timeline->calls.count);
+    suspect_detours(inquiry, suspected);
     KP_SCRATCH_MAP(uploads);
     KP_SCRATCH_MAP(downloads);
     const struct kp_window *window = inquiry->window;
@@ -55,7 +85,7 @@ static void find(struct kp_inquiry *inquiry)
     }
     KP_EACH_CALL (index, window) {
         bool up = is_transfer(inquiry, index, KP_FROM_HOST);
-        if (!up && !is_transfer(inquiry, index, KP_TO_HOST))
+        if (suspected[index] || (!up && !is_transfer(inquiry, index, KP_TO_HOST)))
             continue;
         uint64_t buffer = buffer_of(inquiry, index);
         uint32_t upload = kp_map_get(&uploads, buffer);

@@ -60,6 +60,8 @@ static uint32_t *assign_calls(const struct kp_inquiry *inquiry, const struct kp_
 
 static void fix(struct kp_inquiry *inquiry, uint32_t call)
 {
+    const struct kp_call_delays *delays = &inquiry->plan.calls[call];
+    int64_t took = delays->gap + delays->lead + delays->tail;
     kp_remove_call(&inquiry->plan, inquiry->timeline, call);
     uint32_t before = inquiry->graph->calls[call].previous;
     bool continues = before != KP_NONE && inquiry->claims[before] & KP_CLAIMS_CALL &&
@@ -69,6 +71,7 @@ static void fix(struct kp_inquiry *inquiry, uint32_t call)
         inquiry->plan.calls[call].gap -= kp_gap_inside(inquiry, call);
     else
         kp_remove_overhead_before(inquiry, call);
+    kp_remove_aftermath(inquiry, call, took - delays->gap);
 }
 
 static const char *name_of(const struct kp_inquiry *inquiry, uint32_t frame)
