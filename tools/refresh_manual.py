@@ -2,8 +2,8 @@
 
 A quoted output is a fenced block under the comment `<!-- output; KEY: VALUE; ... -->`. Its command
 is `of`, or else the block's last `$` line. It ends before the section that begins with `until`, and
-leaves out those that begin with any of `less`, which commas divide. An SQL block's result is the
-plain block after it.
+leaves out those that begin with any of `less`, which commas divide. One that is `on: gpu` is
+renewed with the disputes. An SQL block's result is the plain block after it.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from contextlib import closing
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+README = ROOT / "README.md"
 DOCS = ROOT / "docs"
 DISPUTES = DOCS / "disputes.md"
 EXAMPLE = "tests/recordings/particles.kpt"
@@ -49,8 +50,11 @@ def quote(block: re.Match[str], directory: Path) -> str:
     return block[1] + "\n\n".join(sections).rstrip("\n") + "\n"
 
 
-def renewed(text: str, directory: Path) -> str:
-    return OUTPUT.sub(lambda block: quote(block, directory), text)
+def renewed(text: str, directory: Path, on_gpu: bool = False) -> str:
+    def renew(block: re.Match[str]) -> str:
+        return quote(block, directory) if ("; on: gpu" in block[2]) == on_gpu else block[0]
+
+    return OUTPUT.sub(renew, text)
 
 
 def renew_disputes(number: int | None, directory: Path) -> None:
@@ -93,16 +97,18 @@ def main() -> None:
         type=int,
         default=argparse.SUPPRESS,
         metavar="N",
-        help="renew docs/disputes.md instead, or only its Nth dispute",
+        help="renew the outputs that need a GPU instead, or only the Nth dispute",
     )
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         directory = Path(name)
         if "gpu" in options:
             renew_disputes(options.gpu, directory)
+            if options.gpu is None:
+                README.write_text(renewed(README.read_text(), ROOT / "examples", on_gpu=True))
             return
         (directory / "tests").symlink_to(ROOT / "tests")
-        for page in ROOT / "README.md", *sorted(set(DOCS.glob("*.md")) - {DISPUTES}):
+        for page in README, *sorted(set(DOCS.glob("*.md")) - {DISPUTES}):
             page.write_text(renewed(page.read_text(), directory))
         renew_queries(DOCS / "export.md", directory)
         renew_picture(directory)
