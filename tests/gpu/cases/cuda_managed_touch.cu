@@ -18,9 +18,9 @@ int main(int, char **argv)
     float *cells;
     if (cudaMallocManaged(&cells, 16 << 20))
         return 1;
-    auto slow = [&] {
+    auto slow = [&] { // clang-format off
         for (int i = 0; i < 4096; i++) cells[i * 1024] = 0; // cause: managed-memory
-        scale<<<1056, 256>>>(cells, 4 << 20);
+        scale<<<1056, 256>>>(cells, 4 << 20); // clang-format on
         cudaDeviceSynchronize();
     };
     auto fixed = [&] {
