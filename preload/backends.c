@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#define BACKENDS(B) B(cuda) B(cupti) B(opencl) B(nvtx) B(module_names) B(libc) B(twin)
+#define BACKENDS(B) B(cuda) B(cupti) B(opencl) B(vulkan) B(opengl) B(nvtx) B(taichi) B(libc) B(twin)
 
 #define DECLARE(name) extern struct kp_backend kp_##name##_backend;
 BACKENDS(DECLARE)

@@ -39,6 +39,9 @@ enum kp_api {
     KP_API_CUDA = 1,
     KP_API_OPENCL,
     KP_API_HIP, /* only in other tools' traces */
+    KP_API_VULKAN,
+    KP_API_OPENGL,
+    KP_API_CPU, /* a framework's own launches, which need no driver */
     KP_APIS
 };
 
@@ -72,6 +75,7 @@ enum kp_category {
     KP_UNLOAD,
     KP_LOOKUP,
     KP_QUERY,
+    KP_FLUSH, /* hands the device work that earlier calls have only recorded */
     KP_CATEGORIES
 };
 
@@ -86,9 +90,10 @@ enum kp_flag {
     KP_ESCAPED = 1 << 6,  /* seen by the subscriber alone */
     KP_BATCH = 1 << 7,    /* several copies: the size is their sum, the rest is the first one's */
     KP_IN_GRAPH = 1 << 8,
-    KP_BLOCKING = 1 << 9, /* a copy that was told to return only when it is done */
+    KP_BLOCKING = 1 << 9, /* a launch or copy that was told to return only when it is done */
     KP_STAMPED = 1 << 10, /* the driver profiled the command, and would not have without kprobe */
     KP_ALL_STREAMS = 1 << 11, /* an event is recorded or awaited for the stream's whole context */
+    KP_DRAWS = 1 << 12,       /* it gives the device drawing to do, which is never timed */
 };
 
 enum kp_operation_kind {
@@ -197,6 +202,7 @@ struct kp_device_record {
     uint32_t multiprocessors, threads_per_multiprocessor, warp_size;
     uint32_t major, minor;
     uint64_t memory_bytes;
+    uint32_t is_cpu;
 };
 
 struct kp_stream_record {
@@ -222,6 +228,7 @@ struct kp_operation_record {
     uint32_t correlation, shape;
     uint32_t device, queue; /* queue: the device side's number for the stream */
     uint16_t kind, flags;
+    uint32_t release; /* the correlation of a later call that handed it to the device, or 0 */
 };
 
 struct kp_overhead_record {

@@ -26,7 +26,8 @@ const struct kp_schema kp_schemas[KP_RECORD_KINDS] = {
     [KP_RECORD_DEVICE] = {sizeof(struct kp_device_record), {
         COLUMN(device, ordinal), COLUMN(device, name), COLUMN(device, multiprocessors),
         COLUMN(device, threads_per_multiprocessor), COLUMN(device, warp_size),
-        COLUMN(device, major), COLUMN(device, minor), COLUMN(device, memory_bytes)}},
+        COLUMN(device, major), COLUMN(device, minor), COLUMN(device, memory_bytes),
+        COLUMN(device, is_cpu)}},
     [KP_RECORD_STREAM] = {sizeof(struct kp_stream_record), {
         COLUMN(stream, context), COLUMN(stream, handle), COLUMN(stream, thread),
         COLUMN(stream, kind), COLUMN(stream, device)}},
@@ -38,7 +39,8 @@ const struct kp_schema kp_schemas[KP_RECORD_KINDS] = {
     [KP_RECORD_OPERATION] = {sizeof(struct kp_operation_record), {
         COLUMN(operation, start), COLUMN(operation, duration), COLUMN(operation, kind),
         COLUMN(operation, flags), COLUMN(operation, correlation), COLUMN(operation, device),
-        COLUMN(operation, queue), COLUMN(operation, shape), COLUMN(operation, bytes)}},
+        COLUMN(operation, queue), COLUMN(operation, shape), COLUMN(operation, bytes),
+        COLUMN(operation, release)}},
     [KP_RECORD_OVERHEAD] = {sizeof(struct kp_overhead_record), {
         COLUMN(overhead, start), COLUMN(overhead, duration), COLUMN(overhead, thread),
         COLUMN(overhead, kind)}},

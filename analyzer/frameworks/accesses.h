@@ -60,6 +60,15 @@ static inline void kp_mark_access(struct kp_matcher *matcher, ptrdiff_t first, p
     matcher->roles[matcher->order[key]] = (uint8_t)role;
 }
 
+/* Marks the call at `key`, and those around it that the same Python statement makes. For the APIs
+ * in which an access is many calls that follow no pattern. */
+void kp_mark_statement(struct kp_matcher *matcher, ptrdiff_t key, enum kp_role role);
+
+static inline enum kp_api kp_api_at(const struct kp_matcher *matcher, ptrdiff_t at)
+{
+    return matcher->timeline->functions.items[kp_peek(matcher, at)->function].api;
+}
+
 static inline bool kp_is_small_copy(const struct kp_call *call, unsigned direction)
 {
     return call->category == KP_COPY && call->bytes && call->bytes <= KP_SCALAR_BYTES &&

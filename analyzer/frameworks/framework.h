@@ -13,7 +13,7 @@
 /* clang-format off */
 #define KP_FRAMEWORKS(EACH) \
     EACH(taichi) EACH(cupy) EACH(numba) EACH(pytorch) EACH(triton) EACH(jax) EACH(cuda_jl) \
-    EACH(opencl) EACH(pyopencl) EACH(transformers)
+    EACH(opencl) EACH(pyopencl) EACH(transformers) EACH(vulkan) EACH(opengl)
 /* clang-format on */
 
 /* It replaces the advice of the rule whose wording has this topic. The first that fits is given. */
@@ -83,6 +83,10 @@ struct kp_framework {
     /* Marks an access that opens with this blocking allocation of a scalar's size, if there is one.
      */
     void (*match_allocation)(struct kp_matcher *matcher, ptrdiff_t allocation);
+
+    /* Whether a copy of a scalar's size, made under this Python function, is an access to an array.
+     */
+    enum kp_role (*role_of_copy)(const struct kp_position *innermost);
 
     /* The framework's own way to a graph, which covers only the launches under `body`. It is for
      * a loop in `file`, which is not the user's to capture; with no file, for any that has some. */

@@ -1,10 +1,12 @@
 analyzer_sources += files(
+  'accesses.c',
   'cuda_jl.c',
   'cupy.c',
   'framework.c',
   'jax.c',
   'numba.c',
   'opencl.c',
+  'opengl.c',
   'ownership.c',
   'pyopencl.c',
   'pytorch.c',
@@ -12,4 +14,5 @@ analyzer_sources += files(
   'taichi.c',
   'transformers.c',
   'triton.c',
+  'vulkan.c',
 )

@@ -10,6 +10,10 @@ static void match_field(struct kp_matcher *matcher, ptrdiff_t launch)
                                       "snode_reader_")
                             ? KP_ROLE_READ
                             : KP_ROLE_WRITE;
+    if (kp_api_at(matcher, launch) != KP_API_CUDA) {
+        kp_mark_statement(matcher, launch, role);
+        return;
+    }
     ptrdiff_t first = launch, last = launch;
     for (const struct kp_call *call;
          call = kp_peek(matcher, first - 1),
@@ -52,6 +56,14 @@ static void match_ndarray(struct kp_matcher *matcher, ptrdiff_t allocation)
     kp_mark_access(matcher, allocation - after_sync, allocation, last, role);
 }
 
+static enum kp_role role_of_copy(const struct kp_position *innermost)
+{
+    return !strstr(innermost->file, "taichi/lang/_ndarray.py") ? KP_ROLE_NONE
+           : strcmp(innermost->function, "getter") == 0        ? KP_ROLE_READ
+           : strcmp(innermost->function, "setter") == 0        ? KP_ROLE_WRITE
+                                                               : KP_ROLE_NONE;
+}
+
 static const struct kp_tip advice[] = {
     {"scalar-access", "Move the update into a @ti.kernel."},
     {"scalar-read",
@@ -60,6 +72,10 @@ static const struct kp_tip advice[] = {
     {"sync-in-loop",
      "Taichi's kernel profiler waits for each kernel: take kernel_profiler=True out of ti.init().",
      KP_PARTS("=stop", "=start_with_handle"), .whole = true, .setting = true},
+    {"sync-in-loop",
+     "Taichi waits to bring a result or a NumPy array back. Keep the data in a field, and fetch it "
+     "every so many steps." KP_LATE_CAVEAT,
+     KP_PARTS("=launch_kernel", "=to_numpy", "=from_numpy")},
     {"sync-in-loop", "Call ti.sync() once, after the loop: kernels already run in order."},
     {"alloc-in-loop", "Create the ti.ndarray or field once, before the loop." KP_REUSE_CAVEAT},
     {"recompile", "Each new ti.template() value or field compiles again: pass a typed argument."},
@@ -87,6 +103,7 @@ const struct kp_framework kp_taichi_framework = {
                                               {"^snode_writer_", match_field},
                                               {0}},
     .match_allocation = match_ndarray,
+    .role_of_copy = role_of_copy,
     .advice = advice,
     .bookkeeping = {.text = "A loop over a sparse field first lists its active cells. If most are "
                             "active, use dense in place of pointer or bitmasked, and skip the "

@@ -80,6 +80,15 @@ static size_t chain_of(uint32_t correlation, size_t chains)
     return (correlation + (correlation >> 12) * 0x9e3779b1) & (chains - 1);
 }
 
+static uint32_t call_with(const struct kp_call *calls, const uint32_t *heads, size_t chains,
+                          uint32_t correlation)
+{
+    uint32_t at = heads[chain_of(correlation, chains)] - 1;
+    while (at != KP_NONE && calls[at].correlation != correlation)
+        at = calls[at].operation;
+    return at;
+}
+
 /* Meanwhile, each call's `operation` is the next call in its chain. */
 static void find_calls(struct kp_timeline *timeline)
 {
@@ -96,10 +105,10 @@ static void find_calls(struct kp_timeline *timeline)
             *head = i + 1;
         }
     KP_EACH (operation, timeline->operations) {
-        uint32_t at = heads[chain_of(operation->correlation, chains)] - 1;
-        while (at != KP_NONE && calls[at].correlation != operation->correlation)
-            at = calls[at].operation;
-        operation->call = at;
+        operation->call = call_with(calls, heads, chains, operation->correlation);
+        uint32_t releaser =
+            operation->release ? call_with(calls, heads, chains, operation->release) : KP_NONE;
+        operation->releaser = releaser > operation->call ? releaser : KP_NONE;
     }
 }
 
@@ -136,7 +145,7 @@ static void keep_possible_operations(struct kp_timeline *timeline)
         if (operation->call != KP_NONE) {
             const struct kp_call *call = &timeline->calls.items[operation->call];
             int64_t early = call->start - operation->start;
-            int64_t deadline = deadlines ? deadlines[operation->call] : 0;
+            int64_t deadline = deadlines ? deadlines[kp_submitter(timeline, operation)] : 0;
             if (kp_is_between_windows(call) && operation->kind != KP_OPERATION_GRAPH)
                 continue;
             if (early > IMPOSSIBLE_SKEW_NS || (deadline && operation->end > deadline)) {

@@ -138,7 +138,7 @@ static void add_device(struct kp_loader *loader, const struct kp_device_record *
         KP_PUSH(timeline->devices,
                 (struct kp_device){string_or_empty(loader, record->name), record->ordinal,
                                    record->multiprocessors, record->threads_per_multiprocessor,
-                                   record->warp_size});
+                                   record->warp_size, record->is_cpu});
 }
 
 static void add_calls(struct kp_loader *loader, const struct kp_call_record *records, size_t count)
@@ -198,6 +198,7 @@ static void add_operations(struct kp_loader *loader, const struct kp_operation_r
             .device = record->device,
             .queue = record->queue,
             .call = KP_NONE,
+            .release = record->release,
             .kind = record->kind,
             .flags = record->flags,
         };

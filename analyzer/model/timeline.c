@@ -85,6 +85,14 @@ const char *kp_property(const struct kp_timeline *timeline, const char *key)
     return value;
 }
 
+bool kp_runs_on_cpu(const struct kp_timeline *timeline)
+{
+    KP_EACH (device, timeline->devices)
+        if (!device->is_cpu)
+            return false;
+    return timeline->devices.count;
+}
+
 bool kp_has_device_times(const struct kp_timeline *timeline)
 {
     if (timeline->tool)
@@ -96,7 +104,7 @@ bool kp_has_device_times(const struct kp_timeline *timeline)
 bool kp_blocks(const struct kp_call *call)
 {
     if (call->category != KP_COPY)
-        return kp_is_sync(call) || kp_waits_for_context(call);
+        return kp_is_sync(call) || kp_waits_for_context(call) || call->flags & KP_BLOCKING;
     if (!(call->flags & (KP_FROM_HOST | KP_TO_HOST | KP_BLOCKING)))
         return false;
     return !(call->flags & KP_ASYNC) || (!(call->flags & KP_PINNED) &&
@@ -138,7 +146,8 @@ size_t kp_first_sample_from(const struct kp_timeline *timeline, uint32_t thread,
 uint32_t kp_submitter(const struct kp_timeline *timeline, const struct kp_operation *operation)
 {
     if (operation->call != KP_NONE)
-        return operation->call;
+        return operation->release && operation->releaser != KP_NONE ? operation->releaser
+                                                                    : operation->call;
     uint32_t next = kp_first_call_from(timeline, operation->start);
     return next ? next - 1 : 0;
 }

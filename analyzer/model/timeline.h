@@ -41,6 +41,9 @@ struct kp_operation {
     uint32_t device, queue;
     uint32_t call; /* or KP_NONE */
     uint32_t next; /* the next operation of the same call, or KP_NONE */
+    /* If its call only recorded it, the correlation and the index of the one that handed it over.
+     */
+    uint32_t release, releaser;
     uint16_t kind, flags;
 };
 
@@ -152,6 +155,7 @@ struct kp_shape {
 struct kp_device {
     const char *name;
     uint32_t ordinal, multiprocessors, threads_per_multiprocessor, warp_size;
+    bool is_cpu;
 };
 
 struct kp_property {
@@ -225,6 +229,9 @@ void kp_join_operations(struct kp_timeline *timeline);
 /* The last value stored under this key, or NULL. */
 const char *kp_property(const struct kp_timeline *timeline, const char *key);
 
+/* Whether it has devices, and each is a CPU. */
+bool kp_runs_on_cpu(const struct kp_timeline *timeline);
+
 /* Whether the device was being timed at all. */
 bool kp_has_device_times(const struct kp_timeline *timeline);
 
@@ -237,7 +244,8 @@ size_t kp_first_sample_from(const struct kp_timeline *timeline, uint32_t thread,
 /* By sample, whether it fell in kprobe's own work. */
 const bool *kp_find_own_samples(const struct kp_timeline *timeline, struct kp_pool *pool);
 
-/* The operation's call or, if it has none, the last call before it. There must be calls. */
+/* The call that handed the operation to the device or, if it has none, the last call before it.
+ * There must be calls. */
 uint32_t kp_submitter(const struct kp_timeline *timeline, const struct kp_operation *operation);
 
 /* Answers, for times that never decrease, which call a thread had last begun (or KP_NONE). */
@@ -295,9 +303,9 @@ static inline bool kp_submits(const struct kp_call *call)
 /* The event that completes with the call's work, or 0. */
 static inline uint64_t kp_signalled_event(const struct kp_call *call)
 {
-    if (!kp_submits(call) || call->category == KP_GRAPH_LAUNCH)
-        return 0;
-    return call->category == KP_LAUNCH ? call->destination : call->object;
+    if (call->category == KP_COPY || call->category == KP_MEMSET)
+        return kp_took_effect(call) ? call->object : 0;
+    return kp_submits(call) || call->category == KP_FLUSH ? call->destination : 0;
 }
 
 static inline bool kp_is_untimed_launch(const struct kp_call *call)

@@ -58,7 +58,7 @@ struct kp_backend {
     void *(*rebind)(const char *name, void *address);
     void (*before_rebinding)(void);
     /* An interpreter has looked up the function that starts an extension module. */
-    void (*notice_module)(const char *initializer);
+    void (*notice_module)(const char *name, void *library, const void *initializer);
 };
 
 /* Ends with NULL. */

@@ -106,3 +106,10 @@ KP_HOT bool kp_record_call(const struct kp_observed_call *call)
         kp_ending_hold();
     return kept;
 }
+
+/* CUPTI counts its own from 1, and a process may use several APIs. */
+uint32_t kp_next_correlation(void)
+{
+    static _Atomic uint32_t count;
+    return atomic_fetch_add_explicit(&count, 1, memory_order_relaxed) | 1U << 31;
+}

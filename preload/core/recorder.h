@@ -20,3 +20,6 @@ struct kp_observed_call {
 /* The thread must be marked busy, and update the level afterwards. Returns whether the call was
  * kept. */
 bool kp_record_call(const struct kp_observed_call *call);
+
+/* For the APIs that have no correlation ids of their own. */
+uint32_t kp_next_correlation(void);

@@ -50,7 +50,7 @@ static void *find_module_initializer(void *handle, const char *name)
     kp_rebind_module(address);
     KP_EACH_BACKEND (backend)
         if (backend->notice_module)
-            backend->notice_module(name);
+            backend->notice_module(name, handle, address);
     errno = error;
     return address;
 }

@@ -12,13 +12,6 @@
 #include <errno.h>
 #include <string.h>
 
-/* CUPTI counts its correlation ids from 1, and a process may use both APIs. */
-static uint32_t next_correlation(void)
-{
-    static _Atomic uint32_t count;
-    return atomic_fetch_add_explicit(&count, 1, memory_order_relaxed) | 1U << 31;
-}
-
 static int result_of(enum kp_cl_call_id id, const struct kp_cl_command *command)
 {
     uint32_t traits = kp_cl_row(id)->traits;
@@ -96,7 +89,7 @@ uint64_t kp_cl_observe(enum kp_cl_call_id id, kp_entry *entry, uint64_t *argumen
 
     int error = errno;
     command.call.result = result_of(id, &command);
-    kp_local.correlation = timed ? next_correlation() : 0;
+    kp_local.correlation = timed ? kp_next_correlation() : 0;
     kp_record_call(&command.call);
     kp_level_update(command.call.end);
     if (command.event && programs_event)

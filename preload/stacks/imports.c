@@ -17,6 +17,7 @@ struct imports {
     const char *names;
     kp_replacement *replacement;
     void *context;
+    bool own; /* the functions that the module defines, and not those of others */
 };
 
 static void write_slot(const struct dl_phdr_info *module, void **slot, void *value)
@@ -42,7 +43,7 @@ static void rebind_table(const struct imports *imports, const ElfW(Rela) * table
         if (type != JUMP_SLOT && type != GLOB_DAT)
             continue;
         const ElfW(Sym) *symbol = &imports->symbols[ELF64_R_SYM(table[i].r_info)];
-        if (symbol->st_shndx != SHN_UNDEF)
+        if ((symbol->st_shndx != SHN_UNDEF) != imports->own)
             continue;
         void **slot = (void **)(imports->module->dlpi_addr + table[i].r_offset);
         void *value = imports->replacement(imports->module, imports->names + symbol->st_name, *slot,
@@ -52,8 +53,8 @@ static void rebind_table(const struct imports *imports, const ElfW(Rela) * table
     }
 }
 
-void kp_rebind_imports(const struct dl_phdr_info *module, kp_replacement *replacement,
-                       void *context)
+static void rebind(const struct dl_phdr_info *module, kp_replacement *replacement, void *context,
+                   bool own)
 {
     const ElfW(Phdr) *dynamic = kp_module_segment(module, PT_DYNAMIC);
     /* The loader makes the addresses in this segment absolute only if it can write to it. */
@@ -67,8 +68,21 @@ void kp_rebind_imports(const struct dl_phdr_info *module, kp_replacement *replac
     if (!tags[DT_SYMTAB] || !tags[DT_STRTAB])
         return;
 
-    struct imports imports = {module, (const void *)tags[DT_SYMTAB], (const char *)tags[DT_STRTAB],
-                              replacement, context};
+    struct imports imports = {
+        module, (const void *)tags[DT_SYMTAB], (const char *)tags[DT_STRTAB], replacement, context,
+        own};
     rebind_table(&imports, (const void *)tags[DT_JMPREL], tags[DT_PLTRELSZ]);
     rebind_table(&imports, (const void *)tags[DT_RELA], tags[DT_RELASZ]);
+}
+
+void kp_rebind_imports(const struct dl_phdr_info *module, kp_replacement *replacement,
+                       void *context)
+{
+    rebind(module, replacement, context, false);
+}
+
+void kp_rebind_own_functions(const struct dl_phdr_info *module, kp_replacement *replacement,
+                             void *context)
+{
+    rebind(module, replacement, context, true);
 }

@@ -9,3 +9,7 @@ typedef void *kp_replacement(const struct dl_phdr_info *module, const char *name
 
 void kp_rebind_imports(const struct dl_phdr_info *module, kp_replacement *replacement,
                        void *context);
+
+/* A module may call its own exported functions through such slots too. */
+void kp_rebind_own_functions(const struct dl_phdr_info *module, kp_replacement *replacement,
+                             void *context);

@@ -98,6 +98,7 @@ static const char *const call_kinds[KP_CATEGORIES] = {
     [KP_LOAD] = "module load",
     [KP_LOOKUP] = "look-up",
     [KP_QUERY] = "query",
+    [KP_FLUSH] = "submit",
 };
 
 static void add_call(struct addition *addition, uint32_t index)

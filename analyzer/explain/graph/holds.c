@@ -100,11 +100,12 @@ void kp_link_holds(struct kp_graph *graph)
                all.items[ended].time <= timeline->operations.items[index].start)
             ended++;
         uint32_t releaser = find_releaser(graph, &all, ended, index);
-        uint16_t function = timeline->calls.items[node->submitter].function;
-        /* OpenCL's drivers may keep work back until the program flushes its queue. */
+        enum kp_api api =
+            timeline->functions.items[timeline->calls.items[node->submitter].function].api;
+        /* OpenCL's and OpenGL's drivers may keep work back until the program flushes its queue. */
         if (releaser != KP_NONE)
             add_link(graph, &node->ahead, releaser);
-        else if (lateness >= HELD_NS && timeline->functions.items[function].api != KP_API_OPENCL)
+        else if (lateness >= HELD_NS && api != KP_API_OPENCL && api != KP_API_OPENGL)
             node->hold = hold_of(graph, index, ready);
     }
 }

@@ -120,6 +120,7 @@ static enum kp_account account_of_call(const struct walk *walk, uint32_t index)
     case KP_LAUNCH:
     case KP_GRAPH_LAUNCH:
     case KP_HOST_FUNCTION:
+    case KP_FLUSH:
     case KP_MEMSET:
         return KP_ACCOUNT_LAUNCH;
     case KP_ALLOC:

@@ -124,7 +124,7 @@ static uint32_t preceding_node(const struct linker *linker, const uint32_t *node
     uint32_t best = KP_NONE;
     for (uint32_t i = at; i-- && at - i <= GRAPH_LOOK_BACK;) {
         const struct kp_operation *other = &operations[nodes[i]];
-        if (other->call == node->call &&
+        if (other->call != KP_NONE &&
             (other->end <= node->start || kp_queue_of(other) == kp_queue_of(node)) &&
             (best == KP_NONE || other->end > operations[best].end))
             best = nodes[i];
@@ -155,7 +155,7 @@ static void link_operations(struct linker *linker, const struct kp_call *call,
                          operation->start, operation);
         links->count += link_to(linker, &linker->wait_list, operation->start + SKEW_NS, NULL).count;
         add(linker, &work, nodes[at]);
-        if (call->category == KP_LAUNCH)
+        if (call->category == KP_LAUNCH || call->category == KP_FLUSH)
             kp_map_put(&linker->stream_of_queue, kp_queue_of(operation), call->stream);
     }
     if (work.count && own->unordered)
@@ -387,8 +387,9 @@ void kp_link_streams(struct kp_graph *graph, const uint8_t *roles, const struct 
         if (linker.submitted > first)
             link_operations(&linker, call, graph->order + first, linker.submitted - first);
 
-        if (kp_is_untimed_work(call) && !graph->calls[index].blocking &&
-            (call->level >= KP_LEVEL_TIMED || !kp_is_scalar_role(roles[index]))) {
+        if (call->flags & KP_DRAWS ||
+            (kp_is_untimed_work(call) && !graph->calls[index].blocking &&
+             (call->level >= KP_LEVEL_TIMED || !kp_is_scalar_role(roles[index])))) {
             struct frontier work = linker.streams[call->stream].frontier;
             work.untimed = index + 1;
             enqueue(&linker, &linker.streams[call->stream], &work);

@@ -8,7 +8,7 @@ struct thread {
 
 static const struct kp_accessor *accessor_of(const struct kp_shape *shape)
 {
-    if (shape->name && kp_is_single(shape->grid))
+    if (shape->name && (kp_is_single(shape->grid) || !shape->grid[0]))
         KP_EACH_FRAMEWORK (framework)
             for (const struct kp_accessor *known = framework->accessors; known && known->name;
                  known++)
@@ -38,11 +38,26 @@ static void match_arguments(struct kp_matcher *matcher, ptrdiff_t upload)
     }
 }
 
+static void match_by_stack(struct kp_matcher *matcher, ptrdiff_t copy)
+{
+    const struct kp_timeline *timeline = matcher->timeline;
+    const struct kp_frame *frame = &timeline->frames.items[kp_peek(matcher, copy)->python_stack];
+    const struct kp_position *position =
+        frame->position_count ? &timeline->positions.items[frame->first_position] : NULL;
+    KP_EACH_FRAMEWORK (framework)
+        if (framework->role_of_copy && position && position->file && position->function &&
+            framework->role_of_copy(position))
+            kp_mark_statement(matcher, copy, framework->role_of_copy(position));
+}
+
 static void match_framework_pattern(struct kp_matcher *matcher, ptrdiff_t at)
 {
     const struct kp_call *call = kp_peek(matcher, at);
     if (call->category == KP_LAUNCH)
         matcher->accessors[call->object]->match(matcher, at);
+    else if (call->category == KP_COPY && call->bytes <= KP_SCALAR_BYTES &&
+             kp_api_at(matcher, at) != KP_API_CUDA)
+        match_by_stack(matcher, at);
     else if (call->category == KP_ALLOC && !(call->flags & KP_ASYNC) &&
              call->bytes <= KP_SCALAR_BYTES)
         KP_EACH_FRAMEWORK (framework)

@@ -50,13 +50,13 @@ static void read_calibration(struct kp_costs *costs, const struct kp_timeline *t
     }
 }
 
-/* A calibration is of CUDA, and says nothing of OpenCL. */
+/* A calibration is of CUDA, and says nothing of other APIs. */
 static void assume_events(struct kp_costs *costs, const char *driver)
 {
     for (int cost = KP_COST_PROBE_CALLBACK; cost < KP_COST_COUNT; cost++)
         costs->ns[cost] = 0;
-    costs->timing = strstr(driver, "PoCL")   ? KP_BY_FREE_EVENTS
-                    : strstr(driver, "CUDA") ? KP_BY_STAMPS
+    costs->timing = strstr(driver, "PoCL") || !kp_has_prefix(driver, "OpenCL") ? KP_BY_FREE_EVENTS
+                    : strstr(driver, "CUDA")                                   ? KP_BY_STAMPS
                                              : KP_BY_UNKNOWN_EVENTS;
     if (costs->timing == KP_BY_STAMPS)
         costs->ns[KP_COST_PROBE_LAUNCH] = STAMPED_LAUNCH_NS;
@@ -130,7 +130,7 @@ void kp_find_costs(struct kp_costs *costs, const struct kp_timeline *timeline)
     for (int cost = 0; cost < KP_COST_COUNT; cost++)
         costs->ns[cost] = kp_cost_descriptions[cost].fallback;
     const char *driver = kp_property(timeline, "driver");
-    if (driver && kp_has_prefix(driver, "OpenCL"))
+    if (driver && kp_contains_any(driver, KP_PARTS("^OpenCL", "^Vulkan", "^OpenGL", "=CPU")))
         assume_events(costs, driver);
     else
         read_calibration(costs, timeline);

@@ -57,11 +57,11 @@ enum kp_cost_source {
 
 extern const char *const kp_cost_source_names[3];
 
-/* How the device was timed. All but the first are OpenCL's events. */
+/* How the device was timed. All but the first are an API's own events or timestamps. */
 enum kp_timing {
     KP_BY_CUPTI,
     KP_BY_STAMPS,         /* NVIDIA's; see stamps.c */
-    KP_BY_FREE_EVENTS,    /* PoCL's, which add nothing that can be measured */
+    KP_BY_FREE_EVENTS,    /* they add nothing but what the recorder has timed itself */
     KP_BY_UNKNOWN_EVENTS, /* only windows can show what they add */
 };
 

@@ -27,6 +27,7 @@ const char *const kp_category_terms[KP_CATEGORIES] = {
     [KP_UNLOAD] = "unload",
     [KP_LOOKUP] = "lookup",
     [KP_QUERY] = "query",
+    [KP_FLUSH] = "flush",
 };
 
 const char *const kp_operation_terms[KP_OPERATION_KINDS] = {

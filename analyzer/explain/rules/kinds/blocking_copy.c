@@ -25,7 +25,8 @@ static const struct kp_wording lone[] = {
             .topic = "blocking-upload"},
     [DOWN] = {"waits for the GPU in", "download",
               "Copy to pinned memory with an asynchronous call, and use the data a step "
-              "later." KP_PINNED_CAVEAT KP_STALE_CAVEAT},
+              "later." KP_PINNED_CAVEAT KP_STALE_CAVEAT,
+              .topic = "blocking-download"},
 };
 
 /* Scalars and large pageable buffers have rules of their own. */
