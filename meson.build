@@ -10,9 +10,13 @@ project(
 cc = meson.get_compiler('c')
 fs = import('fs')
 
+# Vulkan's loader finds the library through this file beside it.
+layer_manifest = 'libkprobe-vulkan.json'
+
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DKP_VERSION="@0@"'.format(meson.project_version()),
+  '-DKP_LAYER_MANIFEST="@0@"'.format(layer_manifest),
   # Members left out of an initializer are meant to be zero.
   '-Wno-missing-field-initializers',
   '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', '-Wformat=2',

@@ -12,8 +12,6 @@ foreach folder : ['base', 'output', 'stacks', 'core', 'interpose', 'twin', 'shad
   subdir(folder)
 endforeach
 
-# Vulkan's loader finds the library through this file beside it.
-layer_manifest = 'libkprobe-vulkan.json'
 configure_file(input: layer_manifest, output: layer_manifest, copy: true, install_dir: library_directory)
 
 libkprobe = shared_library(
@@ -23,8 +21,7 @@ libkprobe = shared_library(
   gnu_symbol_visibility: 'hidden',
   # Without -mprfchw a prefetch for writing only reads, and the write still waits for the line.
   # Vectors of a call's arguments would wait for the stores that made them.
-  c_args: ['-fno-plt', '-fdata-sections', '-DKP_LAYER_MANIFEST="@0@"'.format(layer_manifest),
-           cc.get_supported_arguments('-mprfchw', '-fno-tree-slp-vectorize')],
+  c_args: ['-fno-plt', '-fdata-sections', cc.get_supported_arguments('-mprfchw', '-fno-tree-slp-vectorize')],
   # Whatever the program brings, this library's own references stay inside it.
   link_args: [
     '-static-libgcc',

@@ -23,14 +23,16 @@ static int run(int argc, char **argv)
     kp_check_surroundings(&checkup);
     kp_check_perf(&checkup);
     bool has_opencl = kp_check_opencl(&checkup);
-    bool has_cuda = kp_check_cuda(&checkup, has_opencl ? KP_NOTE : KP_PROBLEM);
+    bool has_vulkan = kp_check_vulkan(&checkup);
+    kp_check_opengl(&checkup);
+    bool has_cuda = kp_check_cuda(&checkup, has_opencl || has_vulkan ? KP_NOTE : KP_PROBLEM);
     if (has_cuda)
         kp_check_recording(&checkup, python);
     kp_end_line(&output.page);
     kp_print_paragraph(&output.page, "",
                        checkup.problems ? "Not ready: mend the problems above."
                        : has_cuda       ? "Ready to record."
-                                        : "Ready to record OpenCL programs, but not CUDA ones.");
+                                        : "Ready to record, but not CUDA programs.");
     return kp_finish_output(&output, checkup.problems ? KP_EXIT_FAILED : KP_EXIT_DONE);
 }
 
@@ -38,7 +40,8 @@ const struct kp_command kp_doctor_command = {
     .name = "doctor",
     .summary = "check that this machine is ready to record",
     .usage = "[--python FILE]",
-    .description = "Checks the path to preload, clashes with other profilers, OpenCL, the NVIDIA "
+    .description = "Checks the path to preload, clashes with other profilers, OpenCL, Vulkan, "
+                   "OpenGL, the NVIDIA "
                    "driver and the GPUs. Then it makes trial recordings, from C and from Python, "
                    "which show the CUPTI that would be used, why, and whether Python lines work. "
                    "Each problem comes with its remedy, and makes the exit status 1.",

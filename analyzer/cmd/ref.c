@@ -16,7 +16,7 @@ static int list(const struct kp_catalog *catalog, struct kp_pool *pool)
     KP_EACH (workload, catalog->workloads) {
         kp_print_paragraph(&page, kp_format(pool, "%-13s", workload->name), workload->summary);
         kp_print_paragraph(&page, "               ",
-                           kp_list_contestants(pool, catalog, workload->name, ", "));
+                           kp_list_contestants(pool, catalog, workload->name, ", ", true));
     }
     return KP_EXIT_DONE;
 }

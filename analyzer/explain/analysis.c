@@ -67,6 +67,10 @@ static void warn_of_gaps(struct kp_analysis *analysis)
     else if (kp_did_nothing(timeline))
         kp_add_warning(timeline, "no-gpu-work", "the process launched and copied nothing. %s",
                        cause_of_no_work(timeline));
+    if (kp_property(timeline, "unhooked") && kp_has_gpu_work(timeline) &&
+        kp_contains_any(kp_property(timeline, "driver") ? kp_property(timeline, "driver") : "",
+                        KP_PARTS("^Vulkan", "^OpenGL")))
+        kp_add_warning(timeline, "no-launch-hook", "%s", kp_property(timeline, "unhooked"));
     if (timeline->dropped)
         kp_add_warning(timeline, "dropped",
                        "%s lost to full buffers or a full disk; counts and totals are too low",

@@ -8,7 +8,8 @@ static bool is_part(const struct kp_matcher *matcher, ptrdiff_t at, const struct
     return call->function && call->python_stack == key->python_stack && !is_next_access;
 }
 
-/* A first access also compiles its kernel, which stays a load. */
+/* A first access also compiles its kernel, which stays a load. Nor are the dispatches of earlier
+ * launches, which it may set off, any part of it. */
 void kp_mark_statement(struct kp_matcher *matcher, ptrdiff_t key, enum kp_role role)
 {
     const struct kp_call *call = kp_peek(matcher, key);
@@ -18,7 +19,12 @@ void kp_mark_statement(struct kp_matcher *matcher, ptrdiff_t key, enum kp_role r
     while (is_part(matcher, last + 1, call))
         last++;
     kp_mark_access(matcher, first, key, last, role);
-    for (ptrdiff_t at = first; at <= last; at++)
-        if (matcher->timeline->calls.items[matcher->order[at]].category == KP_LOAD)
+    for (ptrdiff_t at = first; at <= last; at++) {
+        const struct kp_call *part = &matcher->timeline->calls.items[matcher->order[at]];
+        bool is_own_dispatch = at > key && call->category == KP_LAUNCH;
+        if (part->category == KP_LOAD ||
+            (part->category == KP_FLUSH && !is_own_dispatch &&
+             matcher->timeline->functions.items[part->function].api == KP_API_OPENGL))
             matcher->roles[matcher->order[at]] = KP_ROLE_NONE;
+    }
 }

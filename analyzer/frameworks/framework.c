@@ -7,10 +7,9 @@
 #define ADDRESS(name) &kp_##name##_framework,
 const struct kp_framework *const kp_frameworks[KP_FRAMEWORK_COUNT] = {KP_FRAMEWORKS(ADDRESS)};
 
-const char kp_empty_capture_causes[] =
-    "Likely causes: Taichi fell back to the CPU (it needs arch=ti.cuda and the unversioned "
-    "libcuda.so); the program uses a Vulkan or OpenGL back end; it found no GPU; or the work ran "
-    "in another process.";
+const char kp_empty_capture_causes[] = "Likely causes: it found no GPU; the work ran in another "
+                                       "process; or Taichi fell back to the CPU, "
+                                       "where only Taichi 1.7 can be recorded.";
 
 const struct kp_framework *kp_framework_of_site(const struct kp_site *site)
 {

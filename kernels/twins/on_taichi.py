@@ -1,5 +1,6 @@
 """What Taichi's twins share: the runtime, and fields for the inputs and the result."""
 
+import os
 from typing import Any, Callable, Optional
 
 import harness
@@ -7,7 +8,11 @@ import problem
 import taichi as ti
 
 real = ti.f64 if problem.dtype == "float64" else ti.f32
-ti.init(arch=ti.cuda, default_fp=real, enable_fallback=False)
+back_ends = {"vulkan": ti.vulkan, "opengl": ti.opengl, "cpu": ti.cpu}
+arch = back_ends.get(problem.name.partition("-")[2], ti.cuda)
+if arch == ti.opengl and "DISPLAY" not in os.environ:
+    os.environ.setdefault("EGL_PLATFORM", "surfaceless")
+ti.init(arch=arch, default_fp=real, enable_fallback=False)
 
 
 def fields(result_shape: tuple[int, ...]) -> list[Any]:

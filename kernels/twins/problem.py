@@ -7,7 +7,7 @@ import numpy as np
 
 Array = Any
 
-workload = sys.argv[1]
+workload, name = sys.argv[1:3]
 rows, columns = int(sys.argv[3]), int(sys.argv[4])
 dtype = sys.argv[5]
 block = int(sys.argv[6]), int(sys.argv[7])

@@ -1,4 +1,5 @@
 preload_sources += files(
+  'ggml.c',
   'nvtx.c',
   'taichi.c',
 )

@@ -47,7 +47,7 @@ enum row {
 
 static const struct kp_driver_call rows[] = {
     [LAUNCH] = {"Program::launch_kernel", "", KP_LAUNCH, KP_BLOCKING},
-    [COMPILE] = {"Program::launch_kernel", "", KP_LOAD},
+    [COMPILE] = {"Program::launch_kernel (first)", "", KP_LOAD},
     [READ] = {"Ndarray::read", "", KP_COPY, KP_TO_HOST},
     [WRITE] = {"Ndarray::write", "", KP_COPY, KP_FROM_HOST},
 };
@@ -283,7 +283,9 @@ static void notice_module(const char *name, void *library, const void *initializ
     importer = getpid();
     hook(library, initializer);
     if (!is_hooked)
-        kp_journal_property("unhooked", "taichi");
+        kp_journal_property("unhooked",
+                            "only Taichi 1.7 on x86-64 tells kprobe its launches, so kernels have "
+                            "no names and accesses to fields are not recognised");
 }
 
 /* Taichi falls back to the CPU with little notice, and a user would wait for a trace in vain. */

@@ -32,7 +32,7 @@ struct kp_gl_context {
     GLuint program;
 
     /* The rest is set at its first recorded call. */
-    bool is_known, has_labels, has_query_buffers;
+    bool is_known, is_cpu, has_labels, has_query_buffers;
 #define KP_GL_MEMBER(name, type, ...) PFN##type##PROC name;
     KP_GL_HELPERS(KP_GL_MEMBER)
 #undef KP_GL_MEMBER

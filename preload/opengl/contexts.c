@@ -136,7 +136,8 @@ void kp_gl_get_to_know(struct kp_gl_context *context)
     char driver[128];
     snprintf(driver, sizeof driver, "%s%s",
              version && kp_starts_with(version, "OpenGL") ? "" : "OpenGL ", version ? version : "");
-    context->ordinal = kp_define_device(name, kp_starts_with(name, "llvmpipe"), driver);
+    context->is_cpu = kp_starts_with(name, "llvmpipe");
+    context->ordinal = kp_define_device(name, context->is_cpu, driver);
     context->stream = kp_journal_define(
         KP_RECORD_STREAM, &(struct kp_stream_record){context->handle, context->handle, 0,
                                                      KP_STREAM_INDEPENDENT, context->ordinal});

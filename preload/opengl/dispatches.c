@@ -135,6 +135,7 @@ static void dispatch(struct kp_gl_call *call, const uint32_t grid[3])
                        kp_enter_object(key_of(context, PROGRAM, context->program), sizeof spare);
     program = program ? program : &spare;
     call->worked = !program->name_id;
+    fields->flags = context->is_cpu ? KP_BLOCKING : 0; /* llvmpipe runs it within the call */
     struct kp_operation_record operation = {.kind = KP_OPERATION_KERNEL,
                                             .shape = shape_of(context, program, grid)};
     struct backlog *backlog =

@@ -12,7 +12,7 @@ enum {
 struct timer {
     GLuint queries[2]; /* 0 until they are first needed */
     struct kp_operation_record operation;
-    uint64_t submitted;
+    struct kp_time_bounds bounds; /* `done` is 0 unless the call itself ran it */
 };
 
 /* A ring, which starts again from its beginning whenever it is empty. */
@@ -33,7 +33,7 @@ static void refresh_clock(struct kp_gl_context *context)
     kp_refresh_gpu_clock(&context->clock, context->timestamp_bits, read_clock, context);
 }
 
-bool kp_gl_collect(struct kp_gl_context *context)
+bool kp_gl_collect(struct kp_gl_context *context, uint64_t done)
 {
     struct kp_gl_timers *timers = context->timers;
     if (!timers || timers->read == timers->begun)
@@ -52,8 +52,10 @@ bool kp_gl_collect(struct kp_gl_context *context)
         uint64_t ticks[2] = {0};
         for (int i = 0; i < 2; i++)
             context->glGetQueryObjectui64v(timer->queries[i], GL_QUERY_RESULT, &ticks[i]);
+        if (!timer->bounds.done)
+            timer->bounds.done = done ? done : kp_now();
         kp_place_operation(&timer->operation, &context->clock, context->timestamp_bits, ticks,
-                           (struct kp_time_bounds){timer->submitted, kp_now()});
+                           timer->bounds);
         kp_journal_add(KP_RECORD_OPERATION, &timer->operation, 1);
     }
     if (timers->read == timers->begun)
@@ -75,7 +77,7 @@ bool kp_gl_stamp_before(struct kp_gl_context *context, struct kp_operation_recor
         context->timers ? context->timers : calloc(1, sizeof *timers);
     if (timers &&
         (timers->begun % SWEEP_INTERVAL == 0 || timers->begun - timers->read == MOST_PENDING))
-        kp_gl_collect(context);
+        kp_gl_collect(context, 0);
     if (!timers || timers->begun - timers->read == MOST_PENDING)
         return false;
     struct timer *timer = &timers->ring[timers->begun % MOST_PENDING];
@@ -86,12 +88,15 @@ bool kp_gl_stamp_before(struct kp_gl_context *context, struct kp_operation_recor
     timer->operation.device = context->ordinal;
     timer->operation.queue = context->stream;
     context->glQueryCounter(timer->queries[0], GL_TIMESTAMP);
-    timer->submitted = kp_now();
     return true;
 }
 
-void kp_gl_stamp_after(struct kp_gl_context *context)
+void kp_gl_stamp_after(struct kp_gl_context *context, const struct kp_observed_call *call)
 {
     struct kp_gl_timers *timers = context->timers;
-    context->glQueryCounter(timers->ring[timers->begun++ % MOST_PENDING].queries[1], GL_TIMESTAMP);
+    struct timer *timer = &timers->ring[timers->begun++ % MOST_PENDING];
+    timer->bounds = (struct kp_time_bounds){
+        call->start,
+        context->is_cpu && timer->operation.kind == KP_OPERATION_KERNEL ? call->end : 0};
+    context->glQueryCounter(timer->queries[1], GL_TIMESTAMP);
 }

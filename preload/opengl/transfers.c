@@ -18,7 +18,7 @@ static void begin_work(struct kp_gl_call *call, enum kp_operation_kind kind, uin
 void kp_gl_end_work(struct kp_gl_call *call)
 {
     if (call->stamped)
-        kp_gl_stamp_after(call->context);
+        kp_gl_stamp_after(call->context, &call->described.call);
     call->worked = call->stamped;
 }
 
@@ -52,7 +52,8 @@ void kp_gl_store(struct kp_gl_call *call)
 
 void kp_gl_finish(struct kp_gl_call *call)
 {
-    call->worked = kp_gl_collect(call->context);
+    call->worked =
+        kp_gl_collect(call->context, call->row == KP_ROW_glFinish ? call->described.call.end : 0);
 }
 
 void kp_gl_transfer(struct kp_gl_call *call)

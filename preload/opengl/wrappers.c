@@ -17,7 +17,7 @@ enum {
 
 static const struct kp_driver_call rows[] = {
 #define CALL(name, count, category, flags, ...) {#name, "", category, flags},
-#define ALSO(name, category, flags) {#name, "", category, flags},
+#define ALSO(name, word, category, flags) {#name " (" word ")", "", category, flags},
 #include "preload/opengl/calls.def"
 };
 

@@ -22,6 +22,10 @@ void kp_describe_as_given(struct kp_thread *thread, const struct kp_observed_cal
     record->object = given->fields.object;
     record->bytes = given->fields.bytes;
     record->destination = given->fields.destination;
+    static atomic_flag has_drawn = ATOMIC_FLAG_INIT;
+    if (record->flags & KP_DRAWS && !atomic_flag_test_and_set(&has_drawn))
+        kp_warn("drawing", "the program also draws, which kprobe does not explain; a wait for that "
+                           "is `unattributed`");
     for (int i = 0; i < KP_MOST_AWAITED && given->awaited[i]; i++)
         kp_journal_add(
             KP_RECORD_DEPENDENCY,

@@ -30,13 +30,14 @@ enum {
 };
 
 /* The functions that we call for ourselves. */
-#define KP_VK_HELPERS(HELPER)                                                          \
-    HELPER(vkGetDeviceProcAddr)                                                        \
-    HELPER(vkDestroyDevice)                                                            \
-    HELPER(vkCreateQueryPool)                                                          \
-    HELPER(vkDestroyQueryPool) HELPER(vkCmdResetQueryPool) HELPER(vkCmdWriteTimestamp) \
-        HELPER(vkGetFenceStatus) HELPER(vkGetQueryPoolResults)                         \
-            HELPER(vkGetCalibratedTimestampsEXT)
+#define KP_VK_HELPERS(HELPER)   \
+    HELPER(vkGetDeviceProcAddr) \
+    HELPER(vkDestroyDevice)     \
+    HELPER(vkCreateQueryPool)   \
+    HELPER(vkDestroyQueryPool)  \
+    HELPER(vkCmdResetQueryPool) \
+    HELPER(vkCmdWriteTimestamp) \
+    HELPER(vkGetFenceStatus) HELPER(vkGetQueryPoolResults) HELPER(vkGetCalibratedTimestampsEXT)
 
 /* Entries are never freed or unlinked, so that each call finds its own with no lock. */
 struct kp_vk_device {
@@ -66,6 +67,7 @@ struct kp_vk_queue {
     struct kp_vk_queue *next;
     VkQueue handle;
     uint32_t family, stream;
+    uint64_t done_at;                        /* when a wait showed that, or 0 */
     uint64_t submitted, done;                /* counts of batches */
     struct kp_vk_recording *oldest, *newest; /* whose timestamps are still to be read */
 };

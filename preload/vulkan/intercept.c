@@ -9,7 +9,7 @@
 
 static const struct kp_driver_call rows[] = {
 #define CALL(name, count, category, flags, ...) {#name, "", category, flags},
-#define ALSO(name, category) {#name, "", category},
+#define ALSO(name, word, category) {#name " (" word ")", "", category},
 #include "preload/vulkan/calls.def"
 };
 

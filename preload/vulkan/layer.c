@@ -270,7 +270,7 @@ static void destroy_device(VkDevice handle, const VkAllocationCallbacks *allocat
     struct kp_vk_device *device = kp_vk_device_of(handle);
     PFN_vkDestroyDevice destroy = device->vkDestroyDevice;
     kp_lock_objects();
-    kp_vk_collect_all(device);
+    kp_vk_collect_all(device, 0);
     kp_remove_objects(device, release);
     kp_vk_destroy_stamps(device);
     device->key = NULL;

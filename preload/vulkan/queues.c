@@ -229,6 +229,17 @@ void kp_vk_submit_2(struct kp_vk_call *call)
     note_signal(&submission, VK_OBJECT_TYPE_FENCE, call->arguments[3], 0);
 }
 
+/* A graph's nodes must not seem to start before its call. */
+void kp_vk_end_submit(struct kp_vk_call *call)
+{
+    const struct kp_call_record *fields = &call->described.fields;
+    const struct kp_vk_queue *queue =
+        fields->correlation && fields->object ? use_queue(call) : NULL;
+    for (struct kp_vk_recording *each = queue ? queue->oldest : NULL; each; each = each->run.next)
+        if (each->run.correlation == fields->correlation)
+            each->run.time = call->described.call.start;
+}
+
 /* Returns whether the wait shows work to be over. */
 static bool end_wait(struct kp_vk_call *call)
 {
@@ -239,17 +250,15 @@ static bool end_wait(struct kp_vk_call *call)
 void kp_vk_await_queue(struct kp_vk_call *call)
 {
     struct kp_vk_queue *queue = use_queue(call);
-    if (end_wait(call) && queue) {
-        queue->done = queue->submitted;
-        call->worked = kp_vk_collect(queue);
-    }
+    if (end_wait(call) && queue)
+        call->worked = kp_vk_collect(queue, queue->submitted, call->described.call.end);
 }
 
 void kp_vk_await_device(struct kp_vk_call *call)
 {
     if (call->device->queues && call->described.is_recorded)
         call->described.fields.stream = stream_of(call->device, call->device->queues);
-    call->worked = end_wait(call) && kp_vk_collect_all(call->device);
+    call->worked = end_wait(call) && kp_vk_collect_all(call->device, call->described.call.end);
 }
 
 /* A signal comes after all that was submitted to its queue before it. */
@@ -261,10 +270,8 @@ static void see(struct kp_vk_call *call, struct signal signal, bool is_over)
         depend_on(call, signal.event);
     else
         call->described.fields.object = signal.event;
-    if (is_over && signal.batch > signal.queue->done) {
-        signal.queue->done = signal.batch;
-        call->worked |= kp_vk_collect(signal.queue);
-    }
+    if (is_over && signal.batch > signal.queue->done)
+        call->worked |= kp_vk_collect(signal.queue, signal.batch, call->described.call.end);
 }
 
 void kp_vk_await_fences(struct kp_vk_call *call)

@@ -148,7 +148,9 @@ static bool read_stamps(const struct kp_vk_recording *recording, uint64_t *ticks
 static void record_run(const struct kp_vk_recording *recording)
 {
     const struct kp_vk_run *run = &recording->run;
-    struct kp_time_bounds bounds = {run->time, kp_now()};
+    struct kp_time_bounds bounds = {run->time, run->batch <= run->queue->done && run->queue->done_at
+                                                   ? run->queue->done_at
+                                                   : kp_now()};
     uint64_t *ticks = calloc(recording->stamp_count, sizeof *ticks);
     bool has_times = ticks && read_stamps(recording, ticks);
     refresh_clock(recording);
@@ -183,20 +185,20 @@ void kp_vk_end_run(struct kp_vk_recording *recording, bool is_over)
     recording->run = (struct kp_vk_run){0};
 }
 
-bool kp_vk_collect(struct kp_vk_queue *queue)
+bool kp_vk_collect(struct kp_vk_queue *queue, uint64_t batch, uint64_t time)
 {
+    queue->done = batch;
+    queue->done_at = time;
     bool any = false;
     for (; queue->oldest && queue->oldest->run.batch <= queue->done; any = true)
         kp_vk_end_run(queue->oldest, true);
     return any;
 }
 
-bool kp_vk_collect_all(struct kp_vk_device *device)
+bool kp_vk_collect_all(struct kp_vk_device *device, uint64_t time)
 {
     bool any = false;
-    for (struct kp_vk_queue *queue = device->queues; queue; queue = queue->next) {
-        queue->done = queue->submitted;
-        any |= kp_vk_collect(queue);
-    }
+    for (struct kp_vk_queue *queue = device->queues; queue; queue = queue->next)
+        any |= kp_vk_collect(queue, queue->submitted, time);
     return any;
 }

@@ -21,11 +21,12 @@ void kp_vk_begin_run(struct kp_vk_recording *recording, struct kp_vk_run run);
 /* Takes the recording's run, if it has one, off its queue; with its times, if it `is_over`. */
 void kp_vk_end_run(struct kp_vk_recording *recording, bool is_over);
 
-/* Ends the runs that the queue has done. Returns whether there were any. */
-bool kp_vk_collect(struct kp_vk_queue *queue);
+/* Ends the runs up to this batch, which a wait showed to be over at `time`, or 0 if that is not
+ * known. Returns whether there were any. */
+bool kp_vk_collect(struct kp_vk_queue *queue, uint64_t batch, uint64_t time);
 
 /* The device must be idle. */
-bool kp_vk_collect_all(struct kp_vk_device *device);
+bool kp_vk_collect_all(struct kp_vk_device *device, uint64_t time);
 
 /* All must have been returned. */
 void kp_vk_destroy_stamps(struct kp_vk_device *device);

@@ -60,8 +60,10 @@ def test_the_twin_of_the_references_kernel_is_as_fast_as_the_reference(tmp_path)
     twins, requests = ROOT / "kernels/twins", tmp_path / "requests"
     requests.write_text("\n0 5000\n")
     command = [sys.executable, twins / "launcher.py", twins / "matvec_cupy.py"]
-    command += "matvec cupy 1024 1024 float32 256 1 lrw".split()
+    command += ["matvec", "cupy", "1024", "1024", "float32", "256", "1", "lrw"]
     with requests.open() as given:
-        done = kprobe("native", "--timeout", "200s", "--format", "json", "--", *command, stdin=given)
+        done = kprobe(
+            "native", "--timeout", "200s", "--format", "json", "--", *command, stdin=given
+        )
     (tmp_path / "native.json").write_text(done.stdout)
     assert json.loads(done.stdout)["waiting_ns"] == pytest.approx(reference, rel=0.1)

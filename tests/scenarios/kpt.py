@@ -33,7 +33,7 @@ TABLES = {
         "start duration function thread result flags correlation stream python_stack native_stack"
         " object bytes destination source",
     ),
-    11: ("operations", "start duration kind flags correlation device queue shape bytes"),
+    11: ("operations", "start duration kind flags correlation device queue shape bytes release"),
     12: ("overheads", "start duration thread kind"),
     13: ("ranges", "start duration thread name"),
     15: ("switches", "start duration thread level detached scheduled"),

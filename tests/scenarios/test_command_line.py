@@ -59,7 +59,7 @@ def test_bad_usage(arguments, culprit):
 
 
 def test_every_command_has_help_with_an_example():
-    assert len(commands()) == 12
+    assert len(commands()) == 13
     for command in commands():
         text = kprobe(command, "--help").stdout
         assert text.startswith(f"usage: kprobe {command}")

@@ -53,7 +53,8 @@ def test_failed_switch_leaves_host_calls(tmp_path):
 def test_no_other_cupti_function_is_used():
     """Each has a test of its failure, but for the last, which is only passed on."""
     tried = " ".join(function for function, _ in FAILURES)
-    tried += " cuptiActivityDisable cuptiFinalize cuptiSubscribe_v2"
+    tried += " cuptiActivityDisable cuptiFinalize cuptiActivityConfigureUnifiedMemoryCounter"
+    tried += " cuptiSubscribe_v2"
     named = re.findall(r"\bcupti[A-Z]\w+", run(["strings", "--data", LIBRARY]).stdout)
     assert set(named) == set(tried.split())
 

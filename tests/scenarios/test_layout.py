@@ -20,7 +20,10 @@ LAYERS = {
     "preload/twin": ["preload/core"],
     "preload/cuda": ["preload/interpose", "preload/twin"],
     "preload/opencl": ["preload/interpose", "preload/twin"],
-    "preload/labels": ["preload/interpose"],
+    "preload/shaders": ["preload/core"],
+    "preload/vulkan": ["preload/shaders"],
+    "preload/opengl": ["preload/shaders"],
+    "preload/labels": ["preload/interpose", "preload/shaders"],
     "cupti": ["preload/cuda"],
     "preload": ["preload/core"],  # the list of back ends
     "analyzer/util": [],
@@ -41,6 +44,7 @@ FRAMEWORKS += r"|transformers"
 MAY_NAME_FRAMEWORKS = (
     "analyzer/frameworks/",
     "preload/labels/",
+    "preload/backends.c",
     "analyzer/cmd/reference/catalog.c",  # the twins
     "analyzer/load/import/pytorch.",  # a trace format is named after its framework
     "analyzer/load/import/import.c",

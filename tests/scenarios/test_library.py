@@ -4,6 +4,7 @@ import json
 import re
 import sys
 
+import pytest
 from support import BUILD, LIBRARY, ROOT, run
 
 GLIBC = {
@@ -22,6 +23,12 @@ def table(folder="cuda"):
     define = "-DCALL(name, count, signature, ...)=name signature"
     text = run(["cc", "-E", "-P", "-xc", define, ROOT / "preload" / folder / "calls.def"]).stdout
     return dict(re.findall(r'(\w+) "(.*?)"', text))
+
+
+def counts(folder):
+    """The number of arguments in each row of a table that has no signatures."""
+    text = (ROOT / "preload" / folder / "calls.def").read_text()
+    return {name: int(n) for name, n in re.findall(r"^(?:CALL|QUIET)\((\w+), (\d+)", text, re.M)}
 
 
 def symbols(which):
@@ -55,6 +62,7 @@ def test_exports_only_its_hooks():
     }
     hooks |= {"cuptiSubscribe", "cuptiSubscribe_v2", "cuptiActivityRegisterCallbacks"}
     hooks |= {"cuptiActivityRegisterTimestampCallback"}
+    hooks |= {"kprobeNegotiateVulkanLayer", *counts("opengl")}
     assert symbols("--defined-only") == hooks | {"InitializeInjectionNvtx2", *table("opencl")}
 
 
@@ -134,3 +142,15 @@ def test_opencl_signatures_agree_with_the_header():
         assert len(parameters) == len(signature), name
         for parameter, role in zip(parameters, signature):
             assert roles.get(role, "") in parameter, name
+
+
+@pytest.mark.parametrize(
+    ("folder", "headers"), [("vulkan", "vulkan/vulkan_core.h"), ("opengl", "GL/glx.h EGL/egl.h")]
+)
+def test_counts_of_arguments_agree_with_the_headers(folder, headers):
+    includes = [f"-include{name}" for name in headers.split()]
+    header = run(["cc", "-E", "-P", "-DGL_GLEXT_PROTOTYPES", *includes, "-xc", "/dev/null"]).stdout
+    for name, count in counts(folder).items():
+        text = re.search(rf"\b{name}\b\W*?\(([^()]*)\)", header)[1]
+        assert count == (0 if text.strip() == "void" else text.count(",") + 1), name
+        assert not re.search(r"\b(GL)?(float|double|clampf) +\w+ *(,|$)", text), name

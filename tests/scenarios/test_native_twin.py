@@ -201,8 +201,8 @@ def test_steps_that_differ_and_the_choice_of_a_loop(tmp_path):
 
 def test_kept_traces_compare_and_hold_no_argument_or_memory(tmp_path):
     secret = 0x5EC2E75E
-    step = f'run("add", x, {secret})\nhost[:] = {secret}\ncl.enqueue_copy(queue, y, host)\ntime.sleep(0.002)'
-    native(write(tmp_path, step), "--keep", "kept/here")
+    step = f'run("add", x, {secret})\nhost[:] = {secret}\ncl.enqueue_copy(queue, y, host)'
+    native(write(tmp_path, step + "\ntime.sleep(0.002)"), "--keep", "kept/here")
     twin, program = (tmp_path / f"kept/here/{name}.kpt" for name in ("twin", "program"))
     process = report(twin)
     assert process["complete"] and process["counts"]["kernels"] == process["counts"]["launches"]

@@ -115,7 +115,8 @@ def test_a_librarys_own_pinned_bytes_are_no_reason_to_refuse(tmp_path):
     run(["cc", "-shared", "-fPIC", source, "-o", library])
     before = f"""
         pointer = c_uint64(); arguments = c_uint64(ctypes.addressof(pointer))
-        assert ctypes.CDLL("{library}").make(ctypes.CDLL("libcuda.so.1").cuMemHostAlloc, byref(pointer))
+        pin = ctypes.CDLL("libcuda.so.1").cuMemHostAlloc
+        assert ctypes.CDLL("{library}").make(pin, byref(pointer))
     """
     step = 'call("cuLaunchKernel", k, 1, 1, 1, 1, 1, 1, 0, 0, byref(arguments), 0)\nsync()'
     assert native(tmp_path, step, before)["operations"] == 1

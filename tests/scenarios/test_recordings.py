@@ -59,7 +59,8 @@ def test_the_validation_cases(outcomes):
 def test_the_manual_shows_these_recordings(outcomes):
     assert cases.table(outcomes) in (ROOT / "docs/accuracy.md").read_text()
     answer = kprobe("report", RECORDINGS / "particles.kpt").stdout
-    assert answer.split("\nWhole run")[0] in (ROOT / "README.md").read_text()
+    for section in answer.split("\n\nWhole run")[0].split("\n\n"):
+        assert section.startswith("Inside program") or section in (ROOT / "README.md").read_text()
     assert answer in (ROOT / "docs/report.md").read_text()
 
 

@@ -22,6 +22,7 @@ def test_every_framework_has_its_twins():
 
 def test_the_kernels_are_compiled_from_their_sources():
     run([ROOT / "tools/generate-ptx", "--check"])
+    run([ROOT / "tools/generate-spirv", "--check"])
 
 
 def test_a_twins_gap_is_explained_and_a_missing_framework_skipped(tmp_path):

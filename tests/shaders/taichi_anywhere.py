@@ -1,4 +1,4 @@
-"""python taichi_anywhere.py ARCH [STEPS]. Comments give what a line does in each step."""
+"""python taichi_anywhere.py ARCH [STEPS]. Comments give what a line does in 50 steps."""
 
 import sys
 
@@ -22,11 +22,11 @@ def halve():
 
 
 seen = 0.0
-for step in range(int(sys.argv[2]) if sys.argv[2:] else 200):
-    warm(2)  # launches=1
-    halve()  # launches=1
-    seen += heat[1] + heat[2]  # reads=2
-    heat[0] = step  # writes=1
-    cells[3] = step  # writes=1
-    seen += cells[3]  # reads=1
+for step in range(int(sys.argv[2]) if sys.argv[2:] else 50):
+    warm(2)  # launches=50
+    halve()  # launches=50
+    seen += heat[1] + heat[2]  # reads=100
+    heat[0] = step  # writes=50
+    cells[3] = step  # writes=50
+    seen += cells[3]  # reads=50
 print("result", seen, heat.to_numpy().sum())

@@ -16,3 +16,5 @@ test('parts', executable('test-parts', 'test_parts.c', c_args: recordings, depen
 executable('generate-trace', 'generate_trace.c', dependencies: [cmocka, analyzer])
 python_scanner = files('../../preload/stacks/python/constructs.c', '../../preload/stacks/python/tokens.c')
 executable('print-constructs', 'print_constructs.c', python_scanner, dependencies: analyzer)
+gpu_clock = files('test_gpu_clock.c', '../../preload/shaders/clock.c')
+test('gpu_clock', executable('test-gpu-clock', gpu_clock, dependencies: [cmocka, trace]))

@@ -28,7 +28,10 @@ void kp_check_surroundings(struct kp_checkup *checkup);
 /* Whether samples of running threads can have native stacks. */
 void kp_check_perf(struct kp_checkup *checkup);
 
-/* Both return whether there is a device. */
+void kp_check_opengl(struct kp_checkup *checkup);
+
+/* These return whether there is a device. */
+bool kp_check_vulkan(struct kp_checkup *checkup);
 bool kp_check_opencl(struct kp_checkup *checkup);
 bool kp_check_cuda(struct kp_checkup *checkup, enum kp_health without_driver);
 

@@ -4,5 +4,6 @@ command_sources += files(
   'opencl.c',
   'perf.c',
   'recording.c',
+  'shaders.c',
   'surroundings.c',
 )

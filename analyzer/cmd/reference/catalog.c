@@ -13,6 +13,18 @@ enum {
     WORKLOAD_FIELDS = 11
 };
 
+/* These race only if they are asked for. */
+static const char *const other_back_ends[] = {"taichi-vulkan", "taichi-opengl", "taichi-cpu",
+                                              "vulkan", NULL};
+
+static bool is_usual(const struct kp_contestant_entry *contestant)
+{
+    const char *const *other = other_back_ends;
+    while (*other && strcmp(*other, contestant->name) != 0)
+        other++;
+    return !*other;
+}
+
 static const struct kp_workload_entry *workload_named(const struct kp_catalog *catalog,
                                                       const char *name)
 {
@@ -61,6 +73,11 @@ static void add_twin(struct kp_catalog *catalog, const char *directory, const ch
     if (!entry)
         entry = KP_PUSH(catalog->contestants, (struct kp_contestant_entry){workload, name, NULL});
     entry->file = kp_format(pool, "%s/%s", directory, file);
+    /* The same twin runs on other back ends, which it knows by the name that it is given. */
+    const char *path = entry->file;
+    for (const char *const *other = other_back_ends; *other && !strcmp(name, "taichi"); other++)
+        if (kp_has_prefix(*other, name) && !contestant_named(catalog, workload, *other))
+            KP_PUSH(catalog->contestants, (struct kp_contestant_entry){workload, *other, path});
 }
 
 static bool add_twins(struct kp_catalog *catalog, const char *directory, struct kp_pool *pool)
@@ -123,16 +140,16 @@ const struct kp_contestant_entry *kp_find_contestant(const struct kp_catalog *ca
         found = contestant_named(catalog, workload, kp_format(&scratch, "py%s", name));
     if (!found)
         kp_note("%s has no contestant named '%s'; it has %s", workload, name,
-                kp_list_contestants(&scratch, catalog, workload, ", "));
+                kp_list_contestants(&scratch, catalog, workload, ", ", true));
     return found;
 }
 
 const char *kp_list_contestants(struct kp_pool *pool, const struct kp_catalog *catalog,
-                                const char *workload, const char *separator)
+                                const char *workload, const char *separator, bool all)
 {
     const char *names = "";
     KP_EACH (contestant, catalog->contestants)
-        if (!strcmp(contestant->workload, workload))
+        if (!strcmp(contestant->workload, workload) && (all || is_usual(contestant)))
             names = kp_format(pool, "%s%s%s", names, *names ? separator : "", contestant->name);
     return names;
 }

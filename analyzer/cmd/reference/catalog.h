@@ -34,4 +34,4 @@ const struct kp_contestant_entry *kp_find_contestant(const struct kp_catalog *ca
 
 /* The names of the workload's contestants, joined by `separator`. */
 const char *kp_list_contestants(struct kp_pool *pool, const struct kp_catalog *catalog,
-                                const char *workload, const char *separator);
+                                const char *workload, const char *separator, bool all);

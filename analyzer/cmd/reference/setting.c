@@ -202,10 +202,10 @@ bool kp_enter_league(struct kp_league *league, const struct kp_catalog *catalog,
     league->dimensions = workload->dimensions;
     if (!settle(&league->setting, workload, choices))
         return false;
-    char *rest =
-        kp_format(&league->pool, "%s,%s", workload->reference,
-                  choices->with ? choices->with
-                                : kp_list_contestants(&league->pool, catalog, workload->name, ","));
+    char *rest = kp_format(
+        &league->pool, "%s,%s", workload->reference,
+        choices->with ? choices->with
+                      : kp_list_contestants(&league->pool, catalog, workload->name, ",", false));
     for (const char *item; (item = strtok_r(rest, ", ", &rest));)
         if (!enter(league, catalog, workload, *choices, item))
             return false;

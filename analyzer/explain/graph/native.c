@@ -23,11 +23,18 @@ void kp_plan_native(struct kp_plan *plan, const struct kp_graph *graph,
                     const struct kp_costs *costs)
 {
     KP_EACH (step, window->steps) {
-        uint32_t last_wait = KP_NONE;
+        uint32_t last_wait = KP_NONE, last_flush = KP_NONE;
         for (uint32_t i = step->first; i < step->end; i++) {
             if (graph->calls[i].blocking && graph->calls[i].awaited.count)
                 last_wait = i;
+            if (graph->timeline->calls.items[i].category == KP_FLUSH &&
+                graph->order_starts[i + 1] > graph->order_starts[i])
+                last_flush = i;
             plan_native_call(plan, graph, i, roles[i], costs);
+        }
+        if (last_flush != KP_NONE) {
+            plan->calls[last_flush].lead = graph->untraced.calls[last_flush].lead;
+            plan->calls[last_flush].tail = graph->untraced.calls[last_flush].tail;
         }
         plan->calls[step->first].gap =
             KP_MIN(step->skipped, graph->untraced.calls[step->first].gap);

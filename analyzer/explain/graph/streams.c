@@ -386,6 +386,11 @@ void kp_link_streams(struct kp_graph *graph, const uint8_t *roles, const struct 
         linker.submitted = graph->order_starts[index + 1];
         if (linker.submitted > first)
             link_operations(&linker, call, graph->order + first, linker.submitted - first);
+        /* On a CPU, the call that hands a kernel over may run it too. */
+        if (call->category == KP_FLUSH && call->flags & KP_BLOCKING)
+            link_wait(&linker, index, call);
+        if (kp_is_untimed_launch(call) && call->flags & KP_BLOCKING)
+            graph->calls[index].unattributed = true;
 
         if (call->flags & KP_DRAWS ||
             (kp_is_untimed_work(call) && !graph->calls[index].blocking &&

@@ -4,6 +4,12 @@ const char *const kp_verdict_names[KP_VERDICTS] = {
     "host-bound", "gpu-bound", "copy-bound", "mixed", "startup", "no-gpu-work", "unknown",
 };
 
+const char *kp_verdict_word(const struct kp_timeline *timeline, enum kp_verdict verdict)
+{
+    return verdict == KP_GPU_BOUND && kp_runs_on_cpu(timeline) ? "kernel-bound"
+                                                               : kp_verdict_names[verdict];
+}
+
 struct kp_shares kp_shares_of(const struct kp_ledger *ledger, const struct kp_window *window)
 {
     double total = (double)KP_MAX(window->duration - ledger->ns[KP_ACCOUNT_PROBE], 1);

@@ -19,6 +19,9 @@ enum kp_verdict {
 
 extern const char *const kp_verdict_names[KP_VERDICTS];
 
+/* Its name in a sentence, where a CPU is not called a GPU. */
+const char *kp_verdict_word(const struct kp_timeline *timeline, enum kp_verdict verdict);
+
 /* Shares of the window less `probe`. */
 struct kp_shares {
     double host, gpu, copy, unattributed, startup;

@@ -13,9 +13,10 @@ static struct kp_step_times times_of(kp_samples *samples, double scale)
         return unknown;
     kp_sort_samples(samples);
     size_t count = samples->count;
-    struct kp_step_times times = {llround(scale * (double)samples->items[count / 2]),
-                                  llround(scale * (double)samples->items[count / 10]),
-                                  llround(scale * (double)samples->items[count - 1 - count / 10])};
+    size_t middle = count / 2, tenth = count / 10;
+    struct kp_step_times times = {llround(scale * (double)samples->items[middle]),
+                                  llround(scale * (double)samples->items[tenth]),
+                                  llround(scale * (double)samples->items[count - 1 - tenth])};
     free(samples->items);
     return times;
 }

@@ -118,7 +118,7 @@ static struct candidate choose_ending(const struct kp_timeline *timeline, const 
         for (uint32_t i = step->first; i < step->end; i++) {
             uint32_t number =
                 kp_is_beat(&calls[i]) ? kp_map_get(&numbers, print_of(prints, &calls[i])) : 0;
-            if (number)
+            if (number && candidates.items)
                 candidates.items[number - 1].count++;
         }
         KP_EACH (candidate, candidates) {
@@ -139,6 +139,12 @@ struct kp_refusal kp_draw_up_order(struct kp_twin_order *order, const struct kp_
     const struct kp_window *window = &analysis->explanation.window;
     if (!window->loop_steps || !window->all_steps.count || !window->steps.count)
         return (struct kp_refusal){"no step repeats; run the work five times or more"};
+    KP_EACH_CALL (index, window) {
+        const struct kp_call *call = &timeline->calls.items[index];
+        if (kp_submits(call) && timeline->functions.items[call->function].api > KP_API_OPENCL)
+            return (struct kp_refusal){"only CUDA's and OpenCL's work can be run again",
+                                       analysis->sites.of_call[index]};
+    }
     uint32_t collective = find_collective(timeline, &window->all_steps);
     if (collective != KP_NONE)
         return (struct kp_refusal){"the step has a collective, which needs its peers",
@@ -154,7 +160,7 @@ struct kp_refusal kp_draw_up_order(struct kp_twin_order *order, const struct kp_
     for (uint32_t i = 0; i < stretch.items[0].first; i++)
         order->passed += kp_is_beat(&timeline->calls.items[i]) &&
                          print_of(prints, &timeline->calls.items[i]) == ending.print;
-    if (ending.agreeing * 10 < compared * 9 || !order->passed)
+    if ((size_t)ending.agreeing * 10 < compared * 9 || !order->passed)
         return (struct kp_refusal){"no call comes equally often in each step, so the twin cannot "
                                    "tell where one ends; choose another loop with --loop"};
     return (struct kp_refusal){0};

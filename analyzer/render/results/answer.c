@@ -40,6 +40,9 @@ static const char *describe_work(struct kp_pool *pool, const struct kp_analysis 
     int64_t busiest = 0;
     for (size_t i = 0; i < devices; i++)
         busiest = KP_MAX(busiest, explanation->busy_by_device[i]);
+    if (kp_runs_on_cpu(analysis->timeline))
+        return kp_format(pool, "kernels run for %.0f%% of %s",
+                         percent_of_window(explanation, explanation->busy_ns), unit);
     return kp_format(pool, "the %sGPU works %.0f%% of %s", devices > 1 ? "busiest " : "",
                      percent_of_window(explanation, devices > 1 ? busiest : explanation->busy_ns),
                      unit);
@@ -78,8 +81,9 @@ static const char *describe_verdict(struct kp_pool *pool, const struct kp_analys
     if (explanation->busy_ns == KP_UNKNOWN)
         return kp_format(pool,
                          "the host works %.0f%% of %s and is blocked for %.0f%%; %s "
-                         "to see the GPU's side and what a fix would gain",
-                         100 * shares->host, unit, 100 * shares->unattributed, remedy);
+                         "to see the %s side and what a fix would gain",
+                         100 * shares->host, unit, 100 * shares->unattributed, remedy,
+                         kp_runs_on_cpu(analysis->timeline) ? "kernels'" : "GPU's");
 
     const char *text = describe_work(pool, analysis, unit);
     double pauses = percent_of_window(explanation, explanation->ledger.queued_latency);
@@ -109,7 +113,8 @@ static const char *describe_verdict(struct kp_pool *pool, const struct kp_analys
 void kp_put_verdict(struct kp_document *document, const struct kp_analysis *analysis)
 {
     KP_SCRATCH(scratch);
-    kp_put_block(document, KP_BLOCK_VERDICT, kp_verdict_names[analysis->explanation.verdict],
+    kp_put_block(document, KP_BLOCK_VERDICT,
+                 kp_verdict_word(analysis->timeline, analysis->explanation.verdict),
                  describe_verdict(&scratch, analysis));
 }
 

@@ -109,7 +109,8 @@ static bool is_detail(const struct kp_overview *overview, const struct kp_loop_s
            summary->loop->runs * SELDOM_DIVISOR > overview->loops.items[summary->parent].steps;
 }
 
-static const char *describe_other(struct kp_pool *pool, const struct kp_overview *overview,
+static const char *describe_other(struct kp_pool *pool, const struct kp_timeline *timeline,
+                                  const struct kp_overview *overview,
                                   const struct kp_loop_summary *summary)
 {
     const struct kp_known_loop *known = summary->known;
@@ -118,7 +119,7 @@ static const char *describe_other(struct kp_pool *pool, const struct kp_overview
         text = kp_format(pool, "%s of %s", text, kp_duration(pool, summary->step_ns));
     text = kp_format(pool, "%s, %.0f%% of the run", text, 100 * summary->share);
     if (summary->verdict != KP_VERDICT_UNKNOWN)
-        text = kp_format(pool, "%s, %s", text, kp_verdict_names[summary->verdict]);
+        text = kp_format(pool, "%s, %s", text, kp_verdict_word(timeline, summary->verdict));
     if (known && known->lead && summary->lead_ns != KP_UNKNOWN)
         text = kp_format(pool, "%s; %s %s", text, known->lead, kp_duration(pool, summary->lead_ns));
     const char *name = known ? kp_format(pool, "%s: ", known->name) : "";
@@ -152,7 +153,7 @@ void kp_put_loops(struct kp_document *document, const struct kp_analysis *analys
     KP_EACH (summary, overview->loops)
         if (summary != overview->explained && !is_detail(overview, summary) && shown++ < most)
             kp_put_block(document, KP_BLOCK_ASIDE, NULL,
-                         describe_other(&scratch, overview, summary));
+                         describe_other(&scratch, analysis->timeline, overview, summary));
     if (shown > most)
         kp_put_block(document, KP_BLOCK_ASIDE, NULL,
                      kp_format(&scratch, "and %zu more; --format json has them all", shown - most));

@@ -121,12 +121,14 @@ static const char *describe_host(struct kp_pool *pool, const struct kp_totals *t
                      kp_duration(pool, gaps->p90), kp_duration(pool, gaps->p99));
 }
 
-static void put_totals(struct kp_document *document, const struct kp_totals *totals,
+static void put_totals(struct kp_document *document, const struct kp_analysis *analysis,
                        struct kp_pool *pool)
 {
-    const struct kp_fact facts[] = {{"calls", describe_calls(pool, totals)},
-                                    {"GPU", describe_gpu(pool, totals)},
-                                    {"host", describe_host(pool, totals)}};
+    const struct kp_totals *totals = &analysis->totals;
+    const struct kp_fact facts[] = {
+        {"calls", describe_calls(pool, totals)},
+        {kp_runs_on_cpu(analysis->timeline) ? "work" : "GPU", describe_gpu(pool, totals)},
+        {"host", describe_host(pool, totals)}};
     kp_put_facts(document, "Whole run", facts, KP_COUNT(facts));
 }
 
@@ -154,7 +156,7 @@ static void put_set_up(struct kp_document *document, const struct kp_analysis *a
                 ? kp_format(pool, ", %s",
                             kp_quantity(pool, device->multiprocessors, "multiprocessor"))
                 : "";
-        put_fact(document, kp_format(pool, "GPU %u", device->ordinal),
+        put_fact(document, device->is_cpu ? "Device" : kp_format(pool, "GPU %u", device->ordinal),
                  kp_format(pool, "%s%s", device->name ? device->name : "unnamed", size));
     }
     for (size_t i = 0; i < KP_COUNT(properties); i++)
@@ -201,7 +203,7 @@ void kp_put_process(struct kp_document *document, const struct kp_analysis *anal
     if (explained && medium->charts)
         medium->charts(document, analysis);
     if (kp_has_gpu_work(analysis->timeline))
-        put_totals(document, &analysis->totals, pool);
+        put_totals(document, analysis, pool);
     else if (medium->brief)
         return;
     put_table(document, "Source lines",

@@ -73,7 +73,8 @@ static void add_chapter(struct report *report, const struct kp_analysis *analysi
         report->title = report->chapters.count ? report->title : process;
         chapter.label = kp_format(pool, "%s", basename(analysis->timeline->path));
         chapter.summary =
-            kp_format(pool, "%s · %s", process, kp_verdict_names[analysis->explanation.verdict]);
+            kp_format(pool, "%s · %s", process,
+                      kp_verdict_word(analysis->timeline, analysis->explanation.verdict));
     }
     KP_PUSH(report->chapters, chapter);
 }

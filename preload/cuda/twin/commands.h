@@ -9,11 +9,11 @@
 
 /* Calls the driver's function of this name, past our wrappers. */
 #define KP_CU(name, ...) KP_CU_EXPANDED(name, __VA_ARGS__)
-#define KP_CU_EXPANDED(name, ...)                                    \
-    ({                                                               \
-        static __typeof__(name) *kp_found;                           \
-        kp_found = kp_found ? kp_found : kp_driver_symbol(#name);    \
-        kp_found ? (int)kp_found(__VA_ARGS__) : KP_DRIVER_NOT_FOUND; \
+#define KP_CU_EXPANDED(name, ...)                                                     \
+    ({                                                                                \
+        static __typeof__(name) *kp_found;                                            \
+        kp_found = kp_found ? kp_found : (__typeof__(name) *)kp_driver_symbol(#name); \
+        kp_found ? (int)kp_found(__VA_ARGS__) : KP_DRIVER_NOT_FOUND;                  \
     })
 
 /* The call that runs it in a stream, and the places in its arguments that each run fills in. */

@@ -73,6 +73,9 @@ static void add_finding(struct kp_inquiry *inquiry, const struct kernel *kernel,
         kp_format(inquiry->pool, "%.0f%% of the time is in %s%s%s.", 100 * finding->share,
                   kp_clip(&scratch, kp_short_name(&scratch, kernel->symbol), NAME_COLUMNS),
                   site ? ", launched mostly by " : "", site ? kp_site_label(&scratch, line) : "");
+    if (kp_runs_on_cpu(inquiry->timeline))
+        finding->advice = "It runs on the CPU: if you meant a GPU, see `kprobe doctor`. Otherwise "
+                          "perf shows what limits it.";
     for (const struct kp_tip *tip = kp_framework_of_site(line)->kernel_advice; tip && tip->text;
          tip++)
         if (kp_contains_any(kernel->symbol, tip->seen))
@@ -96,10 +99,11 @@ static void judge_bookkeeping(struct kp_inquiry *inquiry)
     }
     size_t first = inquiry->findings->count;
     kp_judge_lines(inquiry, kp_remove_statement);
-    for (struct kp_finding *finding = inquiry->findings->items + first;
-         first++ < inquiry->findings->count; finding++)
+    for (size_t i = first; i < inquiry->findings->count; i++) {
+        struct kp_finding *finding = &inquiry->findings->items[i];
         finding->summary = kp_format(inquiry->pool, "%.*s on preparing other kernels.",
                                      (int)strlen(finding->summary) - 1, finding->summary);
+    }
 }
 
 static void find(struct kp_inquiry *inquiry)
