@@ -40,9 +40,10 @@ def torch_step(torch: Any) -> tuple[Step, Action]:
     return step, synchronize
 
 
-def taichi_step(ti: Any) -> tuple[Step, Action]:
+def taichi_step(ti: Any, back_end: str) -> tuple[Step, Action]:
     """Four or five small kernels and one scalar read."""
-    ti.init(arch=ti.cuda, offline_cache=False, enable_fallback=False, device_memory_GB=0.25)
+    arch = getattr(ti, back_end or "cuda")
+    ti.init(arch=arch, offline_cache=False, enable_fallback=False, device_memory_GB=0.25)
     heat = ti.field(ti.f32, 1024)
 
     def relax():  # type: ignore[no-untyped-def]  # Taichi takes `-> None` for a returned type
@@ -70,8 +71,9 @@ def run(step: Step, synchronize: Action, steps: int, phase: int) -> float:
 
 def main() -> None:
     name, address = sys.argv[1:]
+    name, _, back_end = name.partition("-")
     module = importlib.import_module(name)
-    step, synchronize = {"torch": torch_step, "taichi": taichi_step}[name](module)
+    step, synchronize = torch_step(module) if name == "torch" else taichi_step(module, back_end)
     for phase in 0, 1:  # loads the kernels
         step(phase)
     profiler = "TORCH_PROFILER" in os.environ and module.profiler.profile(with_stack=True)

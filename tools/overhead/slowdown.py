@@ -35,6 +35,8 @@ WORKLOADS = [
     Workload("graph", "100-node graph", "native", 48, 1800),
     Workload("torch", "PyTorch step", "torch", 2, 900),
     Workload("taichi", "Taichi step", "taichi", 32, 1000),
+    Workload("vulkan", "... on Vulkan", "taichi-vulkan", 4, 500),
+    Workload("opengl", "... on OpenGL", "taichi-opengl", 32, 600),
 ]
 AVERAGED = BARE, "host", "auto"  # two copies of a program differ by about 0.01
 
@@ -114,7 +116,9 @@ def print_table(bare: dict[str, float], results: Results) -> None:
 def targets(results: Results) -> Iterator[tuple[str, float, float]]:
     """Each target's figure and limit."""
     for workload in WORKLOADS:
-        if row := results.get(workload.name):
+        if (row := results.get(workload.name)) and "-" in workload.program:
+            yield f"auto, {workload.title}", row["auto"].mean, 1.05
+        elif row:
             yield f"auto less host, {workload.title}", row["auto"].mean - row["host"].mean, 0.03
 
 
@@ -142,7 +146,9 @@ def main() -> int:
         workload
         for workload in WORKLOADS
         if workload.name in (arguments.only or [workload.name])
-        and (workload.program == "native" or importlib.util.find_spec(workload.program))
+        and (
+            workload.program == "native" or importlib.util.find_spec(workload.program.split("-")[0])
+        )
     ]
     with tempfile.TemporaryDirectory() as name:
         directory = Path(arguments.keep or name).resolve()

@@ -38,12 +38,13 @@ static const char *function_called(const struct kp_inquiry *inquiry, uint32_t st
     return line ? stacks->frames.items[stack].position.function : NULL;
 }
 
-/* Whether that function launches too, so that the line does not call it just to wait. */
+/* Whether that function launches too, so that the line does not call it just to wait. One without a
+ * name is taken to be any other. */
 static bool also_launches(const struct kp_inquiry *inquiry, uint32_t stack, uint32_t site)
 {
     const char *function = function_called(inquiry, stack, site);
     const struct kp_step *step = &inquiry->window->steps.items[0];
-    for (uint32_t index = step->first; function && index < step->end; index++)
+    for (uint32_t index = step->first; index < step->end; index++)
         if (kp_site_of(inquiry, index) == site && !inquiry->roles[index] &&
             kp_call_at(inquiry, index)->category == KP_LAUNCH &&
             function_called(inquiry, kp_stack_of_call(inquiry, index), site) == function)
@@ -56,9 +57,13 @@ const struct kp_stack_frame *kp_library_that_waits(const struct kp_inquiry *inqu
 {
     const struct kp_stack_frame *frames = inquiry->gaps->stacks->frames.items;
     const struct kp_stack_frame *maker = &frames[frames[stack].statement];
+    const struct kp_site *line = &inquiry->sites->all.items[site];
+    bool is_extension =
+        kp_framework_of_site(line)->api && maker->module && strstr(maker->module, "-packages/");
     return inquiry->rule->traits & KP_ENDS_WAITS && !(tip && tip->seen && !tip->rewrites) &&
-                   maker->package && !maker->module && !maker->standard &&
-                   maker->position.function && also_launches(inquiry, stack, site)
+                   maker->package && !maker->standard &&
+                   (maker->module ? is_extension : maker->position.function != NULL) &&
+                   also_launches(inquiry, stack, site)
                ? maker
                : NULL;
 }
@@ -73,7 +78,8 @@ void kp_advise(const struct kp_inquiry *inquiry, struct kp_finding *finding, uin
         maker ? kp_format(inquiry->pool,
                           "%s does that, in %s. Look for a setting that turns it off; without one, "
                           "there is no cheap fix.",
-                          maker->package, maker->position.function)
+                          maker->package,
+                          maker->position.function ? maker->position.function : "that call")
         : tip ? tip->text
               : wording->advice;
 }
