@@ -125,13 +125,11 @@ bool kp_is_interpreter(const char *path)
 
 bool kp_is_vendors(const char *path)
 {
-    static const char *const files[] = {"^libcuda.",    "^libcudart",
-                                        "^libcupti",    "^libcublas",
-                                        "^libcudnn",    "^libcufft",
-                                        "^libcurand",   "^libcusolver",
-                                        "^libcusparse", "^libcutensor",
-                                        "^libnccl",     "^libnvinfer",
-                                        "^libOpenCL",   NULL};
+    static const char *const files[] = {
+        "^libcuda.",  "^libcudart",   "^libcupti",      "^libcublas",   "^libcudnn", "^libcufft",
+        "^libcurand", "^libcusolver", "^libcusparse",   "^libcutensor", "^libnccl",  "^libnvinfer",
+        "^libOpenCL", "^libnvidia-",  "^libvulkan",     "^libVkLayer",  "^libEGL",   "^libGL.",
+        "^libGLX",    "^libGLES",     "^libGLdispatch", "^libOpenGL",   NULL};
     return kp_contains_any(basename(path), files) || strstr(path, "-packages/nvidia/");
 }
 

@@ -64,6 +64,9 @@ static enum kp_role role_of_copy(const struct kp_position *innermost)
                                                                : KP_ROLE_NONE;
 }
 
+static const char sync_once[] =
+    "Call ti.sync() once, after the loop: kernels already run in order.";
+
 static const struct kp_tip advice[] = {
     {"scalar-access", "Move the update into a @ti.kernel."},
     {"scalar-read",
@@ -76,7 +79,8 @@ static const struct kp_tip advice[] = {
      "Taichi waits to bring a result or a NumPy array back. Keep the data in a field, and fetch it "
      "every so many steps." KP_LATE_CAVEAT,
      KP_PARTS("=launch_kernel", "=to_numpy", "=from_numpy")},
-    {"sync-in-loop", "Call ti.sync() once, after the loop: kernels already run in order."},
+    {"sync-in-loop", sync_once, KP_PARTS("=sync"), .whole = true},
+    {"sync-in-loop", sync_once},
     {"alloc-in-loop", "Create the ti.ndarray or field once, before the loop." KP_REUSE_CAVEAT},
     {"recompile", "Each new ti.template() value or field compiles again: pass a typed argument."},
     {"round-trip-copy", "NumPy arguments and to_numpy() copy both ways: keep the data in a "

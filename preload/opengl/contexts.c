@@ -137,7 +137,11 @@ void kp_gl_get_to_know(struct kp_gl_context *context)
     snprintf(driver, sizeof driver, "%s%s",
              version && kp_starts_with(version, "OpenGL") ? "" : "OpenGL ", version ? version : "");
     context->is_cpu = kp_starts_with(name, "llvmpipe");
-    context->ordinal = kp_define_device(name, context->is_cpu, driver);
+    /* NVIDIA's adds its bus, where other APIs give the model alone. */
+    char model[256];
+    const char *bus = strstr(name, "/PCI");
+    snprintf(model, sizeof model, "%.*s", (int)(bus ? (size_t)(bus - name) : strlen(name)), name);
+    context->ordinal = kp_define_device(model, context->is_cpu, driver);
     context->stream = kp_journal_define(
         KP_RECORD_STREAM, &(struct kp_stream_record){context->handle, context->handle, 0,
                                                      KP_STREAM_INDEPENDENT, context->ordinal});

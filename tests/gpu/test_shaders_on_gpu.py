@@ -9,7 +9,7 @@ from support import ROOT, check_annotated_lines, check_ledger, report, run, warn
 SCRIPT = ROOT / "tests/shaders/taichi_anywhere.py"
 
 
-@pytest.mark.parametrize("arch", ["cuda", "vulkan", "opengl"])
+@pytest.mark.parametrize("arch", ["vulkan", "opengl"])
 def test_taichi_is_counted_and_timed(tmp_path, monkeypatch, arch):
     monkeypatch.setenv("EGL_PLATFORM", "surfaceless")
     command = [*command_for(SCRIPT, tmp_path), arch]

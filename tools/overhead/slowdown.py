@@ -35,8 +35,8 @@ WORKLOADS = [
     Workload("graph", "100-node graph", "native", 48, 1800),
     Workload("torch", "PyTorch step", "torch", 2, 900),
     Workload("taichi", "Taichi step", "taichi", 32, 1000),
-    Workload("vulkan", "... on Vulkan", "taichi-vulkan", 4, 500),
-    Workload("opengl", "... on OpenGL", "taichi-opengl", 32, 600),
+    Workload("vulkan", "... on Vulkan", "taichi-vulkan", 4, 400),
+    Workload("opengl", "... on OpenGL", "taichi-opengl", 32, 400),
 ]
 AVERAGED = BARE, "host", "auto"  # two copies of a program differ by about 0.01
 

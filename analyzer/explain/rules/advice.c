@@ -28,23 +28,30 @@ const struct kp_tip *kp_tip_for(const struct kp_inquiry *inquiry, uint32_t site,
     return NULL;
 }
 
-/* The function that the site's line calls on this stack, or NULL. */
-static const char *function_called(const struct kp_inquiry *inquiry, uint32_t stack, uint32_t site)
+/* The frame that the site's line calls on this stack, or a blank one. */
+static const struct kp_stack_frame *frame_called(const struct kp_inquiry *inquiry, uint32_t stack,
+                                                 uint32_t site)
 {
     const struct kp_stacks *stacks = inquiry->gaps->stacks;
     uint32_t line = kp_frame_at_site(stacks, stack, &inquiry->sites->all.items[site]);
     while (stack && stacks->frames.items[stack].caller != line)
         stack = stacks->frames.items[stack].caller;
-    return line ? stacks->frames.items[stack].position.function : NULL;
+    return &stacks->frames.items[line ? stack : 0];
 }
 
-/* Whether that function launches too, so that the line does not call it just to wait. One without a
- * name is taken to be any other. */
+/* A stripped library stands for its functions. */
+static const char *function_called(const struct kp_inquiry *inquiry, uint32_t stack, uint32_t site)
+{
+    const struct kp_stack_frame *frame = frame_called(inquiry, stack, site);
+    return frame->position.function ? frame->position.function : frame->module;
+}
+
+/* Whether that function launches too, so that the line does not call it just to wait. */
 static bool also_launches(const struct kp_inquiry *inquiry, uint32_t stack, uint32_t site)
 {
     const char *function = function_called(inquiry, stack, site);
     const struct kp_step *step = &inquiry->window->steps.items[0];
-    for (uint32_t index = step->first; index < step->end; index++)
+    for (uint32_t index = step->first; function && index < step->end; index++)
         if (kp_site_of(inquiry, index) == site && !inquiry->roles[index] &&
             kp_call_at(inquiry, index)->category == KP_LAUNCH &&
             function_called(inquiry, kp_stack_of_call(inquiry, index), site) == function)
@@ -57,12 +64,15 @@ const struct kp_stack_frame *kp_library_that_waits(const struct kp_inquiry *inqu
 {
     const struct kp_stack_frame *frames = inquiry->gaps->stacks->frames.items;
     const struct kp_stack_frame *maker = &frames[frames[stack].statement];
-    const struct kp_site *line = &inquiry->sites->all.items[site];
-    bool is_extension =
-        kp_framework_of_site(line)->api && maker->module && strstr(maker->module, "-packages/");
+    const struct kp_stack_frame *callee = frame_called(inquiry, stack, site);
+    /* An extension module that is known only by its API. */
+    bool is_extension = kp_framework_of_site(&inquiry->sites->all.items[site])->api &&
+                        callee->module && strstr(callee->module, "-packages/");
+    maker = is_extension ? callee : maker;
     return inquiry->rule->traits & KP_ENDS_WAITS && !(tip && tip->seen && !tip->rewrites) &&
-                   maker->package && !maker->standard &&
-                   (maker->module ? is_extension : maker->position.function != NULL) &&
+                   maker->package &&
+                   (is_extension ||
+                    (!maker->module && !maker->standard && maker->position.function)) &&
                    also_launches(inquiry, stack, site)
                ? maker
                : NULL;

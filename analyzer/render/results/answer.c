@@ -9,7 +9,8 @@
 #include <math.h>
 
 enum {
-    NEGLIGIBLE_ROWS = 4
+    NEGLIGIBLE_ROWS = 4,
+    NAMED_CALLS = 4
 };
 
 /* A mean this many times the median, or the reverse, would look like a mistake. */
@@ -17,7 +18,7 @@ static const double uneven_steps = 1.3;
 
 /* The shares of a step from which the verdict's sentence would mislead without naming these. */
 static const double notable_pauses = 0.25, notable_communication = 0.05, notable_copies = 0.1,
-                    notable_holds = 0.1;
+                    notable_holds = 0.1, notable_driver = 0.2;
 
 struct account {
     const char *name, *meaning;
@@ -176,6 +177,32 @@ static int compare_accounts(const void *left, const void *right)
     return KP_ORDER(b->ns, a->ns);
 }
 
+/* "Other driver calls" says nothing, so where they matter they are named. */
+static const char *describe_driver(struct kp_pool *pool, const struct kp_explanation *explanation)
+{
+    KP_SCRATCH_MAP(numbers);
+    KP_ARRAY(struct account) functions = {0};
+    int64_t total = explanation->ledger.ns[KP_ACCOUNT_DRIVER],
+            steps = (int64_t)kp_steps_counted(&explanation->window);
+    if (percent_of_window(explanation, total) < 100 * notable_driver)
+        return "";
+    KP_EACH (row, explanation->program.rows)
+        if (row->account == KP_ACCOUNT_DRIVER && row->name) {
+            struct account *function =
+                KP_AT_IN(pool, functions, kp_map_number(&numbers, (uintptr_t)row->name) - 1);
+            *function = (struct account){row->name, NULL, function->ns + row->ns};
+        }
+    KP_SORT(functions, compare_accounts);
+    const char *text = "";
+    for (size_t i = 0; i < KP_MIN(functions.count, NAMED_CALLS) &&
+                       (double)functions.items[i].ns >= 2 * KP_NOTABLE_SHARE * (double)total;
+         i++)
+        text = kp_format(pool, "%s%s%s %s", text,
+                         i ? ", " : "Inside driver: ", functions.items[i].name,
+                         kp_duration(pool, functions.items[i].ns / steps));
+    return *text ? kp_format(pool, "%s.", text) : "";
+}
+
 /* Largest first, with communication split off from `kernel`. */
 static struct account *list_accounts(struct kp_pool *pool, const struct kp_ledger *ledger)
 {
@@ -235,7 +262,8 @@ void kp_put_ledger(struct kp_document *document, const struct kp_analysis *analy
     kp_put_bars(document, &bar, 1);
     struct kp_sheet sheet = kp_ledger_sheet(analysis, document->medium, pool);
     kp_put_sheet(document, &sheet);
-    const char *notes[] = {describe_devices(pool, analysis), describe_sampling(pool, analysis)};
+    const char *notes[] = {describe_driver(pool, explanation), describe_devices(pool, analysis),
+                           describe_sampling(pool, analysis)};
     for (size_t i = 0; i < KP_COUNT(notes); i++)
         if (*notes[i])
             kp_put_block(document, KP_BLOCK_ASIDE, NULL, notes[i]);
