@@ -4,7 +4,8 @@
 #include <stddef.h>
 
 #define BACKENDS(B) \
-    B(cuda) B(cupti) B(opencl) B(vulkan) B(opengl) B(nvtx) B(taichi) B(ggml) B(libc) B(twin)
+    B(cuda)         \
+    B(cupti) B(opencl) B(vulkan) B(opengl) B(nvtx) B(taichi) B(ggml) B(kokkos) B(libc) B(twin)
 
 #define DECLARE(name) extern struct kp_backend kp_##name##_backend;
 BACKENDS(DECLARE)

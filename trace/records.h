@@ -48,6 +48,9 @@ enum kp_api {
 enum kp_language {
     KP_LANGUAGE_NATIVE = 1, /* the frame has a module and an address, and symbols give its lines */
     KP_LANGUAGE_PYTHON,     /* the frame itself has the file, function and line */
+    KP_LANGUAGE_JULIA,      /* likewise, but it lies at the outer end of a native stack */
+    KP_LANGUAGE_LABEL, /* no frame, but a framework's name for the call, at a native stack's inner
+                          end */
     KP_LANGUAGES
 };
 

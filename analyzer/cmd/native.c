@@ -86,7 +86,7 @@ const struct kp_command kp_native_command = {
     .operands = "PROGRAM",
     .options =
         (const struct kp_option[]){
-            KP_LOOP_OPTION,
+            KP_LOOP_OPTIONS,
             {"keep", 'E', "DIR", "keep the traces of the program and its twin there"},
             {"timeout", 'T', "TIME", "give up on a twin that is stuck for so long (default: 30s)"},
             {"format", 'F', KP_FORMAT_NAMES, "text is the default"},

@@ -25,6 +25,8 @@ bool kp_take_window_option(struct kp_window_choice *window, int key, const char 
         window->whole = true;
     if (key == 'R')
         window->range = value;
+    if (key == 'Y' && !(*value && kp_declare_own(value)))
+        exit(kp_fail("--own takes a part of a path, up to %d times", KP_MOST_OWN_PATHS));
     if (key == 'K') {
         const char *colon = strrchr(value, ':');
         size_t digits = colon ? strspn(colon + 1, "0123456789") : 0;
@@ -34,7 +36,7 @@ bool kp_take_window_option(struct kp_window_choice *window, int key, const char 
     }
     if (window->loop && window->whole)
         exit(kp_fail("--loop and --whole do not go together"));
-    return key == 'H' || key == 'R' || key == 'K';
+    return key == 'H' || key == 'R' || key == 'K' || key == 'Y';
 }
 
 static int is_recording(const struct dirent *entry)

@@ -6,10 +6,11 @@
 #include "analyzer/util/files.h"
 
 // clang-format off
-#define KP_LOOP_OPTION \
-    {"loop", 'K', "FILE:LINE", "take the innermost loop that holds this line"}
+#define KP_LOOP_OPTIONS \
+    {"loop", 'K', "FILE:LINE", "take the innermost loop that holds this line"}, \
+    {"own", 'Y', "PATH", "count only source files whose paths hold this as your code; may be repeated"}
 #define KP_WINDOW_OPTIONS(whole_help) \
-    KP_LOOP_OPTION, \
+    KP_LOOP_OPTIONS, \
     {"whole", 'H', NULL, whole_help}, \
     {"range", 'R', "NAME", "take the ranges of this name as the steps; if there is just one, look inside it"}
 // clang-format on

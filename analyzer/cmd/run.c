@@ -171,7 +171,7 @@ const struct kp_command kp_run_command = {
             {"delay", 'D', "TIME", "record nothing until each process is this old"},
             {"duration", 'U', "TIME", "stop recording this long after it began; PROGRAM runs on"},
             {"profiler-api", 'P', NULL, "record nothing until cudaProfilerStart is called"},
-            KP_LOOP_OPTION,
+            KP_LOOP_OPTIONS,
             {0},
         },
     .examples = "kprobe run -- python sim.py\n"

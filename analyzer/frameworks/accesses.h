@@ -26,6 +26,7 @@ static inline bool kp_is_scalar_role(uint8_t role)
 /* One thread's calls, in order. Positions index `order`. */
 struct kp_matcher {
     const struct kp_timeline *timeline;
+    const struct kp_sites *sites;
     const uint32_t *site_of_call;
     const struct kp_accessor **accessors; /* by shape; NULL for an ordinary kernel */
     uint8_t *roles;

@@ -15,6 +15,9 @@ static const struct kp_tip advice[] = {
 };
 
 const struct kp_framework kp_cuda_jl_framework = {
-    .paths = KP_PARTS("/libjulia", "/.julia/", "/lib/julia/"),
+    .package = "CUDA.jl",
+    .paths = KP_PARTS("/libjulia", "/lib/julia/", "/compiled/v1.", "/packages/CUDA/",
+                      "/packages/GPUArrays"),
+    .waits_around_copies = true,
     .advice = advice,
 };

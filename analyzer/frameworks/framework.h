@@ -13,7 +13,7 @@
 /* clang-format off */
 #define KP_FRAMEWORKS(EACH) \
     EACH(taichi) EACH(cupy) EACH(numba) EACH(pytorch) EACH(triton) EACH(jax) EACH(cuda_jl) \
-    EACH(opencl) EACH(pyopencl) EACH(transformers) EACH(vulkan) EACH(opengl)
+    EACH(opencl) EACH(pyopencl) EACH(transformers) EACH(vulkan) EACH(opengl) EACH(kokkos) EACH(ginkgo)
 /* clang-format on */
 
 /* It replaces the advice of the rule whose wording has this topic. The first that fits is given. */
@@ -62,7 +62,9 @@ struct kp_framework {
     const char *name;    /* as a trace's "framework" property gives it */
     const char *package; /* as users import it, if not all of its paths show that */
     const char *const *paths;
-    const char *examples;                /* part of the path of the programs that come with it */
+    const char *const
+        *sources;         /* of its C++, which may be inlined into the program or linked with it */
+    const char *examples; /* part of the path of the programs that come with it */
     bool (*generated)(const char *file); /* whether it wrote this Python file */
     const char *core; /* the part of a native module's path that follows the framework's root */
     enum kp_api api;  /* whose calls are its own, unless their stacks show another framework */
@@ -72,6 +74,8 @@ struct kp_framework {
     bool pools_each_launch; /* its asynchronous allocations are not the user's to change */
     bool stages_uploads;    /* through a buffer of its own, which hides the host's address */
 
+    bool waits_around_copies; /* the waits on either side of a scalar's copy are part of that access
+                               */
     bool launches_for_operators; /* even `a > b` on two of its scalars is a kernel */
 
     const char *const *compiler; /* its Python files and functions that run only to compile */

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-static const char python_package[] = "python", generated_package[] = "generated";
+static const char python_package[] = "python", julia_package[] = "julia",
+                  generated_package[] = "generated";
 
 /* multiprocessing starts its workers with -c too. */
 static bool runs_string(const struct kp_timeline *timeline)
@@ -48,6 +49,26 @@ void kp_ownership_init(struct kp_ownership *ownership, const struct kp_timeline 
                 ownership->roots[i].size = (size_t)(found - module->path);
             }
         }
+}
+
+static const char *own_paths[KP_MOST_OWN_PATHS + 1];
+
+bool kp_declare_own(const char *part)
+{
+    size_t count = 0;
+    while (own_paths[count])
+        count++;
+    if (count < KP_MOST_OWN_PATHS)
+        own_paths[count] = part;
+    return count < KP_MOST_OWN_PATHS;
+}
+
+static bool is_declared_foreign(const char *file)
+{
+    const char *const *part = own_paths;
+    while (*part && !strstr(file, *part))
+        part++;
+    return *own_paths && !*part;
 }
 
 static bool is_example(const char *path)
@@ -111,11 +132,16 @@ enum kp_owner kp_python_owner(const struct kp_ownership *ownership, const char *
         return KP_OWNER_GENERATED;
     if (framework || kp_contains_any(file, support))
         return KP_OWNER_SYSTEM;
+    /* Julia's own library has relative paths. */
+    if (kp_has_suffix(file, ".jl") && (*file != '/' || strstr(file, "/share/julia/")))
+        return KP_OWNER_SYSTEM;
+    if (kp_has_suffix(file, ".jl") && strstr(file, "/.julia/packages/"))
+        return KP_OWNER_PACKAGE;
     if (strstr(file, "-packages/"))
         return is_example(file) ? KP_OWNER_USER : KP_OWNER_PACKAGE;
     if (strstr(file, "/lib/python3") || strstr(file, "/lib64/python3"))
         return KP_OWNER_SYSTEM;
-    return KP_OWNER_USER;
+    return is_declared_foreign(file) ? KP_OWNER_PACKAGE : KP_OWNER_USER;
 }
 
 bool kp_is_interpreter(const char *path)
@@ -147,6 +173,12 @@ const char *kp_package_of(const struct kp_ownership *ownership, const char *path
     const char *name = NULL;
     for (const char *at = path; (at = strstr(at, "-packages/"));)
         name = at += strlen("-packages/");
+    if (!name && kp_has_suffix(path, ".jl")) {
+        name = strstr(path, "/packages/");
+        if (!name)
+            return julia_package;
+        name += strlen("/packages/");
+    }
     if (!name && *path == '<')
         return kp_has_prefix(path, "<frozen ") ? python_package : generated_package;
     if (!name && !native && *path != '/' && strchr(path, '/'))
@@ -160,8 +192,8 @@ const char *kp_package_of(const struct kp_ownership *ownership, const char *path
 bool kp_is_standard(const char *package)
 {
     static const char *const standard[] = {
-        python_package, generated_package, "libc",       "libm",       "libstdc++",
-        "libgcc_s",     "libffi",          "libpthread", "linux-vdso", "[vdso]"};
+        python_package, julia_package, generated_package, "libc",       "libm",  "libstdc++",
+        "libgcc_s",     "libffi",      "libpthread",      "linux-vdso", "[vdso]"};
     for (size_t i = 0; i < KP_COUNT(standard); i++)
         if (strcmp(package, standard[i]) == 0)
             return true;
@@ -170,5 +202,15 @@ bool kp_is_standard(const char *package)
 
 enum kp_owner kp_native_source_owner(const char *file)
 {
-    return kp_is_system_source(file) ? KP_OWNER_SYSTEM : KP_OWNER_USER;
+    return kp_is_system_source(file) || kp_framework_of_source(file) || is_declared_foreign(file)
+               ? KP_OWNER_SYSTEM
+               : KP_OWNER_USER;
+}
+
+const struct kp_framework *kp_framework_of_source(const char *file)
+{
+    KP_EACH_FRAMEWORK (framework)
+        if (kp_contains_any(file, framework->sources))
+            return framework;
+    return NULL;
 }

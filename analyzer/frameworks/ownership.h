@@ -48,3 +48,14 @@ bool *kp_find_own_modules(const struct kp_timeline *timeline, struct kp_pool *po
 
 /* The framework that a module or Python file belongs to; NULL if none. */
 const struct kp_framework *kp_framework_of(const struct kp_ownership *ownership, const char *path);
+
+/* Likewise for a native source file. */
+const struct kp_framework *kp_framework_of_source(const char *file);
+
+enum {
+    KP_MOST_OWN_PATHS = 32
+};
+
+/* From then on, only sources whose paths hold this or another such part are the user's. Returns
+ * false if there are too many. */
+bool kp_declare_own(const char *part);

@@ -160,8 +160,47 @@ static void keep_possible_operations(struct kp_timeline *timeline)
     timeline->operations.count = (size_t)(kept - timeline->operations.items);
 }
 
+/* A compiled language's frames are read as an interpreted one's are. */
+static void split_stack(const struct kp_timeline *timeline, uint32_t *interpreted, uint32_t *native)
+{
+    uint32_t outer = timeline->frames.items[*native].outer;
+    *interpreted = outer ? outer : *interpreted;
+    *native = outer == *native ? 0 : *native;
+}
+
+static uint32_t labelled(struct kp_timeline *timeline, uint32_t shape, const char *label)
+{
+    struct kp_shape renamed = timeline->shapes.items[shape];
+    if (!label || renamed.name == label)
+        return shape;
+    uint64_t key = kp_mix((uintptr_t)label, shape);
+    if (!kp_map_get(&timeline->labelled_shapes, key)) {
+        kp_map_put(&timeline->labelled_shapes, key, (uint32_t)timeline->shapes.count);
+        renamed.name = label;
+        KP_PUSH(timeline->shapes, renamed);
+    }
+    return kp_map_get(&timeline->labelled_shapes, key);
+}
+
+/* A kernel goes by its label, since its symbol is that of a template that many share. */
+static void label_kernels(struct kp_timeline *timeline)
+{
+    KP_EACH (call, timeline->calls) {
+        if (call->category != KP_LAUNCH)
+            continue;
+        const char *label = kp_label_of(timeline, call);
+        call->object = labelled(timeline, (uint32_t)call->object, label);
+        KP_EACH_OPERATION (at, timeline, call)
+            timeline->operations.items[at].shape =
+                labelled(timeline, timeline->operations.items[at].shape, label);
+    }
+}
+
 void kp_join_operations(struct kp_timeline *timeline)
 {
+    for (size_t i = 0; timeline->has_mixed_stacks && i < timeline->calls.count; i++)
+        split_stack(timeline, &timeline->calls.items[i].python_stack,
+                    &timeline->calls.items[i].native_stack);
     KP_SORT(timeline->calls, compare_calls);
     KP_SORT(timeline->operations, compare_operations);
     assign_levels(timeline);
@@ -180,6 +219,8 @@ void kp_join_operations(struct kp_timeline *timeline)
             timeline->calls.items[operation->call].operation = (uint32_t)i;
         }
     }
+    if (timeline->has_labels)
+        label_kernels(timeline);
 }
 
 /* Other tools, and kprobe's first release, record the command line as it is. */
@@ -203,6 +244,8 @@ void kp_timeline_finish(struct kp_timeline *timeline)
     KP_SORT(timeline->switches, compare_switches);
     KP_SORT(timeline->dependencies, compare_dependencies);
     KP_SORT(timeline->samples, compare_samples);
+    KP_EACH (sample, timeline->samples)
+        split_stack(timeline, &sample->python_stack, &sample->native_stack);
     KP_SORT(timeline->migrations, compare_migrations);
     KP_EACH (change, timeline->switches)
         timeline->windowed |= change->level == KP_LEVEL_RESTING || change->level == KP_LEVEL_TIMED;

@@ -104,6 +104,15 @@ static void add_frame(struct kp_loader *loader, const struct kp_frame_record *re
     };
     if (frame.language != KP_LANGUAGE_NATIVE)
         add_position(loader, &frame, record->file, record->function, record->line);
+    const struct kp_frame *caller = &timeline->frames.items[frame.caller];
+    if (frame.language == KP_LANGUAGE_JULIA) {
+        frame.outer = (uint32_t)timeline->frames.count;
+        frame.caller = caller->outer;
+    } else if ((frame.outer = caller->outer) == frame.caller) {
+        frame.caller = 0;
+    }
+    timeline->has_mixed_stacks |= frame.outer != 0;
+    timeline->has_labels |= frame.language == KP_LANGUAGE_LABEL;
     KP_PUSH(timeline->frames, frame);
 }
 

@@ -36,6 +36,7 @@ void kp_timeline_deinit(struct kp_timeline *timeline)
     kp_map_deinit(&timeline->string_numbers);
     kp_map_deinit(&timeline->thread_numbers);
     kp_map_deinit(&timeline->construct_numbers);
+    kp_map_deinit(&timeline->labelled_shapes);
     kp_pool_deinit(&timeline->pool);
 }
 

@@ -144,6 +144,7 @@ struct kp_frame {
     uint64_t address; /* for interpreted code, it grows with the place in its function; or 0 */
     uint32_t first_position, position_count; /* innermost first; none while unresolved */
     enum kp_language language;               /* 0 if it is none that is known */
+    uint32_t outer; /* of a native stack that goes on in a compiled language: that part, or 0 */
 };
 
 struct kp_shape {
@@ -175,7 +176,8 @@ struct kp_timeline {
     uint64_t samples_taken, torn_samples; /* the former include the latter */
     int64_t skew;  /* the most that an operation seemed to start before its call */
     int64_t epoch; /* what to add to a time to compare it with another trace's */
-    bool windowed; /* the device was timed in windows */
+    bool has_labels, has_mixed_stacks; /* see KP_LANGUAGE_LABEL, and a frame's `outer` */
+    bool windowed;                     /* the device was timed in windows */
 
     size_t record_limit;            /* calls and operations, or 0; set before loading */
     const struct kp_survey *survey; /* of a trace that is abridged, else NULL */
@@ -205,7 +207,7 @@ struct kp_timeline {
     KP_ARRAY(struct kp_stream_record) streams;
 
     KP_ARRAY(const char *) strings;
-    struct kp_map string_numbers, thread_numbers, construct_numbers;
+    struct kp_map string_numbers, thread_numbers, construct_numbers, labelled_shapes;
     struct kp_pool pool;
 };
 
@@ -343,6 +345,16 @@ bool kp_blocks(const struct kp_call *call);
 static inline bool kp_drains(const struct kp_call *call)
 {
     return kp_took_effect(call) && (kp_is_poll(call) || kp_blocks(call));
+}
+
+/* A framework's name for what the call is part of, or NULL. */
+static inline const char *kp_label_of(const struct kp_timeline *timeline,
+                                      const struct kp_call *call)
+{
+    const struct kp_frame *frame = &timeline->frames.items[call->native_stack];
+    return frame->language == KP_LANGUAGE_LABEL && frame->position_count
+               ? timeline->positions.items[frame->first_position].function
+               : NULL;
 }
 
 /* The stack that tells more of the user's code. */

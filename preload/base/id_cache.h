@@ -21,6 +21,7 @@ enum kp_key_kind {
     KP_KEY_INTERPRETED = 0x600,
     KP_KEY_GRAPH = 0x700,
     KP_KEY_SOURCE = 0x800,
+    KP_KEY_LABEL = 0x900,
 };
 
 struct kp_id_slot {

@@ -15,7 +15,9 @@ struct kp_local {
     uint32_t id;          /* 0 until it has joined the session */
     uint32_t loans;       /* of a shared state */
     uint32_t correlation; /* of the call in flight */
-    bool busy;            /* inside the driver or kprobe: further calls are not the program's */
+    uint32_t label;       /* the string by which a framework names what the thread now does, or 0 */
+    uint16_t label_depth;
+    bool busy; /* inside the driver or kprobe: further calls are not the program's */
     bool in_journal;
     uint8_t fork_holds;
 };

@@ -2,7 +2,10 @@
 
 #include "preload/core/call_clock.h"
 #include "preload/core/level.h"
+#include "preload/output/journal.h"
 #include "preload/output/output.h"
+
+#include <errno.h>
 
 enum {
     BATCH = 128,
@@ -55,4 +58,19 @@ KP_HOT void kp_do_chores(struct kp_thread *thread, uint64_t head)
         thread->meter_at += KP_METER_INTERVAL;
     }
     thread->chores_at = thread->note_at < thread->meter_at ? thread->note_at : thread->meter_at;
+}
+
+uint32_t kp_add_label(struct kp_thread *thread, uint32_t stack)
+{
+    uint64_t key = kp_hash(KP_KEY_LABEL, (uint64_t)kp_local.label << 32 | stack);
+    uint32_t id = kp_id_cache_get(&thread->ids, key);
+    if (!id) {
+        int error = errno;
+        id = kp_journal_define(KP_RECORD_FRAME,
+                               &(struct kp_frame_record){stack, .function = kp_local.label,
+                                                         .language = KP_LANGUAGE_LABEL});
+        kp_id_cache_put(&thread->ids, key, id);
+        errno = error;
+    }
+    return id ? id : stack;
 }

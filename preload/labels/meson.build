@@ -1,5 +1,6 @@
 preload_sources += files(
   'ggml.c',
+  'kokkos.c',
   'nvtx.c',
   'taichi.c',
 )

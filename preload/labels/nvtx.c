@@ -5,6 +5,7 @@
 #include "preload/base/local.h"
 #include "preload/core/backend.h"
 #include "preload/core/level.h"
+#include "preload/labels/ranges.h"
 #include "preload/output/journal.h"
 
 #include <errno.h>
@@ -289,15 +290,32 @@ static void create_key(void)
     has_key = pthread_key_create(&nesting_key, free) == 0;
 }
 
+static bool can_nest(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_key);
+    return has_key;
+}
+
+void kp_push_range(const void *owner, const char *name)
+{
+    if (can_nest())
+        push(owner, name);
+}
+
+void kp_pop_range(const void *owner)
+{
+    if (can_nest())
+        pop_in_domain((nvtxDomainHandle_t)owner);
+}
+
 KP_EXPORT int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table);
 
 /* Called once by each library that has a copy of NVTX. Returning 0 turns that copy off. */
 int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_key);
     const NvtxExportTableCallbacks *callbacks = get_table(NVTX_ETID_CALLBACKS);
-    if (!callbacks || !has_key || kp_session_state == KP_STOPPED)
+    if (!callbacks || !can_nest() || kp_session_state == KP_STOPPED)
         return 0;
     for (size_t i = 0; i < sizeof handlers / sizeof *handlers; i++) {
         NvtxFunctionTable table;

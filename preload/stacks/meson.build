@@ -5,6 +5,7 @@ preload_sources += files(
   'runtime.c',
   'sources.c',
 )
+subdir('julia')
 subdir('native')
 subdir('python')
 subdir('sampler')

@@ -2,16 +2,20 @@
 
 #include "preload/base/clock.h"
 #include "preload/output/journal.h"
+#include "preload/stacks/generated.h"
 #include "preload/stacks/sources.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
 extern const struct kp_runtime kp_python_runtime;
+extern struct kp_compiling_runtime kp_julia_runtime;
 
 static const struct kp_runtime *const runtimes[] = {&kp_python_runtime};
 
 KP_HOT_DATA struct kp_interpreter kp_interpreter;
+struct kp_compiling_runtime *kp_compiler;
+struct kp_unwinder kp_unwinder = {_Unwind_Backtrace, _Unwind_GetIP, _Unwind_GetCFA};
 
 void kp_find_interpreter(void)
 {
@@ -19,6 +23,11 @@ void kp_find_interpreter(void)
         struct kp_interpreter found = {.runtime = runtimes[i]};
         if (runtimes[i]->detect(&found))
             kp_interpreter = found;
+    }
+    struct kp_unwinder unwinder;
+    if (!kp_has_interpreter() && kp_julia_runtime.detect(&unwinder)) {
+        kp_unwinder = unwinder;
+        kp_compiler = &kp_julia_runtime;
     }
 }
 

@@ -40,11 +40,15 @@ TREES = ["trace", "analyzer", "preload", "cupti"]
 FRAMEWORKS = (
     r"taichi|cupy|numba|torch(?!run)|aten::|at::native|triton|jax|xla|julia|cuda[._]jl|pyopencl"
 )
-FRAMEWORKS += r"|transformers"
+FRAMEWORKS += r"|transformers|kokkos|ginkgo"
 MAY_NAME_FRAMEWORKS = (
     "analyzer/frameworks/",
     "preload/labels/",
     "preload/backends.c",
+    "preload/stacks/julia/",  # a language, too
+    "preload/stacks/runtime.c",
+    "trace/records.h",
+    "analyzer/load/kpt_records.c",
     "analyzer/cmd/reference/catalog.c",  # the twins
     "analyzer/load/import/pytorch.",  # a trace format is named after its framework
     "analyzer/load/import/import.c",

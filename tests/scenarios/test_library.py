@@ -63,7 +63,9 @@ def test_exports_only_its_hooks():
     hooks |= {"cuptiSubscribe", "cuptiSubscribe_v2", "cuptiActivityRegisterCallbacks"}
     hooks |= {"cuptiActivityRegisterTimestampCallback"}
     hooks |= {"kprobeNegotiateVulkanLayer", *counts("opengl")}
-    assert symbols("--defined-only") == hooks | {"InitializeInjectionNvtx2", *table("opencl")}
+    kokkos = {name for name in symbols("--defined-only") if name.startswith("kokkosp_")}
+    assert len(kokkos) == 13
+    assert symbols("--defined-only") - kokkos == hooks | {"InitializeInjectionNvtx2", *table("opencl")}
 
 
 def test_imports_nothing_that_prints_or_forks():

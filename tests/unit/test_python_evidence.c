@@ -2,6 +2,7 @@
  * together, which would hide a word that the evidence leaves out. */
 #include "preload/core/recorder.h"
 #include "preload/output/journal.h"
+#include "preload/stacks/generated.h"
 #include "preload/stacks/python/python.h"
 #include "preload/stacks/sources.h"
 #include "tests/unit/unit.h"
@@ -23,6 +24,8 @@ struct frame {
     const struct frame *previous;
     uintptr_t position;
 };
+
+struct kp_compiling_runtime kp_julia_runtime;
 
 static struct code codes[OBJECTS];
 static struct frame frames[OBJECTS];

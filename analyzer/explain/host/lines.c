@@ -61,6 +61,10 @@ static bool choose_native(struct kp_stacks *stacks, struct kp_raw_stacks raw, co
         for (uint32_t i = 0; i < frame->position_count; i++) {
             const struct kp_position *position =
                 &timeline->positions.items[frame->first_position + i];
+            /* The outermost is the one that the user's line calls. */
+            const struct kp_framework *inlined =
+                position->file ? kp_framework_of_source(position->file) : NULL;
+            site->framework = inlined ? inlined : site->framework;
             if (kp_is_plumbing(stacks, position, kernel) ||
                 (position->file && kp_native_source_owner(position->file) != KP_OWNER_USER)) {
                 site->position.function = NULL;

@@ -65,6 +65,11 @@ static void match_framework_pattern(struct kp_matcher *matcher, ptrdiff_t at)
                 framework->match_allocation(matcher, at);
 }
 
+static bool is_around_copy(const struct kp_call *call)
+{
+    return kp_is_sync(call) || kp_is_poll(call) || call->category == KP_QUERY;
+}
+
 static void match_plain_pattern(struct kp_matcher *matcher, ptrdiff_t at)
 {
     const struct kp_call *call = kp_peek(matcher, at);
@@ -73,7 +78,16 @@ static void match_plain_pattern(struct kp_matcher *matcher, ptrdiff_t at)
 
     call = kp_peek(matcher, at);
     bool reads = kp_is_small_copy(call, KP_TO_HOST);
-    if (reads || kp_is_small_copy(call, KP_FROM_HOST)) {
+    bool is_access = reads || kp_is_small_copy(call, KP_FROM_HOST);
+    if (is_access &&
+        kp_framework_of_site(&matcher->sites->all.items[matcher->site])->waits_around_copies) {
+        ptrdiff_t first = at, last = at;
+        while (is_around_copy(kp_peek(matcher, first - 1)))
+            first--;
+        while (is_around_copy(kp_peek(matcher, last + 1)))
+            last++;
+        kp_mark_access(matcher, first, at, last, reads ? KP_ROLE_READ : KP_ROLE_WRITE);
+    } else if (is_access) {
         /* Taichi frees the buffer of a kernel's result between reading it and waiting. */
         ptrdiff_t last = at + (kp_is_async(kp_peek(matcher, at + 1), KP_FREE) &&
                                kp_peek(matcher, at + 1)->destination == call->source);
@@ -125,7 +139,7 @@ uint8_t *kp_find_scalars(const struct kp_timeline *timeline, const struct kp_sit
                          const struct kp_accessor **accessors, struct kp_pool *pool)
 {
     KP_SCRATCH(scratch);
-    struct kp_matcher matcher = {timeline, sites->of_call, accessors,
+    struct kp_matcher matcher = {timeline, sites, sites->of_call, accessors,
                                  KP_NEW(pool, uint8_t, timeline->calls.count)};
     struct thread *threads = KP_NEW(&scratch, struct thread, timeline->threads.count);
     KP_EACH (call, timeline->calls) {

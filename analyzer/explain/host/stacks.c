@@ -143,6 +143,9 @@ static uint32_t add_native_frame(struct kp_stacks *stacks, uint32_t stack,
         struct kp_stack_frame added = frame_in(code, position, module);
         if (position.file && kp_native_source_owner(position.file) != KP_OWNER_USER)
             added.owner = KP_OWNER_SYSTEM;
+        if (position.file && kp_framework_of_source(position.file))
+            added.package =
+                kp_intern(stacks->timeline, kp_framework_of_source(position.file)->package);
         stack = kp_extend_stack(stacks, stack, added);
     }
     /* A run of frames with no names says no more than one. */

@@ -118,6 +118,14 @@ static struct instruction find_instruction(struct kp_memory_reader *reader, uint
     struct instruction found = {pc, {pc + 1 - module.bias, module.id}};
     if (module.unwind_index)
         found.rule = kp_find_unwind_rule(&walk, module.unwind_index, pc);
+    /* Generated code keeps a frame pointer. */
+    if (!module.id && kp_compiler)
+        found = (struct instruction){pc,
+                                     {pc + 1, KP_GENERATED},
+                                     {2 * sizeof pc,
+                                      KP_DWARF_FP,
+                                      {-2 * (int32_t)sizeof pc, KP_IN_FRAME},
+                                      {-(int32_t)sizeof pc, KP_IN_FRAME}}};
     if (!walk.failed)
         *place = found;
     return found;

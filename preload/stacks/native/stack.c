@@ -4,10 +4,9 @@
 #include "preload/base/forks.h"
 #include "preload/base/hot.h"
 #include "preload/output/journal.h"
+#include "preload/stacks/generated.h"
 #include "preload/stacks/modules.h"
 #include "preload/stacks/runtime.h"
-
-#include <unwind.h>
 
 enum {
     FIRST_LINKS = 1 << 9,
@@ -32,7 +31,7 @@ struct unwinding {
 static const uintptr_t *slot_into(struct _Unwind_Context *frame, struct unwinding *unwinding)
 {
     (void)unwinding;
-    return (const uintptr_t *)_Unwind_GetCFA(frame) - 1;
+    return (const uintptr_t *)kp_unwinder.base(frame) - 1;
 }
 
 #else
@@ -95,6 +94,8 @@ static bool reach(struct unwinding *unwinding, const uintptr_t *slot)
         link->slot = kp_evidence_at(slot);
         link->module = kp_module_id((const char *)address - 1, &bias);
         link->address = address - bias;
+        if (kp_compiler && (!link->module || kp_compiler->is_image((const char *)address - 1)))
+            link->module = KP_GENERATED, link->address = address;
     }
     link->distance = 0;
     add_link(unwinding->reading, link);
@@ -108,7 +109,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *contex
     if (slot <= last && unwinding->reading->count == 1)
         return _URC_NO_REASON;
     /* Signal frames and switched stacks keep their return address elsewhere. */
-    uintptr_t address = _Unwind_GetIP(frame);
+    uintptr_t address = kp_unwinder.address(frame);
     if (!address || slot <= last || slot - last > UINT32_MAX ||
         kp_unsigned_address(*slot) != address)
         return _URC_END_OF_STACK;
@@ -135,7 +136,7 @@ static KP_SLOW void unwind_slow(struct kp_native_stacks *stacks, const uintptr_t
     struct unwinding unwinding = {stacks, reading};
     kp_hold_forks(); /* some unwinders search the loader's list */
     if (reach(&unwinding, innermost))
-        _Unwind_Backtrace(add_frame, &unwinding);
+        kp_unwinder.backtrace(add_frame, &unwinding);
     kp_release_forks();
     keep_link(stacks, &unwinding.link);
     kp_record_own_time(start);

@@ -4,6 +4,8 @@
 
 static uint32_t define(uint32_t caller, struct kp_native_frame frame)
 {
+    if (frame.module == KP_GENERATED)
+        return kp_compiler->define(caller, frame.address);
     return kp_journal_define(KP_RECORD_FRAME,
                              &(struct kp_frame_record){
                                  .caller = caller,
@@ -37,7 +39,10 @@ uint32_t kp_trail_id(const struct kp_trail *trail, bool whole, struct kp_id_cach
     uint32_t known = count, id = 0;
     while (known && !(id = kp_id_cache_get(ids, keys[known - 1])))
         known--;
-    for (; known < count && (id = define(id, *frames[known])); known++)
+    /* Generated code may have no name, and so no id. */
+    for (; known < count &&
+           ((id = define(id, *frames[known])) || frames[known]->module == KP_GENERATED);
+         known++)
         kp_id_cache_put(ids, keys[known], id);
     return id;
 }

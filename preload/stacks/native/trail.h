@@ -6,6 +6,7 @@
 #pragma once
 
 #include "preload/base/id_cache.h"
+#include "preload/stacks/generated.h"
 
 #include <stdbool.h>
 
@@ -15,7 +16,7 @@ enum {
 
 struct kp_native_frame {
     uint64_t address; /* a return address, less the module's load bias */
-    uint32_t module;  /* 0 for generated code, which is left out */
+    uint32_t module;  /* KP_GENERATED; or 0 for other generated code, which is left out */
 };
 
 /* Only `depth` needs to be zeroed. */
@@ -31,7 +32,10 @@ static inline uint32_t kp_trail_index(uint32_t depth)
 
 static inline void kp_trail_add(struct kp_trail *trail, struct kp_native_frame frame)
 {
-    if (frame.module)
+    /* Beyond a compiled language's first frame, only its own say anything. */
+    bool is_beyond =
+        trail->depth && trail->frames[kp_trail_index(trail->depth - 1)].module == KP_GENERATED;
+    if (frame.module == KP_GENERATED || (frame.module && !is_beyond))
         trail->frames[kp_trail_index(trail->depth++)] = frame;
 }
 

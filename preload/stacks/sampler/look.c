@@ -1,6 +1,7 @@
 #include "preload/stacks/sampler/look.h"
 
 #include "preload/base/clock.h"
+#include "preload/stacks/generated.h"
 #include "preload/stacks/native/sample.h"
 #include "preload/stacks/sampler/edges.h"
 #include "preload/stacks/sampler/memory.h"
@@ -67,7 +68,8 @@ static void capture(const struct kp_watched *thread, struct sight *sight)
         thread->interpreted.state && !kp_interpreter.is_ending() && kp_direct_reader();
     for (int tries = 0; tries < MOST_TRIES; tries++) {
         sight->time = kp_now();
-        sight->state = KP_THREAD_RUNNING;
+        sight->state =
+            kp_compiler && kp_compiler->collects ? KP_THREAD_COLLECTS : KP_THREAD_RUNNING;
         sight->stack.depth = 0;
         if (!is_readable)
             return;

@@ -94,7 +94,8 @@ static uint32_t add_native_frame(struct builder *builder, uint32_t place,
             position = timeline->positions.items[frame->first_position + i];
         struct kp_place call = place_in(code, place, position);
         call.module = module;
-        call.in_framework |= kp_is_vendors(module);
+        call.in_framework |=
+            kp_is_vendors(module) || (position.file && kp_framework_of_source(position.file));
         if (kp_is_plumbing(builder->stacks, &position, builder->kernel) ||
             (position.file && kp_native_source_owner(position.file) != KP_OWNER_USER))
             call.owner = KP_OWNER_SYSTEM;
