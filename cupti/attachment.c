@@ -3,6 +3,7 @@
 #include "cupti/activity.h"
 #include "cupti/callbacks.h"
 #include "cupti/migrations.h"
+#include "preload/core/gate.h"
 #include "preload/core/recorder.h"
 #include "preload/cuda/contexts.h"
 #include "preload/cuda/describe.h"
@@ -98,7 +99,9 @@ static void turn(bool timing)
 
 void kp_attachment_start(void)
 {
-    kp_activity_reset_buffers();
+    if (!pinned)
+        kp_activity_reset_buffers();
+    given_up = false;
     /* Subscribing comes first: if another profiler has CUPTI, its set-up must stay untouched. */
     if (!succeeded(kp_cupti.cuptiSubscribe(&handle, kp_callback, NULL), "subscribe"))
         kp_attachment = KP_FAILED;
@@ -118,6 +121,7 @@ void kp_attachment_start(void)
 void kp_attachment_time(uint64_t patience)
 {
     if (kp_attachment == KP_RESTING) {
+        given_up = false;
         turn(true);
     } else if (kp_attachment == KP_TIMING) {
         kp_migrations_switch(true);
@@ -165,6 +169,29 @@ void kp_attachment_rest(uint64_t patience, bool at_once)
 bool kp_attachment_lingers(void)
 {
     return kp_is_attached() && !pinned;
+}
+
+/* A thread that is inside a callback must get to its end, or it would stay marked busy. */
+void kp_attachment_leave(bool may_finalize)
+{
+    pinned |= !may_finalize;
+    if (may_detach())
+        kp_migrations_switch(false);
+    else
+        switch_records(false);
+    kp_activity_flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    kp_attachment = KP_DETACHED;
+    kp_gate_open();
+    kp_callbacks_listen(false);
+    given_up = true;
+    if (kp_callbacks_are_open()) { /* it stays subscribed, and does nothing */
+        pinned = true;
+        switch_records(false);
+        kp_attachment = KP_RESTING;
+    } else if (pinned || !kp_callbacks_finalize()) {
+        pinned = true;
+        withdraw();
+    }
 }
 
 void kp_attachment_give_up(bool may_wait)

@@ -25,13 +25,17 @@ extern char kp_attachment_problem[512];
 /* From now on it stays attached, and is only turned on and off. */
 void kp_attachment_pin(void);
 
-/* Before any context exists. */
+/* Before any context exists, or while the device is idle. */
 void kp_attachment_start(void);
 
 /* See struct kp_timer. */
 void kp_attachment_time(uint64_t patience);
 void kp_attachment_rest(uint64_t patience, bool at_once);
 bool kp_attachment_lingers(void);
+
+/* Ends a late attachment, and opens the gate. CUPTI is detached if `may_finalize`, and otherwise,
+ * then and ever after, only turned off. */
+void kp_attachment_leave(bool may_finalize);
 
 /* Leaves CUPTI as nearly as possible as if kprobe had never used it. */
 void kp_attachment_give_up(bool may_wait);

@@ -4,6 +4,7 @@
 #include "cupti/attachment.h"
 #include "cupti/leak.h"
 #include "cupti/migrations.h"
+#include "preload/base/worker.h"
 #include "preload/core/gate.h"
 #include "preload/core/level.h"
 #include "preload/core/recorder.h"
@@ -14,7 +15,8 @@
 #include <errno.h>
 
 enum {
-    CALLBACK_ID_LIMIT = 2048
+    CALLBACK_ID_LIMIT = 2048,
+    OPEN_CALL_PATIENCE_NS = 1000 * 1000 * 1000,
 };
 
 /* Table rows plus one. Matching by name works with whichever CUPTI is loaded. */
@@ -22,6 +24,10 @@ static uint16_t rows_by_callback[CALLBACK_ID_LIMIT];
 
 static atomic_bool calls_escape;
 static bool watches_all; /* and not only the calls that are always watched */
+
+static atomic_bool is_listening;
+static _Atomic int late_calls_open;
+_Atomic uint64_t kp_late_calls;
 
 /* CUPTI counts from 1 in each attachment. */
 static _Atomic uint32_t earlier_correlations;
@@ -75,7 +81,7 @@ static bool is_always_watched(enum kp_category category)
 
 CUptiResult kp_callbacks_switch(CUpti_SubscriberHandle subscriber, bool timing)
 {
-    bool wanted = timing || calls_escape;
+    bool wanted = timing || calls_escape || kp_is_late;
     CUptiResult result = CUPTI_SUCCESS;
     for (uint32_t id = 1; wanted != watches_all && id < CALLBACK_ID_LIMIT && !result; id++)
         if (rows_by_callback[id] && !is_always_watched(kp_calls[rows_by_callback[id] - 1].category))
@@ -124,7 +130,7 @@ static void record_escaped_call(unsigned row, const CUpti_CallbackData *data, co
         .backend = &kp_cuda_backend,
         .id = row,
         .result = (int)*(const CUresult *)data->functionReturnValue,
-        .flags = KP_ESCAPED,
+        .flags = kp_is_late ? 0 : KP_ESCAPED,
         .arguments = arguments,
         .start = *data->correlationData,
         .end = kp_now(),
@@ -137,17 +143,42 @@ static void record_escaped_call(unsigned row, const CUpti_CallbackData *data, co
     errno = error;
 }
 
+static bool join_late(void)
+{
+    kp_late_calls++;
+    late_calls_open++;
+    if (is_listening)
+        return true;
+    late_calls_open--;
+    return false;
+}
+
+void kp_callbacks_listen(bool listens)
+{
+    is_listening = listens;
+    for (uint64_t deadline = kp_clock(CLOCK_MONOTONIC_COARSE) + OPEN_CALL_PATIENCE_NS;
+         !listens && late_calls_open && kp_clock(CLOCK_MONOTONIC_COARSE) < deadline;)
+        kp_worker_yield();
+}
+
+bool kp_callbacks_are_open(void)
+{
+    return late_calls_open;
+}
+
 /* The slot that CUPTI keeps from entry to exit holds an escaped call's start, and 0 for others. */
 static void on_driver_call(unsigned row, const CUpti_CallbackData *data, const void *caller)
 {
     if (data->callbackSite == CUPTI_API_EXIT) {
         if (kp_calls[row].category == KP_ALLOC && kp_calls[row].traits & KP_MANAGED)
             kp_migrations_want();
-        if (*data->correlationData) {
+        /* A call that began before a late attachment had no entry. */
+        if (kp_local.busy && *data->correlationData) {
             if (kp_passes_gate(&kp_calls[row]))
                 kp_gate_leave();
             record_escaped_call(row, data, caller);
             kp_local.busy = false;
+            late_calls_open -= kp_is_late;
         } else if (departure == FINALIZING) {
             finalize(data->correlationId);
         }
@@ -155,9 +186,11 @@ static void on_driver_call(unsigned row, const CUpti_CallbackData *data, const v
         *data->correlationData = 0;
         if (!kp_local.correlation)
             kp_local.correlation = kp_correlation(data->correlationId);
+    } else if (kp_is_late && !join_late()) {
+        *data->correlationData = 0;
     } else {
         kp_local.busy = true;
-        if (!calls_escape && !atomic_exchange(&calls_escape, true)) {
+        if (!kp_is_late && !calls_escape && !atomic_exchange(&calls_escape, true)) {
             kp_attachment_pin();
             kp_level_refresh();
         }

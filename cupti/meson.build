@@ -1,6 +1,7 @@
 cupti_sources = files(
   'activity.c',
   'attachment.c',
+  'blocks.c',
   'callbacks.c',
   'leak.c',
   'library.c',

@@ -2,6 +2,7 @@
 
 #include "cupti/activity.h"
 #include "cupti/attachment.h"
+#include "cupti/blocks.h"
 #include "cupti/leak.h"
 #include "cupti/library.h"
 #include "cupti/rivals.h"
@@ -93,11 +94,13 @@ void kp_subscriber_make_way(void)
 }
 
 /* Timing begins now even if recording is to start later: it shows whether CUPTI works. */
-static void subscribe(void)
+void kp_subscriber_start(void)
 {
     char *problem = kp_attachment_problem;
     if (has_rival) {
         snprintf(problem, sizeof kp_attachment_problem, "another profiler is using CUPTI");
+    } else if (owner) {
+        kp_attachment_start();
     } else if (kp_cupti_load(problem, sizeof kp_attachment_problem)) {
         kp_attachment_start();
         if (kp_attachment == KP_TIMING && kp_worker_start(&flusher)) {
@@ -116,14 +119,17 @@ int InitializeInjection(void)
 {
     static atomic_flag called = ATOMIC_FLAG_INIT;
     kp_session_prepare();
-    if (!injected || atomic_flag_test_and_set(&called))
+    if (!(injected || kp_late_awaits_driver) || atomic_flag_test_and_set(&called))
         return 1;
     int error = errno;
     bool intercepted = kp_local.busy;
     kp_local.busy = true;
-    subscribe();
+    if (kp_is_late)
+        kp_late_attach();
+    else
+        kp_subscriber_start();
     /* If this cuInit escaped the shim, the rest will too, and only a callback can record them. */
-    if (!intercepted && !owner)
+    if (!intercepted && !owner && !kp_is_late)
         kp_session_start(KP_API_CUDA);
     kp_local.busy = intercepted;
     errno = error;
@@ -139,7 +145,7 @@ static void prepare(const char *library)
 /* The driver starts the subscriber inside cuInit, so by now it is running or never will be. */
 static void start(void)
 {
-    if (kp_mode == KP_MODE_HOST)
+    if (kp_mode == KP_MODE_HOST || kp_is_late)
         return;
     if (owner && kp_attachment != KP_FAILED) {
         kp_level_add_timer(&timer);
@@ -156,6 +162,8 @@ struct kp_backend kp_cupti_backend = {
     .prepare = prepare,
     .start = start,
     .collect = collect,
+    .begin_block = kp_cupti_begin_block,
+    .end_block = kp_cupti_end_block,
     .exports = kp_rivals_exports,
     .has_next = kp_rivals_has_next,
     .wrap = kp_rivals_wrap,

@@ -13,6 +13,8 @@ BUILD = Path(os.environ.get("KPROBE_TEST_BUILD", ROOT / "build"))
 PREFIX = os.environ.get("KPROBE_TEST_PREFIX")
 KPROBE = Path(PREFIX, "bin/kprobe") if PREFIX else BUILD / "analyzer/kprobe"
 LIBRARY = Path(PREFIX, "lib/libkprobe.so") if PREFIX else BUILD / "preload/libkprobe.so"
+# For a Python that is to import the module.
+MODULE = {"PYTHONPATH": ROOT / "python", "PATH": f"{KPROBE.parent}:{os.environ['PATH']}"}
 RECORDINGS = ROOT / "tests/recordings"
 
 

@@ -85,8 +85,13 @@ static void print_calibration(const struct kp_calibration *calibration, const ch
 
 static int run(int argc, char **argv)
 {
-    if (kp_read_option(&kp_calibrate_command, argc, argv))
+    int option = kp_read_option(&kp_calibrate_command, argc, argv);
+    if (option == 'W')
         return kp_serve_experiments();
+    if (option) {
+        kp_calibrate_if_needed();
+        return KP_EXIT_DONE;
+    }
 
     KP_SCRATCH(scratch);
     char path[PATH_MAX];
@@ -115,7 +120,7 @@ const struct kp_command kp_calibrate_command = {
         "visible GPU, and what recording adds to each. Later traces carry a copy. Run it on an "
         "idle machine, and again after changing the GPU or its driver. `kprobe run` does it the "
         "first time.",
-    .options = (const struct kp_option[]){{KP_WORKER_OPTION, 'W', NULL, NULL}, {0}},
+    .options = (const struct kp_option[]){{KP_WORKER_OPTION, 'W'}, {"if-needed", 'N'}, {0}},
     .examples = "kprobe calibrate",
     .run = run,
 };

@@ -1,7 +1,10 @@
 #include "analyzer/render/export/export.h"
 #include "analyzer/cmd/command.h"
 #include "analyzer/cmd/report.h"
+#include "analyzer/load/cut.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -24,17 +27,37 @@ static const struct choice *choose(const char *name)
     return NULL;
 }
 
+/* For the Python module. `times` is FROM:TO, in the trace's nanoseconds. */
+static int cut(const char *trace, const char *times, const char *path)
+{
+    char *colon;
+    uint64_t from = strtoull(times, &colon, 10), to = strtoull(colon + !!*colon, NULL, 10);
+    FILE *recording = fopen(trace, "re");
+    if (!recording)
+        return kp_fail("cannot read %s: %s", trace, strerror(errno));
+    int output = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int error = output < 0 ? errno : kp_cut_recording(recording, from, to, output);
+    if (output >= 0)
+        close(output);
+    fclose(recording);
+    return error ? kp_fail("cannot make %s: %s", path, strerror(error)) : KP_EXIT_DONE;
+}
+
 static int run(int argc, char **argv)
 {
     struct kp_report_options options = {0};
     const struct choice *chosen = NULL;
-    const char *path = NULL;
+    const char *path = NULL, *times = NULL;
     for (int option; (option = kp_read_option(&kp_export_command, argc, argv));) {
         if (option == 'o')
             path = optarg;
+        else if (option == 'C')
+            times = optarg;
         else if (!kp_take_window_option(&options.open.window, option, optarg))
             chosen = choose(optarg);
     }
+    if (times && path && optind < argc)
+        return cut(argv[optind], times, path);
     if (optind == argc || !chosen || !path)
         return kp_fail("export needs %s; see kprobe export --help",
                        optind == argc ? "a trace"
@@ -63,6 +86,7 @@ const struct kp_command kp_export_command = {
              "speedscope's JSON"},
             {"output", 'o', "FILE", "where to write; - is standard output"},
             KP_WINDOW_OPTIONS("follow the critical path through the whole run"),
+            {"cut", 'C', "FROM:TO"},
             {0},
         },
     .examples = "kprobe export kprobe-python-*.kpt --format perfetto -o run.pftrace\n"

@@ -28,6 +28,12 @@ bool kp_take_window_option(struct kp_window_choice *window, int key, const char 
     if (key == 'Y' && !(*value && kp_declare_own(value)))
         exit(kp_fail("--own takes a part of a path, up to %d times", KP_MOST_OWN_PATHS));
     if (key == 'K') {
+        static char in_cell[64];
+        char cell[10], line[10];
+        if (sscanf(value, "cell %9[0-9], line %9[0-9]", cell, line) == 2) {
+            snprintf(in_cell, sizeof in_cell, "cell %s:%s", cell, line);
+            value = in_cell;
+        }
         const char *colon = strrchr(value, ':');
         size_t digits = colon ? strspn(colon + 1, "0123456789") : 0;
         if (colon == value || !digits || colon[1 + digits])

@@ -2,6 +2,7 @@
  * the device times that cannot be right. */
 #include "analyzer/model/timeline.h"
 
+#include "analyzer/model/cells.h"
 #include "trace/secrets.h"
 
 #include <string.h>
@@ -239,6 +240,8 @@ static void mask_arguments(struct kp_timeline *timeline)
 void kp_timeline_finish(struct kp_timeline *timeline)
 {
     mask_arguments(timeline);
+    if (!timeline->cell_lines.count)
+        kp_name_cells(timeline);
     KP_SORT(timeline->overheads, compare_spans);
     KP_SORT(timeline->ranges, compare_spans);
     KP_SORT(timeline->switches, compare_switches);

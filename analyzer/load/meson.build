@@ -1,4 +1,5 @@
 analyzer_sources += files(
+  'cut.c',
   'excerpts.c',
   'failure.c',
   'finish.c',

@@ -1,1 +1,1 @@
-analyzer_sources += files('flow.c', 'sites.c', 'source.c', 'timeline.c')
+analyzer_sources += files('cells.c', 'flow.c', 'sites.c', 'source.c', 'timeline.c')

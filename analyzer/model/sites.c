@@ -1,5 +1,7 @@
 #include "analyzer/model/sites.h"
 
+#include "analyzer/model/cells.h"
+
 #include <string.h>
 
 static uint64_t key_of(const struct kp_site *site)
@@ -33,8 +35,9 @@ void kp_sites_deinit(struct kp_sites *sites)
 const char *kp_site_label(struct kp_pool *pool, const struct kp_site *site)
 {
     if (site->position.file)
-        return kp_format(pool, site->activity ? "%s:%u (%s)" : "%s:%u",
-                         basename(site->position.file), site->position.line, site->activity);
+        return kp_format(
+            pool, site->activity ? "%s%s%u (%s)" : "%s%s%u", basename(site->position.file),
+            kp_is_cell(site->position.file) ? ", line " : ":", site->position.line, site->activity);
     if (site->activity)
         return site->activity;
     if (site->module && site->position.function)

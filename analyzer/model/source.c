@@ -106,6 +106,14 @@ kp_source_lines kp_read_source(const struct kp_timeline *timeline, const char *f
                                struct kp_pool *pool)
 {
     kp_source_lines lines = {0};
+    KP_EACH (known, timeline->cell_lines) {
+        while (known->file == file && lines.count < known->line)
+            KP_PUSH_IN(pool, lines, "...");
+        if (known->file == file)
+            lines.items[known->line - 1] = known->text;
+    }
+    if (lines.count)
+        return lines;
     for (char *at = file ? read_text(timeline, file, pool) : NULL; at && *at;) {
         KP_PUSH_IN(pool, lines, at);
         char *end = at + strcspn(at, "\r\n");

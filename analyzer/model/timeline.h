@@ -106,6 +106,12 @@ struct kp_source {
     uint64_t size, modified;
 };
 
+/* A trace holds only those lines of a cell that its frames and loops are on. */
+struct kp_cell_line {
+    const char *file, *text;
+    uint32_t line;
+};
+
 /* A statement that holds others, by its lines. Those of one file nest or lie apart. */
 struct kp_construct {
     const char *file; /* as positions name it */
@@ -205,6 +211,7 @@ struct kp_timeline {
     KP_ARRAY(struct kp_shape) shapes;
     KP_ARRAY(uint32_t) shape_of_id; /* in a .kpt file, which may define one many times */
     KP_ARRAY(struct kp_stream_record) streams;
+    KP_ARRAY(struct kp_cell_line) cell_lines; /* in the pool */
 
     KP_ARRAY(const char *) strings;
     struct kp_map string_numbers, thread_numbers, construct_numbers, labelled_shapes;

@@ -38,6 +38,10 @@ extern _Atomic enum kp_session_state kp_session_state;
 /* Whether the process runs under `kprobe native`. It is set when the library is loaded. */
 extern bool kp_twin_wanted;
 
+/* Whether the Python module has opened the library, which then intercepts nothing, and records only
+ * inside blocks. It is set before recording starts. */
+extern bool kp_is_late;
+
 /* Stops recording for good. Returns true to the one caller that did so. */
 static inline bool kp_session_abandon(void)
 {

@@ -108,3 +108,13 @@ const struct kp_settings *kp_settings(void)
     pthread_once(&once, read_settings);
     return &settings;
 }
+
+void kp_settings_for_blocks(const char *directory)
+{
+    kp_settings();
+    snprintf(settings.directory, sizeof settings.directory, "%s", directory);
+    settings.start_directory_size = settings.duration = 0;
+    *settings.manifest = 0;
+    settings.mode = KP_MODE_FULL;
+    settings.quiet = true;
+}

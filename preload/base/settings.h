@@ -34,3 +34,6 @@ struct kp_settings {
 };
 
 const struct kp_settings *kp_settings(void);
+
+/* For a library that was opened late: it times everything, quietly, into this absolute path. */
+void kp_settings_for_blocks(const char *directory);

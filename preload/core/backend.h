@@ -28,6 +28,12 @@ static inline bool kp_is_submission(enum kp_category category)
 struct kp_thread;
 struct kp_observed_call;
 
+enum kp_block_step {
+    KP_BLOCK_DONE,
+    KP_BLOCK_BUSY, /* the device is: try again */
+    KP_BLOCK_FAILED,
+};
+
 /* Any of the functions may be NULL. */
 struct kp_backend {
     enum kp_api api;
@@ -45,6 +51,10 @@ struct kp_backend {
     /* Fetches the device times that are still to come, when the process ends without its exit
      * handlers. Unless it is the `last` time, the process may yet go on. */
     void (*collect)(bool last);
+    /* Around a block that the Python module records. They wait for the device up to `patience`
+     * nanoseconds, and explain a failure in PATH_MAX bytes. On its last try, the second goes on. */
+    enum kp_block_step (*begin_block)(uint64_t patience, char *problem);
+    enum kp_block_step (*end_block)(uint64_t patience, bool is_last_try, char *problem);
 
     /* Whether this library exports a wrapper of that name. It is KP_UNSANITIZED, and calls nothing
      * in libc. The next three get only such names. */

@@ -57,7 +57,8 @@ bool kp_ending_start(void)
     if (!kp_worker_start(&helper))
         return false;
     owner = getpid();
-    kp_signals_cover();
+    if (!kp_is_late) /* the program would see our handlers, and the trace is not kept */
+        kp_signals_cover();
     return true;
 }
 

@@ -32,7 +32,7 @@ KP_HOT_DATA _Atomic uint64_t kp_level_hope = UINT64_MAX;
 KP_HOT_DATA _Atomic uint32_t kp_level_awaited;
 KP_HOT_DATA _Atomic enum kp_mode kp_mode;
 
-static atomic_bool paused_by_program, stale;
+static atomic_bool paused_by_program, in_block, stale;
 static const struct kp_timer *_Atomic timer; /* if there is one, it is never taken away */
 
 /* Guards what follows it. */
@@ -56,6 +56,12 @@ static enum kp_level wanted_level(uint64_t now, uint64_t *until)
         kp_output_close_soon();
         return KP_LEVEL_PAUSED;
     }
+    if (in_block && kp_mode != KP_MODE_HOST)
+        return kp_mode == KP_MODE_FULL ? KP_LEVEL_NODES : KP_LEVEL_TIMED;
+    if (in_block)
+        return timer ? KP_LEVEL_RESTING : KP_LEVEL_CALLS;
+    if (kp_is_late)
+        return KP_LEVEL_PAUSED;
     if (now < settings->start_time) {
         *until = settings->start_time;
         return KP_LEVEL_PAUSED;
@@ -228,10 +234,27 @@ void kp_level_count_launches(uint64_t launches)
         timer->count_launches(launches);
 }
 
-void kp_level_hand_over(const struct kp_timer *wanted)
+void kp_level_set_block(bool is_open)
+{
+    in_block = is_open;
+    kp_level_due = 0;
+    kp_level_update_slow();
+}
+
+void kp_level_lock(void)
 {
     while (atomic_flag_test_and_set(&switching))
         sched_yield();
+}
+
+void kp_level_unlock(void)
+{
+    atomic_flag_clear(&switching);
+}
+
+void kp_level_hand_over(const struct kp_timer *wanted)
+{
+    kp_level_lock();
     uint64_t start = kp_now();
     if (*wanted->state != KP_FAILED) {
         wanted->give_up(kp_gate_close(RESUMING_PATIENCE_NS) && !wanted->is_held_up());
@@ -242,7 +265,7 @@ void kp_level_hand_over(const struct kp_timer *wanted)
         }
         kp_gate_open();
     }
-    atomic_flag_clear(&switching);
+    kp_level_unlock();
 }
 
 bool kp_level_is_timer_away(void)

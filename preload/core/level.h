@@ -49,6 +49,13 @@ static inline bool kp_level_update(uint64_t now)
 /* The program's own wish, as by cudaProfilerStart and cudaProfilerStop. */
 void kp_level_pause(bool paused);
 
+/* Inside a block, everything is recorded and timed. It switches at once. */
+void kp_level_set_block(bool is_open);
+
+/* Keeps other threads from switching, and so from closing the gate. */
+void kp_level_lock(void);
+void kp_level_unlock(void);
+
 /* Has the timer look at the level again, since what the program needs has changed. */
 void kp_level_refresh(void);
 

@@ -1,4 +1,5 @@
 preload_sources += files(
+  'blocks.c',
   'commit.c',
   'ending.c',
   'gate.c',

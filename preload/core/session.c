@@ -33,6 +33,8 @@ bool kp_claim_variable(const char *name, const char *library)
     return setenv(name, library, 1) == 0;
 }
 
+static bool preloaded;
+
 static void prepare(void)
 {
     int error = errno;
@@ -43,8 +45,8 @@ static void prepare(void)
 
     /* It may also have been loaded through a variable that was left in the environment. */
     Dl_info self;
-    bool preloaded = kp_probe_symbol(dlopen(NULL, RTLD_LAZY), "InitializeInjection") &&
-                     dladdr((void *)prepare, &self);
+    preloaded = kp_probe_symbol(dlopen(NULL, RTLD_LAZY), "InitializeInjection") &&
+                dladdr((void *)prepare, &self);
     if (!preloaded)
         kp_session_state = KP_STOPPED;
     char *path = preloaded ? realpath(self.dli_fname, NULL) : NULL;
@@ -59,6 +61,15 @@ __attribute__((constructor)) void kp_session_prepare(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare);
+}
+
+void kp_session_adopt(const char *directory)
+{
+    if (preloaded || kp_is_late)
+        return;
+    kp_is_late = true;
+    kp_settings_for_blocks(directory);
+    kp_session_state = KP_IDLE;
 }
 
 /* Makes a property of each entry in a file. */

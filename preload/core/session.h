@@ -14,6 +14,9 @@ extern uint8_t kp_categories[KP_MOST_FUNCTIONS];
 /* Sets up the process. Runs when the library is loaded, or sooner if a driver call comes first. */
 KP_SLOW void kp_session_prepare(void);
 
+/* Lets a library that was not preloaded record after all; see kp_is_late. */
+void kp_session_adopt(const char *directory);
+
 /* Starts recording unless that has been done. Never waits for another thread that is doing it. */
 void kp_session_start(enum kp_api api);
 

@@ -19,6 +19,7 @@ static struct {
     CUresult (*primary_state)(CUdevice, unsigned *, int *);
     CUresult (*retain)(CUcontext *, CUdevice);
     CUresult (*release)(CUdevice);
+    CUresult (*current)(CUcontext *);
     CUresult (*push)(CUcontext);
     CUresult (*pop)(CUcontext *);
     CUresult (*create_event)(CUevent *, unsigned);
@@ -69,6 +70,29 @@ static bool has_primary(CUdevice device)
     unsigned flags;
     int active;
     return driver.primary_state(device, &flags, &active) == CUDA_SUCCESS && active;
+}
+
+static bool is_primary(CUcontext context)
+{
+    bool found = false;
+    for (CUdevice device = count_devices(); !found && device--;) {
+        CUcontext primary;
+        if (has_primary(device) && driver.retain(&primary, device) == CUDA_SUCCESS) {
+            found = primary == context;
+            driver.release(device);
+        }
+    }
+    return found;
+}
+
+void kp_contexts_adopt_current(void)
+{
+    for (int i = 0; i < MOST_CONTEXTS; i++)
+        created[i] = 0;
+    CUcontext current;
+    if (kp_contexts_can_be_watched() && FIND(current, "cuCtxGetCurrent") &&
+        driver.current(&current) == CUDA_SUCCESS && current && !is_primary(current))
+        created[0] = (uint64_t)current;
 }
 
 unsigned kp_contexts_count(void)

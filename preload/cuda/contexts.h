@@ -7,6 +7,9 @@
 /* After a call that succeeded, of a category that may make or end a context. */
 void kp_contexts_note(const struct kp_driver_call *row, const uint64_t *arguments);
 
+/* For a context that was made unseen. It replaces those that were known, which may be gone. */
+void kp_contexts_adopt_current(void);
+
 /* The rest is for the thread that has closed the gate, while no stream is under capture. */
 
 unsigned kp_contexts_count(void);

@@ -11,6 +11,7 @@ KP_HOT_DATA static struct {
     CUresult (*context)(CUcontext *);
     CUresult (*context_device)(CUdevice *);
     CUresult (*capturing)(CUstream, CUstreamCaptureStatus *);
+    CUresult (*stream_flags)(CUstream, unsigned *);
     CUresult (*function_name)(const char **, void *);
     CUresult (*kernel_name)(const char **, void *);
     CUresult (*pointer_attributes)(unsigned, CUpointer_attribute *, void **, CUdeviceptr);
@@ -30,6 +31,7 @@ bool kp_queries_init(void)
     FIND(context, "cuCtxGetCurrent");
     FIND(context_device, "cuCtxGetDevice");
     FIND(capturing, "cuStreamIsCapturing");
+    FIND(stream_flags, "cuStreamGetFlags");
     FIND(function_name, "cuFuncGetName");
     FIND(kernel_name, "cuKernelGetName");
     FIND(pointer_attributes, "cuPointerGetAttributes");
@@ -55,6 +57,13 @@ bool kp_query_capturing(uint64_t stream)
 {
     CUstreamCaptureStatus status;
     return ASK(capturing, (CUstream)stream, &status) && status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+bool kp_query_non_blocking(uint64_t stream)
+{
+    unsigned flags;
+    return kp_query_capturing(stream) ||
+           (ASK(stream_flags, (CUstream)stream, &flags) && flags & CU_STREAM_NON_BLOCKING);
 }
 
 /* A launch takes a CUfunction or a CUkernel, and each query refuses the other kind. */

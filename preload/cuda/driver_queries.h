@@ -12,6 +12,8 @@ bool kp_queries_init(void);
 
 uint64_t kp_query_context(void);
 bool kp_query_capturing(uint64_t stream);
+/* A capture would break, so the answer for a stream that has one is true, as it mostly is. */
+bool kp_query_non_blocking(uint64_t stream);
 
 /* Drivers before CUDA 12.3 cannot name a handle. False until kp_queries_init. */
 extern atomic_bool kp_can_query_names;

@@ -77,7 +77,8 @@ uint32_t kp_stream_id_slow(uint64_t context, uint64_t stream, uint32_t thread)
     };
     if (stream == KP_LEGACY_STREAM)
         record.kind = KP_STREAM_LEGACY;
-    else if (recall(KP_KEY_STREAM, stream) == KP_STREAM_INDEPENDENT)
+    else if (kp_is_late ? stream != KP_PER_THREAD_STREAM && kp_query_non_blocking(stream)
+                        : recall(KP_KEY_STREAM, stream) == KP_STREAM_INDEPENDENT)
         record.kind = KP_STREAM_INDEPENDENT;
     /* Under a second id it would be a second stream. Those of threads may come without end. */
     uint64_t identity = kp_hash(kp_hash(record.context, stream), record.device << 8 | record.kind);

@@ -87,6 +87,12 @@ struct kp_runtime {
     size_t (*find_constructs)(const char *text, size_t size, struct kp_construct_record *constructs,
                               size_t most);
 
+    /* Says whether code of this name has no file, but a text that the interpreter keeps. If so, the
+     * trace gets the line soon. The second sees to that now, and may take the interpreter's lock.
+     */
+    bool (*note_text)(const char *name, uint32_t file, uint32_t line);
+    void (*tell_texts)(void);
+
     /* For a thread of ours: from its return, no other runs interpreted code, where one lock can see
      * to that. It may never return. */
     void (*lock_for_good)(void);

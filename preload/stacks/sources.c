@@ -207,9 +207,14 @@ void kp_note_source_line(const char *name, uint32_t file, uint32_t line)
     uint64_t file_key = kp_hash(KP_KEY_SOURCE, file), line_key = kp_hash(file_key, line);
     if (!file || kp_journal_recall(line_key))
         return;
+    if (kp_has_interpreter() && kp_interpreter.runtime->note_text(name, file, line)) {
+        kp_journal_remember(line_key, NOT_READ);
+        return;
+    }
     uint32_t source = kp_journal_recall(file_key);
     if (!source)
         kp_journal_remember(file_key, source = describe(name, file));
-    if (source != NOT_READ && hand_over((struct source_line){source, file, line}))
+    if (source != NOT_READ && kp_has_interpreter() &&
+        hand_over((struct source_line){source, file, line}))
         kp_journal_remember(line_key, source);
 }

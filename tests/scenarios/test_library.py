@@ -62,6 +62,7 @@ def test_exports_only_its_hooks():
     }
     hooks |= {"cuptiSubscribe", "cuptiSubscribe_v2", "cuptiActivityRegisterCallbacks"}
     hooks |= {"cuptiActivityRegisterTimestampCallback"}
+    hooks |= {"kprobe_begin", "kprobe_end", "kprobe_close"}
     hooks |= {"kprobeNegotiateVulkanLayer", *counts("opengl")}
     kokkos = {name for name in symbols("--defined-only") if name.startswith("kokkosp_")}
     assert len(kokkos) == 13

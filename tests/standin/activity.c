@@ -251,8 +251,10 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc on_r
 CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc clock)
 {
     FAIL_IF_ASKED;
-    if (has_clock)
-        abort(); /* a second clock would corrupt the records */
+    static CUpti_TimestampCallbackFunc latest;
+    if (has_clock && (clock != latest || enabled[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL]))
+        abort(); /* a change of clock would corrupt the records */
+    latest = clock;
     has_clock = clock != NULL;
     return CUPTI_SUCCESS;
 }

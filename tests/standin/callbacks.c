@@ -9,6 +9,8 @@ static _Atomic bool enabled[KP_MAX_CALLS + 1], context_end_enabled, instantiatio
 static bool was_finalized;
 static __thread bool in_exit_callback;
 
+static bool is_attached;
+
 CUptiResult cuptiGetVersion(uint32_t *version)
 {
     FAIL_IF_ASKED;
@@ -83,6 +85,7 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
         abort(); /* CUPTI would wait for the device, perhaps for ever */
     standin_work(was_finalized ? STANDIN_ATTACH_COST : 0);
     callback = function;
+    is_attached = true;
     (void)context;
     *subscriber = (CUpti_SubscriberHandle)&callback;
     observe_driver();
@@ -106,6 +109,14 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber)
     return CUPTI_SUCCESS;
 }
 
+/* For tests: 0 if it is detached, 1 if it has merely no subscriber, and 2 if it has one. */
+KP_EXPORT int standin_attachment(void);
+
+int standin_attachment(void)
+{
+    return callback ? 2 : is_attached;
+}
+
 /* Crashes wherever the real one may hang or crash. */
 CUptiResult cuptiFinalize(void)
 {
@@ -118,6 +129,7 @@ CUptiResult cuptiFinalize(void)
     standin_restart_correlations();
     standin_work(STANDIN_DETACH_COST);
     was_finalized = true;
+    is_attached = false;
     return CUPTI_SUCCESS;
 }
 

@@ -7,6 +7,7 @@
 
 extern pthread_mutex_t standin_lock;
 extern const struct standin_observer *_Atomic standin_observer;
+extern _Atomic bool standin_is_initialized;
 
 struct kernel {
     const char *name; /* NULL marks a free slot, whose handle the next look-up gets */

@@ -289,7 +289,7 @@ static CUresult perform(struct request *request)
     return CUDA_SUCCESS;
 }
 
-static atomic_bool initialized;
+atomic_bool standin_is_initialized;
 static _Atomic uint32_t last_correlation;
 
 static _Atomic int submitting;
@@ -315,19 +315,19 @@ static void initialize(void)
     int (*start)(void) = tool ? (int (*)(void))dlsym(tool, "InitializeInjection") : NULL;
     if (start)
         start();
-    initialized = true;
+    standin_is_initialized = true;
 }
 
 int standin_enter(unsigned id, const uint64_t *arguments)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct request request = {.row = &kp_calls[id], .arguments = arguments, .operation.bytes = 1};
-    if (!initialized && is_named(&request, "cuInit")) {
+    if (!standin_is_initialized && is_named(&request, "cuInit")) {
         int error = errno;
         pthread_once(&once, initialize);
         errno = error;
     }
-    if (!initialized)
+    if (!standin_is_initialized)
         return is_named(&request, "cuInit") ? CUDA_ERROR_NO_DEVICE : CUDA_ERROR_NOT_INITIALIZED;
 
     struct standin_call call = {.id = id, .arguments = arguments};

@@ -55,7 +55,7 @@ CUresult cuCtxPopCurrent(CUcontext *context)
 CUresult cuDeviceGetCount(int *count)
 {
     *count = 2;
-    return CUDA_SUCCESS;
+    return standin_is_initialized ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
 }
 
 CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active)

@@ -1,7 +1,7 @@
 #include "analyzer/explain/tree/code.h"
 
-#include "analyzer/explain/tree/literals.h"
 #include "analyzer/util/text.h"
+#include "trace/literals.h"
 
 #include <errno.h>
 #include <iconv.h>
@@ -86,7 +86,8 @@ static const char *present(const kp_source_lines *lines, size_t index, const cha
     KP_SCRATCH(scratch);
     const char *text = lines->items[index];
     text += !index && kp_has_prefix(text, mark) ? strlen(mark) : 0;
-    return kp_mask_literals(pool, expand_tabs(decode(text, encoding, &scratch), &scratch));
+    text = expand_tabs(decode(text, encoding, &scratch), &scratch);
+    return kp_pool_adopt(pool, kp_checked(kp_mask_literals(text)));
 }
 
 kp_source_lines kp_read_code(const struct kp_timeline *timeline, const char *file,

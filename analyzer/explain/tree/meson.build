@@ -1,1 +1,1 @@
-analyzer_sources += files('code.c', 'labels.c', 'listing.c', 'literals.c', 'outline.c', 'tree.c')
+analyzer_sources += files('code.c', 'labels.c', 'listing.c', 'outline.c', 'tree.c')

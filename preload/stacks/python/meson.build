@@ -1,4 +1,5 @@
 preload_sources += files(
+  'cells.c',
   'constructs.c',
   'names.c',
   'python.c',

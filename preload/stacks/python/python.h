@@ -54,3 +54,7 @@ size_t kp_python_list_threads(struct kp_walk *walk, struct kp_interpreter_thread
 enum kp_thread_state kp_python_activity(struct kp_walk *walk,
                                         const struct kp_interpreter_thread *thread,
                                         uintptr_t *holder);
+
+/* See `note_text` and `tell_texts` of struct kp_runtime. */
+bool kp_python_note_cell(const char *name, uint32_t file, uint32_t line);
+void kp_python_tell_cells(void);

@@ -1,10 +1,11 @@
-#include "analyzer/explain/tree/literals.h"
+#include "trace/literals.h"
 
 #include "trace/secrets.h"
 
 #include <ctype.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -32,25 +33,42 @@ static const char *back_over_name(const char *line, const char *at)
 
 /* KEY in `KEY = "`, `KEY: str = f"`, `x["KEY"] = "`, `"KEY": "`, `f("KEY", "` or `#define KEY "`.
  */
-static const char *name_before(struct kp_pool *pool, const char *line, const char *quote)
+static char *name_before(const char *line, const char *quote)
 {
     const char *end = back_over_name(line, quote);
     bool subscript = end - line >= 2 && end[-1] == '[' && is_in_name(end[-2]);
     if (subscript || quote - end > LONGEST_PREFIX) /* the latter is an apostrophe */
-        return "";
+        return NULL;
     end = back_over(line, end, " ");
     if (end - line >= 2 && end[-1] == ',' && !strchr("\"'", end[-2]))
-        return "";
+        return NULL;
     end = back_over(line, end, " =:,[]\"'");
     const char *start = back_over_name(line, end), *colon = back_over(line, start, " ");
     if (end - start == 3 && !strncmp(start, "str", 3) && colon > line && colon[-1] == ':')
         start = back_over_name(line, end = colon - 1);
-    return kp_format(pool, "%.*s", (int)(end - start), start);
+    return end > start ? strndup(start, (size_t)(end - start)) : NULL;
 }
 
-static const char *masked(struct kp_pool *pool, const char *word)
+static bool holds_secret(const char *word)
 {
-    return kp_pool_adopt(pool, kp_checked(kp_mask_secrets("", word)));
+    char *masked = kp_mask_secrets("", word);
+    bool differs = !masked || strcmp(masked, word) != 0;
+    free(masked);
+    return differs;
+}
+
+/* `name` is what the text is given to, or NULL. */
+static void put_masked(FILE *out, const char *start, const char *end, const char *name)
+{
+    char *text = strndup(start, (size_t)(end - start)), *given = NULL;
+    char *shown = text ? kp_mask_secrets("", text) : NULL;
+    bool is_named = shown && name && !strcmp(shown, text);
+    if (is_named && asprintf(&given, "%s=%s", name, text) < 0)
+        given = NULL;
+    fputs(!shown || (is_named && (!given || holds_secret(given))) ? "***" : shown, out);
+    free(text);
+    free(given);
+    free(shown);
 }
 
 /* The closing quote, or the line's end. */
@@ -62,32 +80,30 @@ static const char *end_of_literal(const char *quote)
     return at;
 }
 
-const char *kp_mask_literals(struct kp_pool *pool, const char *line)
+char *kp_mask_literals(const char *line)
 {
-    char *text;
+    char *text = NULL;
     size_t size;
-    FILE *out = kp_checked(open_memstream(&text, &size));
-    for (const char *at = line; *at;) {
-        KP_SCRATCH(scratch);
-        const char *end = at + 1;
+    FILE *out = open_memstream(&text, &size);
+    for (const char *at = line, *end; out && *at; at = end) {
+        end = at + 1;
         if (*at == '"' || *at == '\'') {
             end = end_of_literal(at);
-            const char *inside = kp_format(&scratch, "%.*s", (int)(end - at - 1), at + 1);
-            const char *shown = masked(&scratch, inside), *name = name_before(&scratch, line, at);
-            const char *given = kp_format(&scratch, "%s=%s", name, inside);
-            if (*name && !strcmp(shown, inside) && strcmp(masked(&scratch, given), given) != 0)
-                shown = "***";
-            fprintf(out, "%c%s%.1s", *at, shown, end);
-            end += *end != 0;
+            char *name = name_before(line, at);
+            fputc(*at, out);
+            put_masked(out, at + 1, end, name);
+            free(name);
+            if (*end)
+                fputc(*end++, out);
         } else if (is_in_name(*at)) { /* a comment or a long string may hold a bare token */
             while (is_in_name(*end))
                 end++;
-            fputs(masked(&scratch, kp_format(&scratch, "%.*s", (int)(end - at), at)), out);
+            put_masked(out, at, end, NULL);
         } else {
             fputc(*at, out);
         }
-        at = end;
     }
-    fclose(out);
-    return kp_pool_adopt(pool, kp_checked(text));
+    if (out)
+        fclose(out);
+    return text;
 }
