@@ -26,7 +26,7 @@ char kp_attachment_problem[512] = "the driver did not start the subscriber; the 
                                   "changed CUDA_INJECTION64_PATH";
 
 static CUpti_SubscriberHandle handle;
-static atomic_bool pinned, given_up;
+static atomic_bool pinned, given_up, has_been_attached;
 
 void kp_attachment_pin(void)
 {
@@ -78,14 +78,19 @@ static CUptiResult switch_records(bool timing)
     return first;
 }
 
+static void unsubscribe(void)
+{
+    kp_cupti.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_DEFAULT);
+    kp_cupti.cuptiUnsubscribe(handle);
+    kp_attachment = KP_FAILED;
+}
+
 static void withdraw(void)
 {
     switch_records(false);
     if (kp_is_attached())
         kp_activity_flush(0);
-    kp_cupti.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_DEFAULT);
-    kp_cupti.cuptiUnsubscribe(handle);
-    kp_attachment = KP_FAILED;
+    unsubscribe();
 }
 
 static void turn(bool timing)
@@ -95,6 +100,19 @@ static void turn(bool timing)
         kp_attachment = timing ? KP_TIMING : KP_RESTING;
     else
         withdraw();
+}
+
+static void start_timing(void)
+{
+    /* Calls that began before there were callbacks are not held at the gate. */
+    if (kp_is_late)
+        nanosleep(&(struct timespec){.tv_nsec = KP_LATE_GRACE_NS}, NULL);
+    turn(true);
+    /* With no buffers yet or any more, CUPTI has dropped a record of its own overhead. */
+    size_t dropped;
+    if (kp_attachment == KP_TIMING && (kp_is_late || has_been_attached))
+        kp_cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped);
+    has_been_attached = true;
 }
 
 void kp_attachment_start(void)
@@ -113,7 +131,7 @@ void kp_attachment_start(void)
                  kp_cupti.cuptiActivityRegisterCallbacks(kp_activity_provide, kp_activity_take),
                  "take our buffers") &&
              succeeded(kp_callbacks_enable(handle), "enable callbacks"))
-        turn(true);
+        start_timing();
     else
         withdraw();
 }
@@ -127,10 +145,6 @@ void kp_attachment_time(uint64_t patience)
         kp_migrations_switch(true);
     } else if (kp_attachment == KP_DETACHED && kp_contexts_fall_idle(patience)) {
         kp_attachment_start();
-        /* With no buffers yet or any more, CUPTI has dropped a record of its own overhead. */
-        size_t dropped;
-        if (kp_attachment == KP_TIMING)
-            kp_cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped);
     }
 }
 
@@ -184,14 +198,14 @@ void kp_attachment_leave(bool may_finalize)
     kp_gate_open();
     kp_callbacks_listen(false);
     given_up = true;
-    if (kp_callbacks_are_open()) { /* it stays subscribed, and does nothing */
-        pinned = true;
+    if (!pinned && !kp_callbacks_are_open() && kp_callbacks_finalize())
+        return;
+    if (!atomic_exchange(&pinned, true))
         switch_records(false);
+    if (kp_callbacks_are_open()) /* it stays subscribed, and does nothing */
         kp_attachment = KP_RESTING;
-    } else if (pinned || !kp_callbacks_finalize()) {
-        pinned = true;
-        withdraw();
-    }
+    else
+        unsubscribe();
 }
 
 void kp_attachment_give_up(bool may_wait)

@@ -15,6 +15,11 @@
 
 #include "preload/core/timer.h"
 
+enum {
+    /* How long other threads get to finish or begin a call, at either end of a late attachment. */
+    KP_LATE_GRACE_NS = 20 * 1000 * 1000
+};
+
 extern _Atomic enum kp_timer_state kp_attachment;
 
 bool kp_is_attached(void);

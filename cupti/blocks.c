@@ -17,10 +17,6 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum {
-    LISTENING_NS = 2 * 1000 * 1000 /* for other threads' calls, before detaching */
-};
-
 static const char variable[] = "CUDA_INJECTION64_PATH";
 
 atomic_bool kp_late_awaits_driver;
@@ -95,7 +91,7 @@ enum kp_block_step kp_cupti_begin_block(uint64_t patience, char *problem)
 static bool is_alone(void)
 {
     uint64_t before = kp_late_calls;
-    nanosleep(&(struct timespec){.tv_nsec = LISTENING_NS}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = KP_LATE_GRACE_NS}, NULL);
     return kp_late_calls == before && !kp_callbacks_are_open();
 }
 
