@@ -96,7 +96,8 @@ static void list_loops(struct kp_explanation *explanation, const struct kp_books
     uint32_t chosen = explanation->window.loop_end ? source->loop : KP_NONE;
     for (uint32_t i = 0; i < loops->all.count; i++) {
         const struct kp_loop *loop = &loops->all.items[i];
-        const struct kp_known_loop *known = kp_known_loop_at(&loop->site.position);
+        const struct kp_known_loop *known =
+            kp_known_loop_at(&loop->site.position) ?: kp_known_loop_at(&loop->within);
         listed[i] = loop->parent == KP_NONE ? KP_NONE : listed[loop->parent];
         bool matters =
             (kp_matters(loops, loop, explanation->window.idle) || (known && loop->shown)) &&

@@ -19,5 +19,7 @@ const struct kp_framework kp_cuda_jl_framework = {
     .paths = KP_PARTS("/libjulia", "/lib/julia/", "/compiled/v1.", "/packages/CUDA/",
                       "/packages/GPUArrays"),
     .waits_around_copies = true,
+    .garbage = {".jl", "Keep GC.gc() out of the loop; if collections start by themselves, reuse "
+                       "arrays, and free large ones with CUDA.unsafe_free!."},
     .advice = advice,
 };

@@ -1,5 +1,7 @@
 #include "analyzer/frameworks/framework.h"
 
+#include "analyzer/util/names.h"
+
 #include "analyzer/util/text.h"
 
 #include <string.h>
@@ -49,4 +51,13 @@ const struct kp_known_loop *kp_known_loop_at(const struct kp_position *position)
                     kp_contains_any(position->function, loop->functions))
                     return loop;
     return NULL;
+}
+
+const char *kp_short_kernel_name(struct kp_pool *pool, const char *symbol)
+{
+    const char *name = kp_short_name(pool, symbol), *better;
+    KP_EACH_FRAMEWORK (framework)
+        if (framework->rename_kernel && (better = framework->rename_kernel(name, pool)))
+            return better;
+    return name;
 }

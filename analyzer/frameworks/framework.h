@@ -62,9 +62,9 @@ struct kp_framework {
     const char *name;    /* as a trace's "framework" property gives it */
     const char *package; /* as users import it, if not all of its paths show that */
     const char *const *paths;
-    const char *const
-        *sources;         /* of its C++, which may be inlined into the program or linked with it */
-    const char *examples; /* part of the path of the programs that come with it */
+    /* Of its C++, which may be inlined into the program or linked with it. */
+    const char *const *sources;
+    const char *examples;                /* part of the path of the programs that come with it */
     bool (*generated)(const char *file); /* whether it wrote this Python file */
     const char *core; /* the part of a native module's path that follows the framework's root */
     enum kp_api api;  /* whose calls are its own, unless their stacks show another framework */
@@ -74,14 +74,18 @@ struct kp_framework {
     bool pools_each_launch; /* its asynchronous allocations are not the user's to change */
     bool stages_uploads;    /* through a buffer of its own, which hides the host's address */
 
-    bool waits_around_copies; /* the waits on either side of a scalar's copy are part of that access
-                               */
+    bool waits_around_copies;    /* of scalars, and those waits are part of the access */
     bool launches_for_operators; /* even `a > b` on two of its scalars is a kernel */
 
     const char *const *compiler; /* its Python files and functions that run only to compile */
 
     /* The Python function by which a call goes, and does all its work, until it is cached. */
     const char *uncached;
+
+    /* The functions that make and end an array. All their calls are one allocation. */
+    const char *const *allocator;
+    /* A better short name for one of its kernels, or NULL. */
+    const char *(*rename_kernel)(const char *name, struct kp_pool *pool);
 
     const struct kp_accessor *accessors;
     /* Marks an access that opens with this blocking allocation of a scalar's size, if there is one.
@@ -96,6 +100,7 @@ struct kp_framework {
      * a loop in `file`, which is not the user's to capture; with no file, for any that has some. */
     struct {
         const char *file, *body, *advice;
+        const char *refusal; /* why its launches are not the user's to capture */
     } graph;
 
     const struct kp_known_code *known;
@@ -110,6 +115,10 @@ struct kp_framework {
     struct {
         const char *name, *value;
     } lean_memory;
+    /* On collections in its language, which is not Python, and whose files end so. */
+    struct {
+        const char *suffix, *advice;
+    } garbage;
     const char *no_work; /* why a program that uses it may launch nothing */
 };
 
@@ -132,6 +141,9 @@ const struct kp_framework *kp_framework_of_site(const struct kp_site *site);
 
 /* The one that another profiler's trace is of, or NULL. */
 const struct kp_framework *kp_framework_of_trace(const struct kp_timeline *timeline);
+
+/* As kp_short_name, unless a framework knows better. */
+const char *kp_short_kernel_name(struct kp_pool *pool, const char *symbol);
 
 /* What any framework knows of this Python file, which may be NULL; or NULL. */
 const struct kp_known_code *kp_known_code_in(const char *file);

@@ -168,6 +168,8 @@ const char *kp_package_of(const struct kp_ownership *ownership, const char *path
                           struct kp_pool *pool)
 {
     const struct kp_framework *framework = kp_framework_of(ownership, path);
+    if (kp_contains_any(path, KP_PARTS("/libjulia", "/lib/julia/")))
+        return julia_package;
     if (framework && framework->package)
         return framework->package;
     const char *name = NULL;

@@ -169,6 +169,41 @@ static void split_stack(const struct kp_timeline *timeline, uint32_t *interprete
     *native = outer == *native ? 0 : *native;
 }
 
+static bool is_silent(const struct kp_timeline *timeline, uint32_t thread, size_t during)
+{
+    const struct kp_call *calls = timeline->calls.items;
+    for (size_t i = during + 1; i < timeline->calls.count && calls[i].start < calls[during].end;
+         i++)
+        if (calls[i].thread == thread)
+            return false;
+    return true;
+}
+
+/* A language with tasks polls for a while, and then sleeps while another thread blocks in the
+ * driver. That wait is the sleeper's, on the line that polled. */
+static void return_delegated_waits(struct kp_timeline *timeline)
+{
+    KP_SCRATCH(scratch);
+    KP_SCRATCH_MAP(polls); /* by what was polled in vain, the latest call plus one */
+    uint32_t *latest = KP_NEW(&scratch, uint32_t, timeline->threads.count);
+    for (uint32_t i = 0; i < timeline->calls.count; i++) {
+        struct kp_call *call = &timeline->calls.items[i];
+        uint64_t key = kp_mix(call->stream, call->object);
+        uint32_t polled = kp_is_sync(call) ? kp_map_get(&polls, key) : 0;
+        const struct kp_call *poll = &timeline->calls.items[polled ? polled - 1 : i];
+        if (poll->thread != call->thread && latest[poll->thread] == polled &&
+            is_silent(timeline, poll->thread, i)) {
+            call->thread = poll->thread;
+            call->python_stack = poll->python_stack;
+            call->native_stack = poll->native_stack;
+        }
+        if (kp_is_poll(call) && call->failed)
+            kp_map_put(&polls, key, i + 1);
+        if (call->category != KP_QUERY)
+            latest[call->thread] = i + 1;
+    }
+}
+
 static uint32_t labelled(struct kp_timeline *timeline, uint32_t shape, const char *label)
 {
     struct kp_shape renamed = timeline->shapes.items[shape];
@@ -203,6 +238,8 @@ void kp_join_operations(struct kp_timeline *timeline)
         split_stack(timeline, &timeline->calls.items[i].python_stack,
                     &timeline->calls.items[i].native_stack);
     KP_SORT(timeline->calls, compare_calls);
+    if (timeline->has_mixed_stacks)
+        return_delegated_waits(timeline);
     KP_SORT(timeline->operations, compare_operations);
     assign_levels(timeline);
     if (timeline->operations.count) {

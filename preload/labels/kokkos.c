@@ -27,7 +27,7 @@ static void begin(const char *label)
         return;
     int error = errno;
     char inner[LABEL_SIZE];
-    if (kp_starts_with(label, "Kokkos::") || kp_starts_with(label, "Kokkos_")) {
+    if (kp_starts_with(label, "Kokkos_") || strstr(label, "Kokkos::")) {
         const char *open = strchr(label, '['), *close = open ? strrchr(open, ']') : NULL;
         snprintf(inner, sizeof inner, "View %.*s", close ? (int)(close - open - 1) : 0,
                  close ? open + 1 : "");

@@ -114,4 +114,6 @@ def profile() -> Iterator[Run]:
     finally:
         recording = recorder().end(patience)
         run._span = f"{start}:{time.monotonic_ns()}"
-        run._recording = recording or Error(NOTHING + ("" if recorder().is_preloaded else ONLY_CUDA))
+        run._recording = recording or Error(
+            NOTHING + ("" if recorder().is_preloaded else ONLY_CUDA)
+        )

@@ -66,7 +66,10 @@ def test_exports_only_its_hooks():
     hooks |= {"kprobeNegotiateVulkanLayer", *counts("opengl")}
     kokkos = {name for name in symbols("--defined-only") if name.startswith("kokkosp_")}
     assert len(kokkos) == 13
-    assert symbols("--defined-only") - kokkos == hooks | {"InitializeInjectionNvtx2", *table("opencl")}
+    assert symbols("--defined-only") - kokkos == hooks | {
+        "InitializeInjectionNvtx2",
+        *table("opencl"),
+    }
 
 
 def test_imports_nothing_that_prints_or_forks():

@@ -65,6 +65,8 @@ def test_terminal_gets_text(tmp_path):
     loop = "for _ in range(30):\n    launch(step); frameworks.cupy_read()"
     cells = [SETUP, "%load_ext kprobe", "%%kprobe\n" + loop]
     script = "from IPython import InteractiveShell as S\n"
-    script += f"for cell in {cells!r}: S.instance().run_cell(cell, store_history=True).raise_error()"
+    script += (
+        f"for cell in {cells!r}: S.instance().run_cell(cell, store_history=True).raise_error()"
+    )
     done = run([sys.executable, "-c", script], {**BARE, "IPYTHONDIR": tmp_path}, cwd=tmp_path)
     assert "cell 3, line 3 reads 1 scalar per step" in done.stdout

@@ -46,7 +46,9 @@ def play(directory, body, **env):
     """What the script tells. It must leave nothing in the temporary folder, and say nothing."""
     (directory / "tmp").mkdir()
     script = write_script(directory, PRELUDE + textwrap.dedent(body))
-    done = run([sys.executable, script], {**BARE, "TMPDIR": directory / "tmp", **env}, cwd=directory)
+    done = run(
+        [sys.executable, script], {**BARE, "TMPDIR": directory / "tmp", **env}, cwd=directory
+    )
     assert done.stderr == "" and not list((directory / "tmp").iterdir())
     return [json.loads(line) for line in done.stdout.splitlines()]
 
@@ -68,7 +70,9 @@ def test_each_block_has_its_own_calls_and_no_others(tmp_path, way):
         runs[1].save("kept.trace")
     """
     told = play(tmp_path, body, **WAYS[way])
-    assert [each[:3] for each in told] == [[[n] * 3, "scalar-access", READ_LINE] for n in (30, 50, 20)]
+    assert [each[:3] for each in told] == [
+        [[n] * 3, "scalar-access", READ_LINE] for n in (30, 50, 20)
+    ]
     assert all(set(each[3]) <= {"uncalibrated", "no-native-samples"} for each in told)
     assert report(tmp_path / "kept.trace")["counts"]["launches"] == 50
     whole = [report(trace)["counts"]["launches"] for trace in tmp_path.glob("*.kpt")]

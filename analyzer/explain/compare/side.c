@@ -1,7 +1,7 @@
 #include "analyzer/explain/compare/side.h"
 
 #include "analyzer/explain/host/scalars.h"
-#include "analyzer/util/names.h"
+#include "analyzer/frameworks/framework.h"
 #include "analyzer/util/text.h"
 
 #include <math.h>
@@ -39,9 +39,10 @@ static struct kp_tally *count(struct addition *addition, kp_tallies *tallies, co
     uint32_t row = kp_map_get(&addition->rows, key);
     if (!row) {
         KP_SCRATCH(scratch);
-        const char *shown = !name                                 ? "(unnamed)"
-                            : tallies == &addition->side->kernels ? kp_short_name(&scratch, name)
-                                                                  : name;
+        const char *shown = !name ? "(unnamed)"
+                            : tallies == &addition->side->kernels
+                                ? kp_short_kernel_name(&scratch, name)
+                                : name;
         const struct kp_tally *known = kp_find_tally(tallies, shown);
         if (!known)
             known = KP_PUSH_IN(&addition->side->pool, *tallies,

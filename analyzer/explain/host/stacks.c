@@ -143,6 +143,10 @@ static uint32_t add_native_frame(struct kp_stacks *stacks, uint32_t stack,
         struct kp_stack_frame added = frame_in(code, position, module);
         if (position.file && kp_native_source_owner(position.file) != KP_OWNER_USER)
             added.owner = KP_OWNER_SYSTEM;
+        /* The standard library, and the compiler's stubs, work for whoever has called them. */
+        if (position.file && added.owner == KP_OWNER_SYSTEM &&
+            stacks->frames.items[stack].module == module)
+            added.package = stacks->frames.items[stack].package;
         if (position.file && kp_framework_of_source(position.file))
             added.package =
                 kp_intern(stacks->timeline, kp_framework_of_source(position.file)->package);

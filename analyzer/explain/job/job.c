@@ -1,6 +1,6 @@
 #include "analyzer/explain/job/job.h"
 
-#include "analyzer/util/names.h"
+#include "analyzer/frameworks/framework.h"
 
 #include <math.h>
 
@@ -96,7 +96,8 @@ static void add_places(struct kp_job *job, const struct kp_analysis *analysis)
     KP_EACH (shape, timeline->shapes) {
         int64_t ns = ledger->kernel_by_shape[shape - timeline->shapes.items];
         if (ns >= smallest && shape->name && !kp_is_communication(shape))
-            add_place(job, kp_format(&scratch, "in %s", kp_short_name(&scratch, shape->name)),
+            add_place(job,
+                      kp_format(&scratch, "in %s", kp_short_kernel_name(&scratch, shape->name)),
                       KP_ACCOUNT_KERNEL, ns / steps);
     }
 }

@@ -26,11 +26,12 @@ struct kp_likeness {
 };
 
 struct kp_loop {
-    uint32_t parent;      /* an earlier one, or KP_NONE */
-    uint32_t place;       /* the first in its body */
-    struct kp_site site;  /* its keyword; where the source is not known, a line that it runs */
-    struct kp_site under; /* for a library's loop, the user's line that leads to it */
-    uint64_t steps, runs; /* its iterations in all, and how often it was entered */
+    uint32_t parent;           /* an earlier one, or KP_NONE */
+    uint32_t place;            /* the first in its body */
+    struct kp_site site;       /* its keyword; where the source is not known, a line that it runs */
+    struct kp_position within; /* its first call; with no file, the module stands for one */
+    struct kp_site under;      /* for a library's loop, the user's line that leads to it */
+    uint64_t steps, runs;      /* its iterations in all, and how often it was entered */
     uint64_t calls;
     double weight; /* how much it launches */
     int64_t ns;    /* that its threads spent in it, or waiting for its work */

@@ -294,7 +294,13 @@ void kp_judge_capture(struct kp_inquiry *inquiry, const struct kp_wording *wordi
     }
     double gain = kp_predict(inquiry, capture.captured);
     size_t patterns = reach ? 1 : count_patterns(inquiry), steps = inquiry->window->steps.count;
-    if (gain >= KP_WORTHWHILE && patterns > MOST_GRAPHS && patterns * FEWEST_REPLAYS > steps) {
+    const char *refusal = kp_framework_of_site(&inquiry->sites->all.items[busiest])->graph.refusal;
+    if (gain >= KP_WORTHWHILE && refusal) {
+        gain = NAN;
+        shared.topic = NULL;
+        shared.advice = refusal;
+    } else if (gain >= KP_WORTHWHILE && patterns > MOST_GRAPHS &&
+               patterns * FEWEST_REPLAYS > steps) {
         gain = NAN;
         shared.topic = NULL;
         shared.advice =

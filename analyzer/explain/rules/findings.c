@@ -11,7 +11,7 @@
 /* clang-format off */
 #define RULES(EACH) \
     EACH(managed_memory) EACH(setup_in_loop) EACH(recompile) EACH(slow_dispatch) \
-    EACH(scalar_access) EACH(sync_in_loop) EACH(alloc_in_loop) \
+    EACH(scalar_access) EACH(alloc_in_loop) EACH(sync_in_loop) \
     EACH(round_trip_copy) EACH(pageable_copy) EACH(blocking_copy) EACH(default_stream) \
     EACH(redundant_call) EACH(slow_call) EACH(launch_bound) \
     EACH(device_gaps) EACH(host_stall) EACH(small_grid) EACH(cold_measurement) \

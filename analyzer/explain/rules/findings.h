@@ -18,6 +18,7 @@ struct kp_finding {
     double speedup;       /* NaN if none is predicted */
     double together;      /* with the rule's other lines fixed as well; NaN if there are none */
     const char *summary, *advice;
+    const char *label;    /* the framework's name for what the line does, or NULL */
     double share;         /* of the window, for a finding about the work itself */
     bool blocks, blocked; /* it stands in the way of a graph; or it is that graph */
     bool captures;        /* its fix is a graph */

@@ -6,6 +6,7 @@
 #include "analyzer/util/text.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     MOST_LINES = 12,        /* each costs a replay */
@@ -116,6 +117,17 @@ static uint32_t stack_of_line(const struct kp_inquiry *inquiry, uint32_t site)
     return stack;
 }
 
+static const char *label_of_line(const struct kp_inquiry *inquiry, uint32_t site)
+{
+    const char *labels[2] = {0}; /* of a call that goes with the suspects, and of one of them */
+    KP_EACH (suspect, inquiry->suspects) {
+        const char *own = kp_label_of(inquiry->timeline, kp_call_at(inquiry, suspect->call));
+        if (suspect->site == site && own)
+            labels[suspect->wording != NULL] = own;
+    }
+    return labels[1] ? labels[1] : labels[0];
+}
+
 /* A std::function always runs its target through _M_invoke, unless that has left by a tail call. */
 static bool hides_callee(const struct kp_stacks *stacks, uint32_t stack, uint32_t line)
 {
@@ -139,6 +151,10 @@ struct kp_finding *kp_add_finding(struct kp_inquiry *inquiry, uint32_t site, siz
     uint32_t line =
         kp_frame_at_site(inquiry->gaps->stacks, stack, &inquiry->sites->all.items[site]);
     const char *summary = kp_summarize(inquiry, site, count, steps, wording);
+    const char *label = inquiry->timeline->has_labels ? label_of_line(inquiry, site) : NULL;
+    if (label)
+        summary =
+            kp_format(inquiry->pool, "%.*s, in \"%s\".", (int)strlen(summary) - 1, summary, label);
     if (hides_callee(inquiry->gaps->stacks, stack, line))
         summary = kp_format(inquiry->pool,
                             "%s That line is a caller's: the function that it calls ends in a "
@@ -155,6 +171,7 @@ struct kp_finding *kp_add_finding(struct kp_inquiry *inquiry, uint32_t site, siz
                                                 .speedup = speedup,
                                                 .together = NAN,
                                                 .summary = summary,
+                                                .label = label,
                                             });
     kp_advise(inquiry, finding, stack, wording);
     return finding;

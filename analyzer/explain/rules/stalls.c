@@ -142,5 +142,10 @@ void kp_name_cause(const struct kp_inquiry *inquiry, struct kp_finding *finding,
     const char *advice = activity->state == KP_RUNNING || activity->state == KP_BLOCKED
                              ? known_advice(stacks, finding)
                              : NULL;
+    const char *file = inquiry->sites->all.items[finding->site].position.file;
+    KP_EACH_FRAMEWORK (framework)
+        if (activity->state == KP_GC && file && framework->garbage.suffix &&
+            kp_has_suffix(file, framework->garbage.suffix))
+            advice = framework->garbage.advice;
     finding->advice = advice ? advice : words[activity->state].advice;
 }

@@ -1,6 +1,7 @@
 #include "analyzer/explain/totals/kernels.h"
 
 #include "analyzer/explain/totals/estimate.h"
+#include "analyzer/frameworks/framework.h"
 #include "analyzer/util/names.h"
 
 #include <math.h>
@@ -323,7 +324,7 @@ static void finish(struct table *table, kp_kernels *out, struct kp_pool *pool)
     KP_EACH (row, table->rows) {
         struct kp_kernel *kernel = KP_PUSH(*out, row->kernel);
         if (kernel->symbol) {
-            kernel->name = kp_short_name(pool, kernel->symbol);
+            kernel->name = kp_short_kernel_name(pool, kernel->symbol);
             kernel->signature = kp_demangle(pool, kernel->symbol);
         } else {
             kernel->name = kernel->shape ? "(unnamed)" : kp_format(pool, "graph %zu", out->count);

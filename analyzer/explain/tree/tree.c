@@ -2,7 +2,7 @@
 
 #include "analyzer/explain/host/lines.h"
 #include "analyzer/explain/tree/labels.h"
-#include "analyzer/util/names.h"
+#include "analyzer/frameworks/framework.h"
 
 #include <string.h>
 
@@ -85,7 +85,7 @@ static void add_row(struct grower *grower, const struct kp_path_row *row)
                                     kp_mix((uintptr_t)cost, (uintptr_t)row->name));
     if (!node->name)
         node->name = row->name ? kp_format(grower->pool, "%s: %s", cost,
-                                           kp_short_name(grower->pool, row->name))
+                                           kp_short_kernel_name(grower->pool, row->name))
                                : cost;
     node->cost = cost;
     node->account = row->account;

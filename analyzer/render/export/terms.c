@@ -1,7 +1,7 @@
 #include "analyzer/render/export/terms.h"
 
 #include "analyzer/explain/host/scalars.h"
-#include "analyzer/util/names.h"
+#include "analyzer/frameworks/framework.h"
 
 const char *const kp_category_terms[KP_CATEGORIES] = {
     [KP_OTHER] = "other",
@@ -67,7 +67,9 @@ const char **kp_name_shapes(const struct kp_timeline *timeline, struct kp_pool *
     for (uint32_t i = 0; i < timeline->shapes.count; i++) {
         const char *symbol = timeline->shapes.items[i].name;
         uint32_t first = kp_map_get(&first_with_name, (uintptr_t)symbol);
-        names[i] = first ? names[first - 1] : symbol ? kp_short_name(pool, symbol) : "(unnamed)";
+        names[i] = first    ? names[first - 1]
+                   : symbol ? kp_short_kernel_name(pool, symbol)
+                            : "(unnamed)";
         kp_map_put(&first_with_name, (uintptr_t)symbol, i + 1);
     }
     return names;

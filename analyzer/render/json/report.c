@@ -213,6 +213,7 @@ static void put_findings(yajl_gen json, const struct kp_analysis *analysis)
         put_via(json, analysis, finding->stack, finding->line);
         kp_json_string(json, "state",
                        finding->state < KP_STATE_COUNT ? kp_state_names[finding->state] : NULL);
+        kp_json_string(json, "label", finding->label);
         kp_json_real(json, "count", finding->count);
         kp_json_real(json, "speedup", finding->speedup);
         kp_json_real(json, "speedup_together", finding->together);

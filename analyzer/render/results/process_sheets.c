@@ -58,7 +58,8 @@ static struct kp_cell extent_cell(struct kp_pool *pool, const uint32_t *sizes)
 
 static bool continues_word(const char *text)
 {
-    return isalnum((unsigned char)*text) || (unsigned char)*text >= 0x80;
+    return isalnum((unsigned char)*text) || *text == '#' ||
+           (*text == '_' && isdigit((unsigned char)text[1])) || (unsigned char)*text >= 0x80;
 }
 
 /* A name that begins like another's loses the middle of what they share, so that it still differs

@@ -59,6 +59,8 @@ void kp_name_loop(struct kp_loop *loop, struct kp_stacks *stacks, const struct k
         named = cycle->first;
     else if (beneath && (first->standard || !above))
         named = beneath;
+    loop->within = first->position;
+    loop->within.file = first->position.file ? first->position.file : first->module;
     loop->place = cycle->first;
     loop->site = site_of(stacks, &places->all.items[named]);
     if (named == cycle->first && cycle->statement)

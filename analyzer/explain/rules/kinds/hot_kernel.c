@@ -2,7 +2,7 @@
  * gain depends on the kernel, so nothing is predicted, except for a framework's bookkeeping. */
 #include "analyzer/explain/rules/rule.h"
 
-#include "analyzer/util/names.h"
+#include "analyzer/frameworks/framework.h"
 #include "analyzer/util/text.h"
 
 #include <math.h>
@@ -71,7 +71,7 @@ static void add_finding(struct kp_inquiry *inquiry, const struct kernel *kernel,
     finding->share = fmin((double)kernel->critical / (double)total, 1);
     finding->summary =
         kp_format(inquiry->pool, "%.0f%% of the time is in %s%s%s.", 100 * finding->share,
-                  kp_clip(&scratch, kp_short_name(&scratch, kernel->symbol), NAME_COLUMNS),
+                  kp_clip(&scratch, kp_short_kernel_name(&scratch, kernel->symbol), NAME_COLUMNS),
                   site ? ", launched mostly by " : "", site ? kp_site_label(&scratch, line) : "");
     if (kp_runs_on_cpu(inquiry->timeline))
         finding->advice = "It runs on the CPU: if you meant a GPU, see `kprobe doctor`. Otherwise "

@@ -2,7 +2,7 @@
  * launch would gain depends on the kernel, so nothing is predicted. */
 #include "analyzer/explain/rules/rule.h"
 
-#include "analyzer/util/names.h"
+#include "analyzer/frameworks/framework.h"
 #include "analyzer/util/text.h"
 
 #include <math.h>
@@ -82,8 +82,8 @@ static void find(struct kp_inquiry *inquiry)
         finding->leads = critical * 2 >= total;
         finding->summary = kp_format(inquiry->pool, "%s runs %s as %s, for %.0f%% of the time.",
                                      kp_site_label(&scratch, &inquiry->sites->all.items[site]),
-                                     symbol ? kp_short_name(&scratch, symbol) : "a kernel", fault,
-                                     100 * (double)critical / (double)total);
+                                     symbol ? kp_short_kernel_name(&scratch, symbol) : "a kernel",
+                                     fault, 100 * (double)critical / (double)total);
     }
 }
 
