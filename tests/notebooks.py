@@ -17,7 +17,7 @@ def execute(directory, cells, env, prefix=(), status=0):
     }
     path = directory / "notebook.ipynb"
     path.write_text(json.dumps(notebook))
-    home = {name: directory / "home" for name in ("IPYTHONDIR", "JUPYTER_DATA_DIR")}
+    home = dict.fromkeys(("IPYTHONDIR", "JUPYTER_DATA_DIR"), directory / "home")
     client = "from nbclient.cli import main; main()"
     command = [*prefix, sys.executable, "-c", client, "--inplace", path]
     done = run(command, {**env, **home}, status, cwd=directory)

@@ -12,6 +12,7 @@ analyzer_sources += files(
   'read_ahead.c',
   'survey.c',
   'symbols.c',
+  'tail_calls.c',
 )
 subdir('constructs')
 subdir('import')

@@ -1,6 +1,7 @@
 #include "analyzer/load/symbols.h"
 
 #include "analyzer/load/constructs/constructs.h"
+#include "analyzer/load/tail_calls.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -19,6 +20,7 @@ struct place {
     Dwarf_Die *unit;
     Dwarf_Addr bias; /* of the unit's addresses */
     uint32_t first_position, position_count;
+    const char *callee; /* that its call names; interned */
 };
 
 /* In order of address, so that one pass over a module's symbols or units serves them all. */
@@ -27,6 +29,12 @@ typedef KP_ARRAY(struct place) place_list;
 struct unresolved {
     uint32_t module, frame;
     Dwarf_Addr address;
+};
+
+struct resolver {
+    struct kp_timeline *timeline;
+    const struct kp_callee **callees; /* by frame */
+    struct kp_pool *pool;
 };
 
 static bool has_build_id(Dwfl_Module *elf, const char *wanted)
@@ -142,14 +150,6 @@ static const char *source_path(struct kp_timeline *timeline, Dwarf_Die *unit, co
     return kp_intern(timeline, kp_format(&scratch, "%s/%s", directory, file));
 }
 
-static const char *function_name(Dwarf_Die *function)
-{
-    Dwarf_Attribute attribute;
-    const char *name =
-        dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
-    return name ? name : dwarf_diename(function);
-}
-
 static Dwarf_Word number_attribute(Dwarf_Die *entry, unsigned name)
 {
     Dwarf_Attribute attribute;
@@ -157,28 +157,39 @@ static Dwarf_Word number_attribute(Dwarf_Die *entry, unsigned name)
     return dwarf_formudata(dwarf_attr(entry, name, &attribute), &value) == 0 ? value : 0;
 }
 
+/* Those that hold the place, innermost first, for the caller to free. Returns their number. */
+static int find_scopes(const struct place *place, Dwarf_Die **scopes)
+{
+    Dwarf_Die *innermost = NULL;
+    *scopes = NULL;
+    int count =
+        place->unit && dwarf_getscopes(place->unit, place->address - place->bias, &innermost) > 0
+            ? dwarf_getscopes_die(innermost, scopes)
+            : 0;
+    free(innermost);
+    return count;
+}
+
 /* Adds a position for each inlined call, leaving in `*position` the line in the real function. */
-static void add_inlined(struct kp_timeline *timeline, Dwarf_Die *unit, Dwarf_Addr address,
+static void add_inlined(struct kp_timeline *timeline, struct place *place,
                         struct kp_position *position)
 {
-    Dwarf_Die *innermost = NULL, *scopes = NULL;
+    Dwarf_Die *unit = place->unit, *scopes = NULL;
     Dwarf_Files *files;
-    int count =
-        dwarf_getscopes(unit, address, &innermost) > 0 && dwarf_getsrcfiles(unit, &files, NULL) == 0
-            ? dwarf_getscopes_die(innermost, &scopes)
-            : 0;
+    int count = dwarf_getsrcfiles(unit, &files, NULL) == 0 ? find_scopes(place, &scopes) : 0;
+    place->callee =
+        kp_intern(timeline, kp_find_callee(scopes, count, place->address - place->bias + 1));
     for (int i = 0; i < count && dwarf_tag(&scopes[i]) != DW_TAG_subprogram; i++) {
         if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
             continue;
         KP_PUSH(timeline->positions, *position)->function =
-            kp_intern(timeline, function_name(&scopes[i]));
+            kp_intern(timeline, kp_dwarf_function_name(&scopes[i]));
         const char *file =
             dwarf_filesrc(files, number_attribute(&scopes[i], DW_AT_call_file), NULL, NULL);
         position->file = source_path(timeline, unit, file);
         position->line = (uint32_t)number_attribute(&scopes[i], DW_AT_call_line);
     }
     free(scopes);
-    free(innermost);
 }
 
 static void add_positions(struct kp_timeline *timeline, struct place *place)
@@ -196,16 +207,76 @@ static void add_positions(struct kp_timeline *timeline, struct place *place)
     if (row && dwarf_lineno(row, &line) == 0) {
         position.file = source_path(timeline, place->unit, dwarf_linesrc(row, NULL, NULL));
         position.line = (uint32_t)line;
-        add_inlined(timeline, place->unit, address, &position);
+        add_inlined(timeline, place, &position);
     }
     KP_PUSH(timeline->positions, position);
     place->position_count = (uint32_t)timeline->positions.count - place->first_position;
 }
 
-static void resolve_frames(struct kp_timeline *timeline, Dwfl_Module *elf, bool with_lines,
+static int by_place(const void *left, const void *right)
+{
+    return KP_ORDER(((const struct place *)left)->address, ((const struct place *)right)->address);
+}
+
+static void describe_callee(const struct resolver *resolver, struct kp_callee *callee,
+                            const struct place *entry)
+{
+    Dwarf_Die *scopes;
+    int count = find_scopes(entry, &scopes), at = 0;
+    while (at < count && dwarf_tag(&scopes[at]) != DW_TAG_subprogram)
+        at++;
+    if (at < count)
+        kp_find_jumps(callee, &scopes[at], resolver->timeline, resolver->pool);
+    free(scopes);
+    KP_EACH (jump, callee->jumps) {
+        struct place place = *entry;
+        place.address = jump->address + entry->bias;
+        add_positions(resolver->timeline, &place);
+        jump->first_position = place.first_position;
+        jump->position_count = place.position_count;
+    }
+}
+
+/* Returns those that the places call, by their names' `numbers`. One whose name the module gives to
+ * several functions has no jumps. */
+static const struct kp_callee *find_callees(const struct resolver *resolver, Dwfl_Module *elf,
+                                            const place_list *places, struct kp_map *numbers)
+{
+    KP_SCRATCH(scratch);
+    KP_EACH (place, *places)
+        if (place->callee)
+            kp_map_number(numbers, kp_mix_text(0, place->callee));
+    struct kp_callee *callees = KP_NEW(resolver->pool, struct kp_callee, numbers->count + 1);
+    uint32_t *definitions = KP_NEW(&scratch, uint32_t, numbers->count + 1);
+    place_list entries = {0};
+    for (int i = 1, count = numbers->count ? dwfl_module_getsymtab(elf) : 0; i < count; i++) {
+        GElf_Sym entry;
+        GElf_Addr start;
+        GElf_Word section;
+        const char *name = dwfl_module_getsym_info(elf, i, &entry, &start, &section, NULL, NULL);
+        uint32_t number =
+            name && section != SHN_UNDEF ? kp_map_get(numbers, kp_mix_text(0, name)) : 0;
+        if (number && !definitions[number]++)
+            KP_PUSH_IN(&scratch, entries, (struct place){start, name});
+    }
+    KP_SORT(entries, by_place);
+    if (entries.count)
+        find_units(elf, &entries);
+    KP_EACH (entry, entries) {
+        uint32_t number = kp_map_get(numbers, kp_mix_text(0, entry->symbol));
+        callees[number].name = kp_intern(resolver->timeline, entry->symbol);
+        if (definitions[number] == 1)
+            describe_callee(resolver, &callees[number], entry);
+    }
+    return callees;
+}
+
+static void resolve_frames(const struct resolver *resolver, Dwfl_Module *elf, bool with_lines,
                            const struct unresolved *first, const struct unresolved *end)
 {
     KP_SCRATCH(scratch);
+    KP_SCRATCH_MAP(numbers);
+    struct kp_timeline *timeline = resolver->timeline;
     place_list places = {0};
     for (const struct unresolved *each = first; each < end; each++)
         if (each == first || each->address != each[-1].address)
@@ -213,23 +284,29 @@ static void resolve_frames(struct kp_timeline *timeline, Dwfl_Module *elf, bool 
     find_symbols(elf, &places);
     if (with_lines)
         find_units(elf, &places);
-    KP_EACH (place, places) {
+    KP_EACH (place, places)
         add_positions(timeline, place);
+    const struct kp_callee *callees = find_callees(resolver, elf, &places, &numbers);
+    KP_EACH (place, places) {
+        const struct kp_callee *callee =
+            &callees[place->callee ? kp_map_get(&numbers, kp_mix_text(0, place->callee)) : 0];
         for (; first < end && first->address == place->address; first++) {
+            resolver->callees[first->frame] = callee->jumps.count ? callee : NULL;
             timeline->frames.items[first->frame].first_position = place->first_position;
             timeline->frames.items[first->frame].position_count = place->position_count;
         }
     }
 }
 
-static void resolve_module(struct kp_timeline *timeline, bool with_lines,
+static void resolve_module(const struct resolver *resolver, bool with_lines,
                            const struct unresolved *first, const struct unresolved *end)
 {
+    struct kp_timeline *timeline = resolver->timeline;
     const struct kp_module *module = &timeline->modules.items[first->module];
     Dwfl *session = kp_checked(dwfl_begin(&callbacks));
     Dwfl_Module *elf = open_module(session, module);
     if (elf)
-        resolve_frames(timeline, elf, with_lines, first, end);
+        resolve_frames(resolver, elf, with_lines, first, end);
     else if (with_lines)
         kp_add_warning(timeline, "no-symbols",
                        "%s is missing or has changed, so its lines are unknown; `kprobe run` "
@@ -263,11 +340,14 @@ void kp_resolve_symbols(struct kp_timeline *timeline, const bool *with_lines)
             KP_PUSH_IN(&scratch, frames, (struct unresolved){frame->module, i, frame->address - 1});
     }
     KP_SORT(frames, by_address);
+    struct resolver resolver = {
+        timeline, KP_NEW(&scratch, const struct kp_callee *, timeline->frames.count), &scratch};
     for (size_t first = 0, end = 0; first < frames.count; first = end) {
         uint32_t module = frames.items[first].module;
         while (end < frames.count && frames.items[end].module == module)
             end++;
-        resolve_module(timeline, with_lines[module], frames.items + first, frames.items + end);
+        resolve_module(&resolver, with_lines[module], frames.items + first, frames.items + end);
     }
+    kp_restore_jumps(timeline, resolver.callees);
     kp_add_native_constructs(timeline, with_lines);
 }

@@ -60,7 +60,7 @@ static const struct kp_module *module_built_from(const struct kp_timeline *timel
     KP_EACH (frame, timeline->frames)
         for (uint32_t i = 0; frame->module && i < frame->position_count; i++)
             if (timeline->positions.items[frame->first_position + i].file == file)
-                return &timeline->modules.items[frame->module];
+                return &timeline->modules.items[kp_module_at(timeline, frame, i)];
     return NULL;
 }
 

@@ -354,6 +354,17 @@ static inline bool kp_drains(const struct kp_call *call)
     return kp_took_effect(call) && (kp_is_poll(call) || kp_blocks(call));
 }
 
+/* The module that a frame's position lies in. In a frame that has no lines of its own, one with a
+ * line is a restored jump, from the caller's module; see load/tail_calls.h. */
+static inline uint32_t kp_module_at(const struct kp_timeline *timeline,
+                                    const struct kp_frame *frame, uint32_t position)
+{
+    const struct kp_position *all = timeline->positions.items + frame->first_position;
+    return position && all[position].file && !all[0].file
+               ? timeline->frames.items[frame->caller].module
+               : frame->module;
+}
+
 /* A framework's name for what the call is part of, or NULL. */
 static inline const char *kp_label_of(const struct kp_timeline *timeline,
                                       const struct kp_call *call)

@@ -1,4 +1,5 @@
-/* The functions of libc that this library stands in front of, to see a process or module end. */
+/* The functions of libc that this library stands in front of, to see a process or module end,
+ * or the program name a tool of its own. */
 #pragma once
 
 #include "preload/base/symbols.h"
@@ -7,7 +8,7 @@
 #define KP_LIBC_FUNCTIONS(F) \
     F(_exit) F(_Exit) F(execl) F(execle) F(execlp) F(execv) F(execve) F(execveat) F(execvp) \
     F(execvpe) F(fexecve) F(kill) F(killpg) F(sigaction) F(signal) F(sigset) F(sysv_signal) \
-    F(dlclose)
+    F(dlclose) F(setenv) F(putenv)
 // clang-format on
 
 enum kp_libc_function {

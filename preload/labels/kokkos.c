@@ -1,5 +1,6 @@
 /* Kokkos Tools. The label of a kernel, a copy or a fence goes on the driver calls that it makes,
  * and a region is a range. Kokkos loads this library itself, by a variable. */
+#include "preload/base/libc.h"
 #include "preload/base/local.h"
 #include "preload/core/backend.h"
 #include "preload/labels/ranges.h"
@@ -96,6 +97,34 @@ EXPORTED(void kokkosp_request_tool_settings(uint32_t count, bool *requires_globa
     *requires_global_fencing = false;
 }
 
+static const char *const variables[] = {"KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"};
+static const char *_Atomic claimed; /* the one that names this library */
+
+/* The program is about to set a variable, given as NAME or NAME=VALUE. */
+static void make_way(const char *setting)
+{
+    for (int i = 0; claimed && setting && i < 2; i++) {
+        size_t size = strlen(variables[i]);
+        if (strncmp(setting, variables[i], size) != 0 || (setting[size] && setting[size] != '='))
+            continue;
+        const char *ours = atomic_exchange(&claimed, NULL);
+        if (ours)
+            unsetenv(ours);
+    }
+}
+
+KP_HOOK(int, setenv, const char *name, const char *value, int overwrites)
+{
+    make_way(name);
+    return KP_NEXT(setenv)(name, value, overwrites);
+}
+
+KP_HOOK(int, putenv, char *setting)
+{
+    make_way(setting);
+    return KP_NEXT(putenv)(setting);
+}
+
 static bool is_users(const char *variable, const char *library)
 {
     const char *value = getenv(variable);
@@ -106,15 +135,14 @@ static bool is_users(const char *variable, const char *library)
  * older, of which later ones complain. Only since 3.4 can a tool do without the fences. */
 static void prepare(const char *library)
 {
-    static const char *const variables[] = {"KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"};
     bool is_taken = is_users(variables[0], library) || is_users(variables[1], library);
     for (int i = 0; i < 2; i++)
         if (!is_users(variables[i], library))
             unsetenv(variables[i]);
     bool is_old = kp_probe_symbol(RTLD_DEFAULT, "_ZN6Kokkos10initializeENS_13InitArgumentsE") &&
                   kp_probe_symbol(RTLD_DEFAULT, "_ZN6Kokkos5Tools9parseArgsEiPPc");
-    if (!is_taken)
-        setenv(variables[is_old], library, 1);
+    if (!is_taken && setenv(variables[is_old], library, 1) == 0)
+        claimed = variables[is_old];
 }
 
 struct kp_backend kp_kokkos_backend = {.prepare = prepare};

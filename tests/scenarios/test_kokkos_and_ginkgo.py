@@ -1,6 +1,7 @@
 """Debian's Kokkos through its Tools interface, and recordings of both libraries from a GPU."""
 
 import json
+import sys
 
 import pytest
 from standin import ENVIRONMENT, SOURCES, STANDIN, kernel_counts, record
@@ -94,3 +95,21 @@ def test_solver():
 
 def test_solvers_ranges():
     assert report(KEPT / "cg_ranges.kpt", "--range", "iteration")["loop"]["steps"] == 2400
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "os.environ['KOKKOS_PROFILE_LIBRARY'] = 'own.so'",
+        "libc.putenv(kept := b'KOKKOS_PROFILE_LIBRARY=own.so')",
+    ],
+)
+def test_tool_that_the_program_names_as_it_runs(tmp_path, setting):
+    """Kokkos would abort if both variables were set."""
+    script = f"""import ctypes, os
+libc = ctypes.CDLL(None)
+libc.getenv.restype = ctypes.c_char_p
+print(libc.getenv(b'KOKKOS_TOOLS_LIBS').endswith(b'libkprobe.so'))
+{setting}
+print(libc.getenv(b'KOKKOS_TOOLS_LIBS'), libc.getenv(b'KOKKOS_PROFILE_LIBRARY'))"""
+    assert record([sys.executable, "-c", script], tmp_path).stdout == "True\nNone b'own.so'\n"

@@ -49,7 +49,7 @@ def test_imports_only_glibc():
 
 def test_exports_only_its_hooks():
     hooks = {*table(), "cuGetProcAddress", "cuGetProcAddress_v2", "dlsym", "InitializeInjection"}
-    hooks |= {"_exit", "_Exit", "kill", "killpg", "fexecve", "dlclose"}
+    hooks |= {"_exit", "_Exit", "kill", "killpg", "fexecve", "dlclose", "setenv", "putenv"}
     hooks |= {"exec" + form for form in ["l", "lp", "le", "v", "vp", "ve", "vpe", "veat"]}
     hooks |= {
         "sigaction",

@@ -3,8 +3,8 @@
 import shutil
 
 import pytest
-from standin import ENVIRONMENT, PROGRAMS, SOURCES, record
-from support import check_annotated_lines, kprobe, report, warning_kinds
+from standin import ENVIRONMENT, PROGRAMS, SOURCES, STANDIN, record
+from support import check_annotated_lines, kprobe, report, run, warning_kinds
 
 SOURCE = SOURCES / "lines.c"
 
@@ -57,3 +57,48 @@ def test_debuginfod_is_not_asked(tmp_path):
     env = {"DEBUGINFOD_URLS": f"file://{tmp_path}/server", "DEBUGINFOD_CACHE_PATH": cache}
     assert "step" in kprobe("report", tmp_path, env=env).stdout
     assert not cache.exists()
+
+
+JUMPS = """
+int cuInit(unsigned), cuStreamSynchronize(void *), wait_in_library(int), poll_in_library(int);
+__attribute__((noipa)) int to_the_driver(void *stream) {
+    return cuStreamSynchronize(stream); // syncs=3
+}
+__attribute__((noipa)) int to_a_library(int waits) {
+    if (waits)
+        return wait_in_library(waits); // syncs=5
+    return poll_in_library(0);
+}
+__attribute__((noipa)) int either_way(int way) {
+    if (way)
+        return cuStreamSynchronize((void *)1);
+    return cuInit(0);
+}
+int main(int count, char **words) {
+    cuInit(0);
+    for (int i = 0; i < 3 * count; i++)
+        to_the_driver(0);
+    for (int i = 0; i < 5 * count; i++)
+        to_a_library(1);
+    either_way(1); // syncs=1
+    return 0;
+}
+"""
+LIBRARY = """
+int cuStreamSynchronize(void *), cuStreamQuery(void *);
+int wait_in_library(int more) { return cuStreamSynchronize(0) + more; }
+int poll_in_library(int more) { return cuStreamQuery(0) + more; }
+"""
+
+
+@pytest.mark.parametrize("dwarf", [4, 5])
+def test_tail_calls_are_restored_where_only_one_fits(tmp_path, dwarf):
+    source, library = tmp_path / "jumps.c", tmp_path / "site-packages/library.so"
+    source.write_text(JUMPS)
+    library.parent.mkdir()
+    driver = STANDIN / "libcuda.so.1"
+    run(["gcc", "-O2", "-shared", "-fPIC", "-xc", "-", "-o", library], input=LIBRARY)
+    run(["gcc", "-O2", f"-gdwarf-{dwarf}", source, library, driver, "-o", tmp_path / "jumps"])
+    kprobe("run", "--", "./jumps", env=ENVIRONMENT, cwd=tmp_path)
+    (tmp_path / "jumps").unlink()
+    check_annotated_lines(report(tmp_path), source)

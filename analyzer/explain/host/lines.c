@@ -54,11 +54,16 @@ static bool choose_native(struct kp_stacks *stacks, struct kp_raw_stacks raw, co
         if (raw.python && code.interpreter)
             break;
         site->framework = site->framework ? site->framework : code.framework;
+        uint32_t first = 0;
+        if (code.owner != KP_OWNER_USER && frame->position_count > 1) {
+            module = timeline->modules.items[kp_module_at(timeline, frame, ++first)].path;
+            code = kp_module_code(stacks, module);
+        }
         if (code.owner != KP_OWNER_USER || !frame->module)
             continue;
         if (!site->module)
             site->module = module;
-        for (uint32_t i = 0; i < frame->position_count; i++) {
+        for (uint32_t i = first; i < frame->position_count; i++) {
             const struct kp_position *position =
                 &timeline->positions.items[frame->first_position + i];
             /* The outermost is the one that the user's line calls. */

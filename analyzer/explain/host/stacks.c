@@ -138,9 +138,12 @@ static uint32_t add_native_frame(struct kp_stacks *stacks, uint32_t stack,
         struct kp_position position = timeline->positions.items[frame->first_position + i];
         if (!position.function && !position.file)
             continue;
+        uint32_t home = kp_module_at(timeline, frame, i);
         position.function =
             kp_is_cut(&position) ? position.function : kp_function_name(stacks, position.function);
-        struct kp_stack_frame added = frame_in(code, position, module);
+        const char *path = home == frame->module ? module : timeline->modules.items[home].path;
+        struct kp_stack_frame added =
+            frame_in(path == module ? code : kp_module_code(stacks, path), position, path);
         if (position.file && kp_native_source_owner(position.file) != KP_OWNER_USER)
             added.owner = KP_OWNER_SYSTEM;
         /* The standard library, and the compiler's stubs, work for whoever has called them. */

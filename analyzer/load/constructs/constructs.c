@@ -52,10 +52,11 @@ void kp_add_native_constructs(struct kp_timeline *timeline, const bool *own_modu
 
     KP_ARRAY(struct place) places = {0};
     KP_EACH (frame, timeline->frames)
-        for (uint32_t i = 0;
-             frame->module && own_modules[frame->module] && i < frame->position_count; i++) {
+        for (uint32_t i = 0; frame->module && i < frame->position_count; i++) {
             const struct kp_position *at = &timeline->positions.items[frame->first_position + i];
-            uint32_t number = at->file ? kp_map_number(&files, (uintptr_t)at->file) : 0;
+            uint32_t number = at->file && own_modules[kp_module_at(timeline, frame, i)]
+                                  ? kp_map_number(&files, (uintptr_t)at->file)
+                                  : 0;
             if (number > scanned)
                 KP_PUSH_IN(&scratch, places, (struct place){number, at->line, at->file});
         }

@@ -86,9 +86,9 @@ static uint32_t add_native_frame(struct builder *builder, uint32_t place,
                                  const struct kp_frame *frame)
 {
     const struct kp_timeline *timeline = builder->stacks->timeline;
-    const char *module = timeline->modules.items[frame->module].path;
-    struct kp_code code = kp_module_code(builder->stacks, module);
     for (uint32_t i = KP_MIN(KP_MAX(frame->position_count, 1), KP_MOST_FRAMES); i--;) {
+        const char *module = timeline->modules.items[kp_module_at(timeline, frame, i)].path;
+        struct kp_code code = kp_module_code(builder->stacks, module);
         struct kp_position position = {0};
         if (frame->position_count)
             position = timeline->positions.items[frame->first_position + i];
