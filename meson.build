@@ -74,6 +74,14 @@ subdir('preload')
 subdir('kernels')
 subdir('analyzer')
 
+if get_option('licenses') != ''
+  install_subdir(
+    get_option('licenses'),
+    strip_directory: true,
+    install_dir: wheel_root / get_option('datadir') / 'doc/kprobe/licenses',
+  )
+endif
+
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   subdir('tests')

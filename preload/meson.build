@@ -14,10 +14,15 @@ endforeach
 
 configure_file(input: layer_manifest, output: layer_manifest, copy: true, install_dir: library_directory)
 
+old_glibc = []
+if not cc.has_header_symbol('sys/mman.h', 'MADV_POPULATE_WRITE', args: '-D_GNU_SOURCE') or not cc.has_function('gettid')
+  old_glibc = declare_dependency(compile_args: '-include' + meson.current_source_dir() / 'base/old_glibc.h')
+endif
+
 libkprobe = shared_library(
   'kprobe',
   preload_sources,
-  dependencies: [trace, cuda_headers, threads, dl],
+  dependencies: [trace, cuda_headers, threads, dl, old_glibc],
   gnu_symbol_visibility: 'hidden',
   # Without -mprfchw a prefetch for writing only reads, and the write still waits for the line.
   # Vectors of a call's arguments would wait for the stores that made them.
