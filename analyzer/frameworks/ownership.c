@@ -3,6 +3,7 @@
 #include "analyzer/model/source.h"
 #include "analyzer/util/text.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 static const char python_package[] = "python", generated_package[] = "generated";
@@ -154,7 +155,10 @@ const char *kp_package_of(const struct kp_ownership *ownership, const char *path
     if (!name && (!native || strstr(path, "/lib/python3") || kp_is_interpreter(path)))
         return python_package;
     name = name ? name : basename(path);
-    return kp_format(pool, "%.*s", (int)strcspn(name, "/."), name);
+    /* Before 2.34, glibc's files have names such as libc-2.28.so. */
+    bool has_release = fnmatch("*-2.[0-9][0-9].so", name, FNM_PATHNAME) == 0;
+    size_t size = has_release ? strlen(name) - strlen("-2.28.so") : strcspn(name, "/.");
+    return kp_format(pool, "%.*s", (int)size, name);
 }
 
 bool kp_is_standard(const char *package)

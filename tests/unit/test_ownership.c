@@ -24,11 +24,21 @@ TEST(an_environment_that_holds_the_native_code_is_no_checkout)
                                "/envs/ml/lib/python3.12/queue.py"));
 }
 
+TEST(an_old_glibc_has_its_release_in_its_names)
+{
+    KP_SCRATCH(pool);
+    struct kp_ownership ownership = {0};
+    assert_string_equal(kp_package_of(&ownership, "/usr/lib64/libc-2.28.so", true, &pool), "libc");
+    assert_string_equal(kp_package_of(&ownership, "/usr/lib64/libglib-2.0.so.0", true, &pool),
+                        "libglib-2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_checkout_is_known_by_its_native_code),
         cmocka_unit_test(an_environment_that_holds_the_native_code_is_no_checkout),
+        cmocka_unit_test(an_old_glibc_has_its_release_in_its_names),
     };
     return cmocka_run_group_tests_name("ownership", tests, NULL, NULL);
 }
