@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
 #include <wctype.h>
@@ -39,10 +40,29 @@ bool kp_contains_any(const char *text, const char *const *parts)
 static size_t decode(const char *text, wchar_t *character)
 {
     *character = (unsigned char)*text;
-    if (*character < 0x80) /* nearly all text, and mbrtowc is slow */
-        return *character != 0;
-    size_t size = mbrtowc(character, text, strnlen(text, 4), &(mbstate_t){0});
-    return size <= 4 && *character <= 0x10ffff ? size : 0;
+    if (*character < 0xc0 || *character >= 0xf8)
+        return *character && *character < 0x80;
+    static const wchar_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    size_t size = *character < 0xe0 ? 2 : *character < 0xf0 ? 3 : 4;
+    *character &= 0x7f >> size;
+    for (size_t i = 1; i < size; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        *character = *character << 6 | (text[i] & 0x3f);
+    }
+    bool is_surrogate = *character >= 0xd800 && *character <= 0xdfff;
+    return *character >= least[size] && *character <= 0x10ffff && !is_surrogate ? size : 0;
+}
+
+/* A host may lack the locale C.UTF-8. All but controls then print, and take one column each. */
+static bool has_locale(void)
+{
+    return MB_CUR_MAX > 1;
+}
+
+static bool is_printable(wchar_t character)
+{
+    return iswprint((wint_t)character) || (character >= 0xa0 && !has_locale());
 }
 
 static bool changes_direction(wchar_t character)
@@ -57,7 +77,7 @@ static const char *escape(struct kp_pool *pool, const char *text, bool controls)
     while (*text) {
         wchar_t character;
         size_t size = decode(text, &character);
-        if (size && controls && (!iswprint((wint_t)character) || changes_direction(character)))
+        if (size && controls && (!is_printable(character) || changes_direction(character)))
             size = 0;
         if (size)
             out = mempcpy(out, text, size);
@@ -84,7 +104,7 @@ size_t kp_fit(const char *text, int *columns)
     int width = 0;
     wchar_t character;
     for (size_t size; (size = decode(text + taken, &character)); taken += size) {
-        int character_width = size == 1 ? 1 : KP_MAX(wcwidth(character), 0);
+        int character_width = size == 1 || !has_locale() ? 1 : KP_MAX(wcwidth(character), 0);
         if (width + character_width > *columns)
             break;
         width += character_width;

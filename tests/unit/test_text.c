@@ -3,6 +3,7 @@
 #include "tests/unit/unit.h"
 
 #include <locale.h>
+#include <string.h>
 
 TEST(durations_have_three_digits_and_a_fitting_unit)
 {
@@ -56,6 +57,29 @@ TEST(clipping_counts_columns)
     assert_string_equal(kp_clip(&pool, "核函数核", 6), "核函…");
 }
 
+TEST(only_the_shortest_form_of_a_character_is_valid)
+{
+    KP_SCRATCH(pool);
+    const char *edges = "\xc2\x80\xe0\xa0\x80\xed\x9f\xbf\xf0\x90\x80\x80\xf4\x8f\xbf\xbf";
+    assert_string_equal(kp_valid_utf8(&pool, edges), edges);
+    const char *const invalid[] = {"\xc1\xbf",        "\xe0\x9f\xbf",     "\xed\xa0\x80",
+                                   "\xe2\x96",        "\xf0\x8f\xbf\xbf", "\xf4\x90\x80\x80",
+                                   "\xf8\x90\x80\x80"};
+    for (size_t i = 0; i < KP_COUNT(invalid); i++)
+        assert_int_equal(strlen(kp_valid_utf8(&pool, invalid[i])), 4 * strlen(invalid[i]));
+}
+
+TEST(text_needs_no_locale)
+{
+    KP_SCRATCH(pool);
+    setlocale(LC_CTYPE, "C");
+    const char *printed = kp_printable(&pool, "µs █\xc2\x9b");
+    int columns = kp_columns("µs █");
+    setlocale(LC_CTYPE, "C.UTF-8");
+    assert_string_equal(printed, "µs █\\xc2\\x9b");
+    assert_int_equal(columns, 4);
+}
+
 TEST(shell_words_are_quoted_only_when_needed)
 {
     KP_SCRATCH(pool);
@@ -73,6 +97,8 @@ int main(void)
         cmocka_unit_test(controls_and_broken_bytes_are_escaped),
         cmocka_unit_test(any_bytes_become_printable_and_can_be_clipped),
         cmocka_unit_test(clipping_counts_columns),
+        cmocka_unit_test(only_the_shortest_form_of_a_character_is_valid),
+        cmocka_unit_test(text_needs_no_locale),
         cmocka_unit_test(shell_words_are_quoted_only_when_needed),
     };
     return cmocka_run_group_tests_name("text", tests, NULL, NULL);
