@@ -47,8 +47,8 @@ cuda_headers = declare_dependency(compile_args: cuda_arguments)
 
 # Every library that the build needs, so that the first one missing brings the whole list.
 remedy = '''On Debian or Ubuntu, install what kprobe's build needs with
-  apt-get install pkg-config libzstd-dev libelf-dev libdw-dev libiberty-dev libyajl-dev libsqlite3-dev zlib1g-dev opencl-c-headers libvulkan-dev libgl-dev'''
-foreach name : ['libzstd', 'libelf', 'libdw', 'yajl', 'sqlite3', 'zlib']
+  apt-get install pkg-config libzstd-dev libelf-dev libdw-dev libiberty-dev libyajl-dev libsqlite3-dev libarchive-dev zlib1g-dev opencl-c-headers libvulkan-dev libgl-dev'''
+foreach name : ['libzstd', 'libelf', 'libdw', 'yajl', 'sqlite3', 'libarchive', 'zlib']
   assert(dependency(name, required: false, method: 'pkg-config').found(), name + ' is missing. ' + remedy)
 endforeach
 foreach header : ['libiberty/demangle.h', 'CL/cl.h', 'vulkan/vk_layer.h', 'GL/glcorearb.h']

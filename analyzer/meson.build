@@ -1,5 +1,6 @@
 analyzer_dependencies = [
   trace,
+  dependency('libarchive'),
   dependency('libdw'),
   dependency('libelf'),
   dependency('sqlite3'),

@@ -22,6 +22,7 @@ struct check {
     struct kp_document document;
     size_t processes;
     bool broken;
+    size_t lost; /* traces that cannot be read, or are not whole */
     struct kp_pool pool;
 };
 
@@ -78,13 +79,16 @@ static void print_heading(struct check *check, const struct kp_analysis *analysi
             kp_put_block(&check->document, KP_BLOCK_WARNING, NULL, warning->message);
 }
 
-static int check_trace(struct check *check, const char *path)
+static int check_trace(struct check *check, const struct kp_trace_input *input)
 {
     KP_SCRATCH(scratch);
     KP_CLEANUP(kp_close_trace) struct kp_trace trace;
-    int status = kp_open_trace(&trace, path, &check->open);
-    if (status == KP_EXIT_DONE)
-        status = kp_refuse_losses(&trace.timeline);
+    int status = kp_open_input(&trace, input, &check->open);
+    if (trace.is_unreadable ||
+        (status == KP_EXIT_DONE && kp_refuse_losses(&trace.timeline) != KP_EXIT_DONE)) {
+        check->lost++;
+        return KP_EXIT_DONE;
+    }
     if (status != KP_EXIT_DONE || !trace.analysis.explanation.window.steps.count)
         return status;
     check->processes++;
@@ -104,7 +108,7 @@ static int check_trace(struct check *check, const char *path)
         if (!count.steps)
             status = kp_fail("%s: counting %s needs a step with all its device times, graph nodes "
                              "included; record with --mode full, or limit launches instead",
-                             path, budget->counter->name);
+                             input->name, budget->counter->name);
         check->broken |= breaks(&count, budget->limit);
         add_row(&table, &trace.analysis, budget, &count);
     }
@@ -114,16 +118,22 @@ static int check_trace(struct check *check, const char *path)
 
 static int check_traces(struct check *check, char **operands)
 {
-    kp_paths paths;
+    KP_CLEANUP(kp_trace_inputs_deinit) struct kp_trace_inputs inputs = {0};
     struct kp_output output;
-    if (kp_collect_operands(&paths, operands, NULL, &check->pool) != KP_EXIT_DONE ||
+    if (kp_collect_operands(&inputs, operands, NULL) != KP_EXIT_DONE ||
         kp_begin_output(&output, NULL) != KP_EXIT_DONE)
         return KP_EXIT_BAD_INPUT;
     check->document = (struct kp_document){&kp_text, output.page};
-    kp_begin_progress(paths.items, paths.count);
+    kp_begin_progress(&inputs);
     int status = KP_EXIT_DONE;
-    for (size_t i = 0; i < paths.count && status == KP_EXIT_DONE; i++)
-        status = check_trace(check, paths.items[i]);
+    for (size_t i = 0; i < inputs.all.count && status == KP_EXIT_DONE; i++)
+        status = check_trace(check, &inputs.all.items[i]);
+    if (status == KP_EXIT_DONE && check->lost) {
+        if (!check->processes)
+            return kp_finish_output(&output, KP_EXIT_BAD_INPUT);
+        kp_finish_partial_output(&output);
+        return kp_fail("%zu of %zu traces could not be checked", check->lost, inputs.all.count);
+    }
     /* A program that fell back to the CPU would keep every budget. */
     if (status == KP_EXIT_DONE && !check->processes)
         status = kp_fail("%s: no call puts work on a GPU, so there is nothing to check", *operands);

@@ -9,11 +9,12 @@
 #include <string.h>
 
 struct request {
-    kp_paths paths[2]; /* the reference's, and the subject's */
+    struct kp_trace_inputs inputs[2]; /* the reference's, and the subject's */
     struct kp_open_options open;
     const char *format;
     const char *output;
     double most_slower; /* in percent; NaN for no limit */
+    bool lacks_run;     /* one that was asked for by name, or that the limit is to hold for */
 };
 
 enum {
@@ -22,20 +23,24 @@ enum {
 
 /* Once a run has a loop, the others are to have the same. A process that did nothing on the GPU,
  * such as a launcher, is no run. */
-static int read_side(struct kp_side *side, const kp_paths *paths, const struct request *request,
-                     struct kp_open_options *options)
+static int read_side(struct kp_side *side, const struct kp_trace_inputs *inputs,
+                     struct request *request, struct kp_open_options *options)
 {
-    kp_begin_progress(paths->items, paths->count);
-    KP_EACH (path, *paths) {
+    bool has_limit = !isnan(request->most_slower);
+    kp_begin_progress(inputs);
+    KP_EACH (input, inputs->all) {
         KP_CLEANUP(kp_close_trace) struct kp_trace trace;
-        if (kp_open_trace(&trace, *path, options) != KP_EXIT_DONE)
+        if (kp_open_input(&trace, input, options) != KP_EXIT_DONE && !trace.is_unreadable)
             return trace.lacks_loop && options->may_lack_loop ? LACKS_LOOP : KP_EXIT_BAD_INPUT;
-        if (!isnan(request->most_slower) && kp_refuse_losses(&trace.timeline) != KP_EXIT_DONE)
-            return KP_EXIT_BAD_INPUT;
+        if (trace.is_unreadable ||
+            (has_limit && kp_refuse_losses(&trace.timeline) != KP_EXIT_DONE)) {
+            request->lacks_run |= has_limit || !input->was_found;
+            continue;
+        }
         if (trace.analysis.explanation.window.steps.count)
             kp_add_run(side, &trace.analysis, 0);
         else
-            kp_note("%s holds no call that puts work on a GPU", *path);
+            kp_note("%s holds no call that puts work on a GPU", input->name);
         if (side->likeness.steps && !options->window.like)
             options->window.like = &side->likeness;
     }
@@ -43,22 +48,21 @@ static int read_side(struct kp_side *side, const kp_paths *paths, const struct r
 }
 
 /* The line of --loop may be in either version of the program. */
-static int read_sides(struct kp_side *reference, struct kp_side *subject,
-                      const struct request *request)
+static int read_sides(struct kp_side *reference, struct kp_side *subject, struct request *request)
 {
     struct kp_open_options options = request->open;
     options.may_lack_loop = true;
-    int status = read_side(reference, &request->paths[0], request, &options);
+    int status = read_side(reference, &request->inputs[0], request, &options);
     options.may_lack_loop = false;
     if (status == KP_EXIT_DONE)
-        return read_side(subject, &request->paths[1], request, &options);
+        return read_side(subject, &request->inputs[1], request, &options);
     if (status != LACKS_LOOP ||
-        read_side(subject, &request->paths[1], request, &options) != KP_EXIT_DONE)
+        read_side(subject, &request->inputs[1], request, &options) != KP_EXIT_DONE)
         return KP_EXIT_BAD_INPUT;
-    return read_side(reference, &request->paths[0], request, &options);
+    return read_side(reference, &request->inputs[0], request, &options);
 }
 
-static int compare(const struct request *request, const struct kp_page *page)
+static int compare(struct request *request, const struct kp_page *page)
 {
     KP_SCRATCH(scratch);
     KP_CLEANUP(kp_side_deinit) struct kp_side reference = {0};
@@ -98,7 +102,7 @@ static int read_request(struct request *request, int argc, char **argv, struct k
         if (option == 'A' || option == 'B') {
             int side = option - 'A';
             words[side][counts[side]++] = optarg;
-            while (optind < argc && *argv[optind] != '-')
+            while (optind < argc && (*argv[optind] != '-' || !argv[optind][1]))
                 words[side][counts[side]++] = argv[optind++];
         } else if (option == 'L') {
             if (read_limit(request, optarg) != KP_EXIT_DONE)
@@ -119,19 +123,28 @@ static int read_request(struct request *request, int argc, char **argv, struct k
                        "see kprobe compare --help");
     int status = KP_EXIT_DONE;
     for (int side = 0; side < 2 && status == KP_EXIT_DONE; side++)
-        status = kp_collect_operands(&request->paths[side], words[side], request->output, pool);
+        status = kp_collect_operands(&request->inputs[side], words[side], request->output);
     return status;
+}
+
+static void request_deinit(struct request *request)
+{
+    kp_trace_inputs_deinit(&request->inputs[0]);
+    kp_trace_inputs_deinit(&request->inputs[1]);
 }
 
 static int run(int argc, char **argv)
 {
     KP_SCRATCH(scratch);
+    KP_CLEANUP(request_deinit)
     struct request request = {.open.abridge = true, .format = "text", .most_slower = NAN};
     struct kp_output output;
     if (read_request(&request, argc, argv, &scratch) != KP_EXIT_DONE ||
         kp_begin_output(&output, request.output) != KP_EXIT_DONE)
         return KP_EXIT_BAD_INPUT;
-    return kp_finish_output(&output, compare(&request, &output.page));
+    int status = compare(&request, &output.page);
+    return status != KP_EXIT_BAD_INPUT && request.lacks_run ? kp_finish_partial_output(&output)
+                                                            : kp_finish_output(&output, status);
 }
 
 const struct kp_command kp_compare_command = {

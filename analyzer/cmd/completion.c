@@ -15,8 +15,8 @@ static struct action action_for(struct kp_pool *pool, const char *kind)
     static const struct action actions[] = {
         {"FILE", "-f", "_files"},
         {"[FILE]", "-f", "_files"},
-        {"TRACE", "-o plusdirs -f -X '!*.@(kpt|json|gz|sqlite)'",
-         "_files -g \"*.(kpt|json|gz|sqlite)(-.)\""},
+        {"TRACE", "-o plusdirs -f -X '!*.@(kpt|json|sqlite|gz|zst|xz|bz2|zip|tar|tgz)'",
+         "_files -g \"*.(kpt|json|sqlite|gz|zst|xz|bz2|zip|tar|tgz)(-.)\""},
         {"DIR", "-d", "_files -/"},
         {"PROGRAM", "-c", "_normal"},
     };

@@ -1,18 +1,17 @@
 #include "analyzer/cmd/open.h"
 
 #include "analyzer/cmd/command.h"
+#include "analyzer/cmd/output/progress.h"
 #include "analyzer/frameworks/ownership.h"
-#include "analyzer/load/import/import.h"
-#include "analyzer/load/kpt.h"
 #include "analyzer/load/symbols.h"
 #include "analyzer/render/results/loops.h"
 #include "analyzer/util/text.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     LISTED_RANGES = 10,
@@ -37,69 +36,6 @@ bool kp_take_window_option(struct kp_window_choice *window, int key, const char 
     return key == 'H' || key == 'R' || key == 'K';
 }
 
-static int is_recording(const struct dirent *entry)
-{
-    /* `kprobe run -o out.kpt` makes a directory. */
-    return kp_has_suffix(entry->d_name, ".kpt") && entry->d_type != DT_DIR;
-}
-
-static bool is_named_as_other_trace(const char *name)
-{
-    static const char *const suffixes[] = {".json", ".json.gz", ".sqlite"};
-    for (size_t i = 0; i < KP_COUNT(suffixes); i++)
-        if (kp_has_suffix(name, suffixes[i]))
-            return true;
-    return false;
-}
-
-static int is_other_trace(const struct dirent *entry)
-{
-    return is_named_as_other_trace(entry->d_name);
-}
-
-bool kp_is_named_as_trace(const char *path)
-{
-    return kp_has_suffix(path, ".kpt") || is_named_as_other_trace(path);
-}
-
-static void add_processes(kp_paths *paths, const char *path, struct kp_pool *pool)
-{
-    kp_process_ids processes = kp_foreign_processes(path, pool);
-    if (processes.count <= 1)
-        KP_PUSH(*paths, path);
-    else
-        KP_EACH (process, processes)
-            KP_PUSH(*paths, kp_format(pool, "%s#%u", path, *process));
-}
-
-static int collect_traces(kp_paths *paths, const char *argument, struct kp_pool *pool)
-{
-    struct dirent **entries;
-    int count = scandir(argument, &entries, is_recording, versionsort);
-    /* Beside recordings, such files are likely to be kprobe's own reports and exports. */
-    if (count == 0) {
-        free(entries);
-        count = scandir(argument, &entries, is_other_trace, versionsort);
-    }
-    if (count < 0 && errno == ENOENT && strchr(argument, '*'))
-        return kp_fail(
-            "no trace matches %s: a process that uses neither CUDA nor OpenCL leaves none. %s",
-            argument, kp_empty_capture_causes);
-    if (count < 0) {
-        add_processes(paths, argument, pool);
-        return KP_EXIT_DONE;
-    }
-    for (int i = 0; i < count; i++) {
-        add_processes(paths, kp_format(pool, "%s/%s", argument, entries[i]->d_name), pool);
-        free(entries[i]);
-    }
-    free(entries);
-    return count ? KP_EXIT_DONE
-                 : kp_fail("%s: the directory holds no .kpt file, nor a .json, .json.gz or .sqlite "
-                           "trace",
-                           argument);
-}
-
 static bool is_same_file(const char *path, const char *other)
 {
     struct stat a, b;
@@ -107,17 +43,37 @@ static bool is_same_file(const char *path, const char *other)
            a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-int kp_collect_operands(kp_paths *paths, char **operands, const char *output, struct kp_pool *pool)
+static int check_operands(char **operands)
 {
-    *paths = (kp_paths){0};
-    int status = KP_EXIT_DONE;
-    while (*operands && status == KP_EXIT_DONE)
-        status = collect_traces(paths, *operands++, pool);
-    kp_pool_adopt(pool, paths->items);
-    KP_EACH (path, *paths)
-        if (status == KP_EXIT_DONE && output && is_same_file(kp_file_of(*path, pool), output))
-            status = kp_fail("%s is a trace; -o will not overwrite it", output);
-    return status;
+    static bool stdin_is_taken;
+    for (; *operands; operands++) {
+        if (strchr(*operands, '*') && access(*operands, F_OK) != 0 && errno == ENOENT)
+            return kp_fail(
+                "no trace matches %s: a process that uses neither CUDA nor OpenCL leaves none. %s",
+                *operands, kp_empty_capture_causes);
+        if (strcmp(*operands, "-") != 0)
+            continue;
+        if (stdin_is_taken)
+            return kp_fail("- is standard input, which can be read only once");
+        stdin_is_taken = true;
+    }
+    return KP_EXIT_DONE;
+}
+
+int kp_collect_operands(struct kp_trace_inputs *inputs, char **operands, const char *output)
+{
+    if (check_operands(operands) != KP_EXIT_DONE)
+        return KP_EXIT_BAD_INPUT;
+    kp_begin_progress(inputs);
+    while (*operands)
+        kp_add_trace_inputs(inputs, *operands++);
+    kp_end_progress();
+    KP_EACH (input, inputs->all)
+        if (output && is_same_file(input->origin, output))
+            return kp_fail("%s is a trace; -o will not overwrite it", output);
+    KP_EACH (input, inputs->passed_over)
+        kp_note("passed over %s: %s", input->name, input->problem);
+    return KP_EXIT_DONE;
 }
 
 /* Appending to the trace of a process that outlived its parent would race with its own writes. */
@@ -128,20 +84,15 @@ static bool has_ended(const struct kp_timeline *timeline)
            (pid && kill((pid_t)strtol(pid, NULL, 10), 0) != 0 && errno == ESRCH);
 }
 
-static int load(struct kp_timeline *timeline, bool store_symbols)
+static int load(struct kp_timeline *timeline, const struct kp_trace_input *input,
+                bool store_symbols)
 {
-    if (kp_is_foreign(timeline->path)) {
-        const char *problem = kp_import(timeline);
-        return problem ? kp_fail("%s: %s", timeline->path, problem) : KP_EXIT_DONE;
-    }
     struct kp_kpt_tail tail;
-    const char *problem = kp_load_kpt(timeline, &tail);
-    struct stat file;
+    const char *problem = kp_load_input(timeline, input, &tail);
     if (problem)
-        return kp_fail("%s: %s%s", timeline->path, problem,
-                       stat(timeline->path, &file) == 0 && S_ISFIFO(file.st_mode)
-                           ? "; another profiler's trace must be a file, not a pipe"
-                           : "");
+        return kp_fail("%s: %s", timeline->path, problem);
+    if (input->kind != KP_FILE_KPT)
+        return KP_EXIT_DONE;
     size_t first_new_position = timeline->positions.count;
     kp_resolve_symbols(timeline, kp_find_own_modules(timeline, &timeline->pool));
     int error = store_symbols && has_ended(timeline)
@@ -198,14 +149,16 @@ static int refuse_loop(const struct kp_analysis *analysis, const struct kp_windo
                    loops.count > LISTED_LOOPS ? " and more" : "");
 }
 
-int kp_open_trace(struct kp_trace *trace, const char *path, const struct kp_open_options *options)
+int kp_open_input(struct kp_trace *trace, const struct kp_trace_input *input,
+                  const struct kp_open_options *options)
 {
     *trace = (struct kp_trace){0};
-    kp_timeline_init(&trace->timeline, path);
+    kp_timeline_init(&trace->timeline, input->name);
     if (options->abridge && !options->window.whole)
         trace->timeline.record_limit = KP_USUAL_RECORD_LIMIT;
     trace->timeline.wanted_range = options->window.range;
-    if (load(&trace->timeline, options->store_symbols) != KP_EXIT_DONE)
+    trace->is_unreadable = load(&trace->timeline, input, options->store_symbols) != KP_EXIT_DONE;
+    if (trace->is_unreadable)
         return KP_EXIT_BAD_INPUT;
     const struct kp_window_choice *choice = &options->window;
     if (kp_analyze(&trace->analysis, &trace->timeline, choice))
@@ -214,6 +167,12 @@ int kp_open_trace(struct kp_trace *trace, const char *path, const struct kp_open
         return refuse_range(&trace->timeline, choice->range);
     trace->lacks_loop = true;
     return options->may_lack_loop ? KP_EXIT_BAD_INPUT : refuse_loop(&trace->analysis, choice);
+}
+
+int kp_open_trace(struct kp_trace *trace, const char *path, const struct kp_open_options *options)
+{
+    struct kp_trace_input input = kp_recording_at(path);
+    return kp_open_input(trace, &input, options);
 }
 
 void kp_close_trace(struct kp_trace *trace)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyzer/explain/analysis.h"
+#include "analyzer/load/input/inputs.h"
 #include "analyzer/util/files.h"
 
 // clang-format off
@@ -17,12 +18,9 @@
 /* Whether the key is one of those options; if so, takes it, or exits if it cannot be meant. */
 bool kp_take_window_option(struct kp_window_choice *window, int key, const char *value);
 
-bool kp_is_named_as_trace(const char *path);
-
-/* Collects a command's operands, which end with NULL, into a list that the pool owns. A directory
- * gives its traces, and an export of several processes a path for each. It refuses a trace that is
- * also `output`, the value of -o or NULL. */
-int kp_collect_operands(kp_paths *paths, char **operands, const char *output, struct kp_pool *pool);
+/* Adds the traces that a command's operands, which end with NULL, stand for. It refuses one that is
+ * also `output`, the value of -o or NULL. Those that cannot be read are refused when opened. */
+int kp_collect_operands(struct kp_trace_inputs *inputs, char **operands, const char *output);
 
 struct kp_open_options {
     struct kp_window_choice window;
@@ -36,8 +34,11 @@ struct kp_trace {
     struct kp_timeline timeline;
     struct kp_analysis analysis;
     bool lacks_loop; /* the chosen one */
+    bool is_unreadable;
 };
 
-/* The trace must be closed whatever the outcome. */
+/* The trace must be closed whatever the outcome. A `path` is that of a plain .kpt file. */
+int kp_open_input(struct kp_trace *trace, const struct kp_trace_input *input,
+                  const struct kp_open_options *options);
 int kp_open_trace(struct kp_trace *trace, const char *path, const struct kp_open_options *options);
 void kp_close_trace(struct kp_trace *trace);

@@ -3,37 +3,29 @@
 #include "analyzer/cmd/command.h"
 #include "analyzer/cmd/output/output.h"
 #include "analyzer/cmd/output/progress.h"
-#include "analyzer/load/import/import.h"
 #include "analyzer/render/results/process_sheets.h"
 #include "analyzer/render/results/report.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 int kp_write_report(char **operands, const char *path, const struct kp_report_options *options)
 {
-    KP_SCRATCH(scratch);
-    kp_paths paths;
+    KP_CLEANUP(kp_trace_inputs_deinit) struct kp_trace_inputs inputs = {0};
     struct kp_output output;
-    if (kp_collect_operands(&paths, operands, path, &scratch) != KP_EXIT_DONE ||
+    if (kp_collect_operands(&inputs, operands, path) != KP_EXIT_DONE ||
         kp_begin_output(&output, path) != KP_EXIT_DONE)
         return KP_EXIT_BAD_INPUT;
-    kp_begin_progress(paths.items, paths.count);
-    return kp_finish_output(&output, kp_report_traces(&paths, options, &output.page));
-}
-
-static bool is_trace(const char *word)
-{
-    KP_SCRATCH(scratch);
-    struct stat status;
-    return kp_is_named_as_trace(kp_file_of(word, &scratch)) ||
-           (stat(word, &status) == 0 && !S_ISREG(status.st_mode));
+    kp_begin_progress(&inputs);
+    bool lacks_named;
+    int status = kp_report_traces(&inputs, options, &output.page, &lacks_named);
+    return status == KP_EXIT_DONE && lacks_named ? kp_finish_partial_output(&output)
+                                                 : kp_finish_output(&output, status);
 }
 
 /* The word after --source is its value, unless that is an option or a trace. */
 static const char *take_source_file(int argc, char **argv)
 {
-    if (optarg || optind == argc || *argv[optind] == '-' || is_trace(argv[optind]))
+    if (optarg || optind == argc || *argv[optind] == '-' || kp_looks_like_trace(argv[optind]))
         return optarg;
     return argv[optind++];
 }
@@ -78,8 +70,9 @@ const struct kp_command kp_report_command = {
     .usage = "TRACE... [--format FORMAT] [--table TABLE] [-o FILE] [OPTION...]\n"
              "TRACE... [--loop FILE:LINE | --whole] [--range NAME] [OPTION...]\n"
              "TRACE... [--tree] [--source [FILE]] [OPTION...]",
-    .description = "A TRACE is a .kpt file, a directory of them, a PyTorch profiler trace (.json "
-                   "or .json.gz) or an Nsight Systems SQLite export.",
+    .description = "A TRACE is a .kpt file, a PyTorch profiler trace or an Nsight Systems SQLite "
+                   "export, compressed or not; a directory, zip or tar of them; or - for standard "
+                   "input.",
     .operands = "TRACE",
     .options =
         (const struct kp_option[]){

@@ -64,11 +64,14 @@ static void report(FILE *manifest, int wait_status, const struct kp_window_choic
     const struct kp_format text = kp_report_format("text", NULL);
     struct kp_report_options options = {.format = &text,
                                         .open = {*window, .abridge = true, .store_symbols = true},
-                                        .skip_unreadable = true};
+                                        .skip_unfit = true};
     struct kp_output output;
     if (kp_begin_output_on(&output, NULL, stderr) == KP_EXIT_DONE) {
-        kp_begin_progress(paths.items, paths.count);
-        kp_report_traces(&paths, &options, &output.page);
+        KP_CLEANUP(kp_trace_inputs_deinit) struct kp_trace_inputs inputs = {0};
+        KP_EACH (path, paths)
+            KP_PUSH(inputs.all, kp_recording_at(*path));
+        kp_begin_progress(&inputs);
+        kp_report_traces(&inputs, &options, &output.page, &(bool){false});
         kp_finish_output(&output, KP_EXIT_DONE);
     }
     fputc('\n', stderr);

@@ -13,21 +13,22 @@ enum {
 
 /* Traces are opened side by side, and then take their turn at the format in the order given. */
 struct reading {
-    const kp_paths *paths;
+    const struct kp_trace_inputs *inputs;
     const struct kp_report_options *options;
     void *state;
     struct kp_job job;
 
     pthread_mutex_t lock;
     pthread_cond_t turn_passed;
-    size_t claimed, turn;
+    size_t claimed, turn, added;
     int status;
+    bool lacks_named;
     bool has_source; /* some trace has the one source file that is asked for */
 };
 
 static bool goes_on(const struct reading *reading)
 {
-    return reading->status == KP_EXIT_DONE || reading->options->skip_unreadable;
+    return reading->status == KP_EXIT_DONE || reading->options->skip_unfit;
 }
 
 static bool has_source(const struct kp_timeline *timeline, const struct kp_views *views)
@@ -52,14 +53,18 @@ static void read_next(struct reading *reading)
     struct kp_open_options options = reading->options->open;
     options.window.sparing = true;
     KP_CLEANUP(kp_close_trace) struct kp_trace trace;
-    int status = kp_open_trace(&trace, reading->paths->items[index], &options);
+    const struct kp_trace_input *input = &reading->inputs->all.items[index];
+    int status = kp_open_input(&trace, input, &options);
 
     pthread_mutex_lock(&reading->lock);
     while (reading->turn != index)
         pthread_cond_wait(&reading->turn_passed, &reading->lock);
-    if (status != KP_EXIT_DONE) {
+    if (trace.is_unreadable) {
+        reading->lacks_named |= !input->was_found;
+    } else if (status != KP_EXIT_DONE) {
         reading->status = KP_EXIT_BAD_INPUT;
     } else if (goes_on(reading)) {
+        reading->added++;
         reading->options->format->add(reading->state, &trace.analysis);
         reading->has_source |= has_source(&trace.timeline, reading->options->format->views);
         kp_add_to_job(&reading->job, &trace.analysis);
@@ -72,35 +77,36 @@ static void *read_traces(void *context)
 {
     struct reading *reading = context;
     pthread_mutex_lock(&reading->lock);
-    while (reading->claimed < reading->paths->count && goes_on(reading))
+    while (reading->claimed < reading->inputs->all.count && goes_on(reading))
         read_next(reading);
     pthread_mutex_unlock(&reading->lock);
     return NULL;
 }
 
-static size_t count_readers(const kp_paths *paths, const struct kp_report_options *options)
+static size_t count_readers(const struct kp_trace_inputs *inputs,
+                            const struct kp_report_options *options)
 {
     cpu_set_t allowed;
     /* The whole of one long trace may be all that fits. */
     if (!options->open.abridge || options->open.window.whole ||
         sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return 1;
-    return KP_MIN(KP_MIN((size_t)CPU_COUNT(&allowed), paths->count), MOST_READERS);
+    return KP_MIN(KP_MIN((size_t)CPU_COUNT(&allowed), inputs->all.count), MOST_READERS);
 }
 
-int kp_report_traces(const kp_paths *paths, const struct kp_report_options *options,
-                     const struct kp_page *page)
+int kp_report_traces(const struct kp_trace_inputs *inputs, const struct kp_report_options *options,
+                     const struct kp_page *page, bool *lacks_named)
 {
     kp_keep_freed_memory();
     const struct kp_format *format = options->format;
-    struct reading reading = {paths,
+    struct reading reading = {inputs,
                               options,
                               format->begin(format, page),
                               .lock = PTHREAD_MUTEX_INITIALIZER,
                               .turn_passed = PTHREAD_COND_INITIALIZER,
                               .status = KP_EXIT_DONE};
     pthread_t others[MOST_READERS];
-    size_t started = 0, readers = count_readers(paths, options);
+    size_t started = 0, readers = count_readers(inputs, options);
     while (started + 1 < readers &&
            pthread_create(&others[started], NULL, read_traces, &reading) == 0)
         started++;
@@ -112,7 +118,10 @@ int kp_report_traces(const kp_paths *paths, const struct kp_report_options *opti
         format->add_job(reading.state, &reading.job);
     format->end(reading.state);
     kp_job_deinit(&reading.job);
-    if (reading.status == KP_EXIT_DONE && paths->count && !reading.has_source)
+    *lacks_named = reading.lacks_named;
+    if (!reading.added)
+        return KP_EXIT_BAD_INPUT;
+    if (reading.status == KP_EXIT_DONE && !reading.has_source)
         return kp_fail("no recorded stack has a line of %s; --source alone shows your files",
                        format->views->file);
     return reading.status;

@@ -96,13 +96,12 @@ static void warn_if_incomplete(struct kp_timeline *timeline, const struct kp_rea
 
 const char *kp_load_kpt(struct kp_timeline *timeline, struct kp_kpt_tail *tail)
 {
-    FILE *file = fopen(timeline->path, "re");
+    FILE *file = fopen(timeline->file, "re");
     if (!file)
         return strerror(errno);
     struct reading reading = {.loader = {timeline}};
     struct stat status;
-    /* A pipe cannot be read twice. */
-    if (timeline->record_limit && fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode)) {
+    if (timeline->record_limit && fstat(fileno(file), &status) == 0) {
         reading.survey = KP_NEW(&timeline->pool, struct kp_survey, 1);
         reading.loader.strings.may_pack = true;
         KP_RESERVE(timeline->calls,

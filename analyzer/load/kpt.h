@@ -11,7 +11,7 @@ struct kp_kpt_tail {
     size_t constructs; /* of the timeline's, those that the file has */
 };
 
-/* Fills a freshly initialised timeline from its path. Returns NULL, or what is wrong. */
+/* Fills a freshly initialised timeline from its file. Returns NULL, or what is wrong. */
 const char *kp_load_kpt(struct kp_timeline *timeline, struct kp_kpt_tail *tail);
 
 /* For an abridged timeline: adds the calls, operations, overheads and dependencies that the survey

@@ -40,7 +40,7 @@ static void advance(struct lane *lane)
 
 static bool open_lane(struct lane *lane, const struct kp_timeline *timeline, uint32_t kinds)
 {
-    FILE *file = fopen(timeline->path, "re");
+    FILE *file = fopen(timeline->file, "re");
     if (!file)
         return false;
     kp_reader_init(&lane->reader, file);
@@ -138,7 +138,7 @@ void kp_reread_ranges(struct kp_timeline *timeline, const kp_stretches *excerpts
 {
     const struct kp_unread_ranges *unread = timeline->unread_ranges;
     timeline->unread_ranges = NULL;
-    FILE *file = unread ? fopen(timeline->path, "re") : NULL;
+    FILE *file = unread ? fopen(timeline->file, "re") : NULL;
     if (!file)
         return;
     struct kp_loader loader = {timeline, unread->strings, .excerpts = excerpts};

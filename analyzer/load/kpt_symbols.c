@@ -32,7 +32,7 @@ int kp_store_symbols(const struct kp_timeline *timeline, const struct kp_kpt_tai
     if (!tail->appendable || (first_position == timeline->positions.count &&
                               tail->constructs == timeline->constructs.count))
         return 0;
-    int descriptor = open(timeline->path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    int descriptor = open(timeline->file, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (descriptor < 0)
         return errno;
 

@@ -14,3 +14,4 @@ analyzer_sources += files(
 )
 subdir('constructs')
 subdir('import')
+subdir('input')

@@ -10,7 +10,7 @@ enum {
 void kp_timeline_init(struct kp_timeline *timeline, const char *path)
 {
     *timeline = (struct kp_timeline){0};
-    timeline->path = kp_intern(timeline, path);
+    timeline->path = timeline->file = kp_intern(timeline, path);
     KP_PUSH(timeline->functions, (struct kp_function){.name = ""});
     KP_PUSH(timeline->modules, (struct kp_module){.path = ""});
     KP_PUSH(timeline->frames, (struct kp_frame){0});

@@ -168,6 +168,7 @@ struct kp_warning {
 
 struct kp_timeline {
     const char *path;
+    const char *file; /* to read: `path`, unless that is packed or piped; set before loading */
     const char *tool; /* the profiler that recorded it, if not kprobe; its cost is not taken out */
     bool complete;
     uint64_t dropped;

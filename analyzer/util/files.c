@@ -56,8 +56,14 @@ void kp_remove_traces(const char *directory)
     rmdir(directory);
 }
 
-FILE *kp_open_spool(void)
+int kp_open_nameless_file(void)
 {
     int descriptor = open(kp_temporary_directory(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    return fdopen(descriptor >= 0 ? descriptor : memfd_create("kprobe", MFD_CLOEXEC), "w+");
+    return descriptor >= 0 ? descriptor : memfd_create("kprobe", MFD_CLOEXEC);
+}
+
+FILE *kp_open_spool(void)
+{
+    int descriptor = kp_open_nameless_file();
+    return descriptor < 0 ? NULL : fdopen(descriptor, "w+");
 }

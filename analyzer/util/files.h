@@ -27,6 +27,10 @@ const char *kp_largest_trace(const char *directory, struct kp_pool *pool);
 /* Removes them all, and then the directory. */
 void kp_remove_traces(const char *directory);
 
-/* A file with no name to hold text back in: on disk where that is allowed, so that it costs no
- * memory. NULL, with errno set, if there is none. */
+/* A file with no name: on disk where that is allowed, so that it costs no memory. Returns its
+ * descriptor, which after KP_DESCRIPTOR_PATH makes a path for it; or -1, with errno set. */
+#define KP_DESCRIPTOR_PATH "/proc/self/fd/"
+int kp_open_nameless_file(void);
+
+/* Such a file, to hold text back in. NULL, with errno set, if there is none. */
 FILE *kp_open_spool(void);

@@ -1,8 +1,7 @@
 #include "tests/fuzz/harness.h"
 
 #include "analyzer/explain/loops/step_counts.h"
-#include "analyzer/load/import/import.h"
-#include "analyzer/load/kpt.h"
+#include "analyzer/load/input/inputs.h"
 #include "analyzer/render/export/export.h"
 #include "analyzer/render/results/report.h"
 #include "analyzer/util/files.h"
@@ -79,14 +78,10 @@ void fuzz_file(const uint8_t *data, size_t size)
         set_up();
     if (pwrite(trace_file, data, size, 0) != (ssize_t)size || ftruncate(trace_file, (off_t)size))
         abort();
-    KP_SCRATCH(scratch);
-    kp_process_ids processes = kp_foreign_processes(trace_path, &scratch);
-    const char *path = processes.count > 1
-                           ? kp_format(&scratch, "%s#%u", trace_path, *processes.items)
-                           : trace_path;
+    KP_CLEANUP(kp_trace_inputs_deinit) struct kp_trace_inputs inputs = {0};
+    kp_add_trace_inputs(&inputs, trace_path);
     KP_CLEANUP(kp_timeline_deinit) struct kp_timeline timeline;
-    kp_timeline_init(&timeline, path);
-    if (!(kp_is_foreign(path) ? kp_import(&timeline)
-                              : kp_load_kpt(&timeline, &(struct kp_kpt_tail){0})))
+    kp_timeline_init(&timeline, inputs.all.items->name);
+    if (!kp_load_input(&timeline, inputs.all.items, &(struct kp_kpt_tail){0}))
         explain(&timeline, size);
 }

@@ -49,6 +49,7 @@ MAY_NAME_FRAMEWORKS = (
     "analyzer/load/import/pytorch.",  # a trace format is named after its framework
     "analyzer/load/import/import.c",
     "analyzer/load/import/scopes.c",
+    "analyzer/load/import/unread.c",
 )
 HAS_HELP_TEXTS = ("analyzer/cmd/",)
 

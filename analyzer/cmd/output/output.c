@@ -3,26 +3,12 @@
 #include "analyzer/cmd/command.h"
 #include "analyzer/cmd/output/progress.h"
 #include "analyzer/util/files.h"
-#include "trace/schema.h"
 
 #include <errno.h>
 #include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* `-o kprobe-*.kpt` is an easy slip, and a recording may be hard to make again. */
-static bool holds_trace(const char *path)
-{
-    struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
-    if (!file)
-        return false;
-    char magic[KP_MAGIC_SIZE];
-    bool found = fread(magic, sizeof magic, 1, file) == 1 && !memcmp(magic, KP_MAGIC, sizeof magic);
-    fclose(file);
-    return found;
-}
 
 /* Asked beforehand, since a result can take minutes to make. Sets errno. */
 static bool can_write(const char *path)
@@ -39,7 +25,8 @@ int kp_begin_output_on(struct kp_output *output, const char *path, FILE *standar
 {
     *output = (struct kp_output){.path = path && strcmp(path, "-") != 0 ? path : NULL,
                                  .standard = standard};
-    if (output->path && holds_trace(output->path))
+    /* `-o kprobe-*.kpt` is an easy slip, and a recording may be hard to make again. */
+    if (output->path && kp_holds_recording(output->path))
         return kp_fail("%s is a trace; -o will not overwrite it", path);
     if (output->path && !can_write(output->path))
         return kp_fail("cannot write %s: %s", path, strerror(errno));
@@ -66,6 +53,12 @@ static bool save(const struct kp_output *output)
         continue;
     bool written = !ferror(output->page.out) && !ferror(out);
     return (output->path ? fclose(out) : fflush(out)) == 0 && written;
+}
+
+int kp_finish_partial_output(struct kp_output *output)
+{
+    kp_finish_output(output, KP_EXIT_DONE);
+    return KP_EXIT_BAD_INPUT;
 }
 
 int kp_finish_output(struct kp_output *output, int status)

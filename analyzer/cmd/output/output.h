@@ -20,3 +20,6 @@ int kp_begin_output_on(struct kp_output *output, const char *path, FILE *standar
 
 /* Saves the result unless `status` is KP_EXIT_BAD_INPUT. Returns the status to exit with. */
 int kp_finish_output(struct kp_output *output, int status);
+
+/* For a result that lacks a trace which it should have had: writes it, and fails all the same. */
+int kp_finish_partial_output(struct kp_output *output);

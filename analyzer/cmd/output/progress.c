@@ -61,14 +61,14 @@ static void *show(void *unused)
     return unused;
 }
 
-void kp_begin_progress(const char *const *paths, size_t count)
+void kp_begin_progress(const struct kp_trace_inputs *inputs)
 {
     if (progress.running || !kp_is_terminal(stderr))
         return;
     progress.total_bytes = 0;
     struct stat status;
-    for (size_t i = 0; i < count; i++)
-        progress.total_bytes += stat(paths[i], &status) == 0 ? (double)status.st_size : 0;
+    KP_EACH (input, inputs->all)
+        progress.total_bytes += stat(input->file, &status) == 0 ? (double)status.st_size : 0;
     progress.earlier_bytes = bytes_read();
     sem_init(&progress.stop, 0, 0);
     progress.running = pthread_create(&progress.thread, NULL, show, NULL) == 0;

@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include <stddef.h>
+#include "analyzer/load/input/inputs.h"
 
-void kp_begin_progress(const char *const *paths, size_t count);
+void kp_begin_progress(const struct kp_trace_inputs *inputs);
 
 /* Erases the line. kp_finish_output calls it. */
 void kp_end_progress(void);

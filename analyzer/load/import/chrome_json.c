@@ -1,11 +1,11 @@
 #include "analyzer/load/import/chrome_json.h"
 
+#include "analyzer/load/import/json_flaws.h"
+#include "analyzer/load/input/unpack.h"
 #include "analyzer/util/text.h"
 
-#include <errno.h>
 #include <string.h>
 #include <yajl_parse.h>
-#include <zlib.h>
 
 enum {
     CHUNK_SIZE = 1 << 19
@@ -85,7 +85,8 @@ struct reader {
     uint8_t places[KP_DEEPEST_JSON + 1];
     unsigned depth;
     unsigned field, last_field, inside; /* what the next value is */
-    bool has_events, saw_token;
+    bool has_events, saw_token, stopped;
+    bool may_be_trace; /* it has a key of one, or is cut short */
 
     const char *fields[KP_FIELDS];
     struct {
@@ -104,6 +105,8 @@ static int on_key(void *context, const unsigned char *text, size_t size)
         key++;
     reader->field = reader->last_field = key ? key->field : KP_FIELD_NONE;
     reader->inside = key ? key->inside : IGNORED;
+    reader->may_be_trace |=
+        reader->field == KP_FIELD_PHASE || reader->inside == EVENTS || reader->inside == DEVICES;
     reader->saw_token = true;
     return true;
 }
@@ -176,16 +179,16 @@ static int on_end(void *context)
     reader->inside = IGNORED;
     reader->saw_token = true;
     if (place == EVENT || place == DEVICE) {
-        reader->visit(reader->context, place == EVENT ? KP_JSON_EVENT : KP_JSON_DEVICE,
-                      reader->fields);
+        reader->stopped = !reader->visit(
+            reader->context, place == EVENT ? KP_JSON_EVENT : KP_JSON_DEVICE, reader->fields);
         memset(reader->fields, 0, KP_FIELD_SCHEMA * sizeof *reader->fields);
     }
-    return !reader->builder->problem;
+    return !reader->builder->problem && !reader->stopped;
 }
 
-static void advance(struct reader *reader, const unsigned char *text, size_t size)
+static void advance(struct reader *reader, const char *text, size_t size)
 {
-    for (const unsigned char *at = text; (at = memchr(at, '\n', text + size - at));) {
+    for (const char *at = text; (at = memchr(at, '\n', text + size - at));) {
         reader->line++;
         reader->line_offset = reader->offset + (++at - text);
     }
@@ -200,38 +203,56 @@ static void refuse_syntax(struct reader *reader, yajl_handle parser)
     yajl_free_error(parser, (unsigned char *)message);
 }
 
-static void parse(struct reader *reader, gzFile file, yajl_handle parser)
+/* Positions are those of the file, so all of a mended flaw counts as its end. */
+static bool parse_piece(struct reader *reader, yajl_handle parser, const char *source,
+                        const struct kp_json_piece *piece)
 {
-    KP_SCRATCH(scratch);
-    struct kp_builder *builder = reader->builder;
-    unsigned char *chunk = kp_pool_adopt(&scratch, kp_checked(malloc(CHUNK_SIZE)));
-    uint64_t last_token = 0;
-    for (int size; !builder->problem && (size = gzread(file, chunk, CHUNK_SIZE)) > 0;) {
-        if (!reader->offset && size >= 3 && memcmp(chunk, "\xef\xbb\xbf", 3) == 0)
-            memset(chunk, ' ', 3);
-        reader->saw_token = false;
-        yajl_status status = yajl_parse(parser, chunk, size);
-        advance(reader, chunk,
-                status == yajl_status_ok ? (size_t)size
-                                         : KP_MIN(yajl_get_bytes_consumed(parser), (size_t)size));
-        last_token = reader->saw_token ? reader->offset : last_token;
-        if (status == yajl_status_error)
-            refuse_syntax(reader, parser);
-        else if (reader->offset - last_token > KP_LONGEST_JSON_TOKEN)
-            kp_refuse(builder, "a value is longer than the limit of 16 MiB");
-    }
-    int error;
-    const char *message = gzerror(file, &error);
-    if (error != Z_OK && error != Z_BUF_ERROR)
-        kp_refuse(builder, "%s: %s", error == Z_ERRNO ? "cannot read on" : "damaged gzip data",
-                  strrchr(message, ':') ? strrchr(message, ':') + 2 : message);
-    else if (!builder->problem && (error || yajl_complete_parse(parser) != yajl_status_ok))
-        kp_refuse(builder,
-                  "the file is cut short; was the profiler killed, or is it still writing?");
+    yajl_status status = yajl_parse(parser, (const unsigned char *)piece->text, piece->size);
+    advance(reader, source,
+            status == yajl_status_ok || piece->text != source
+                ? piece->source_size
+                : KP_MIN(yajl_get_bytes_consumed(parser), piece->size));
+    if (status == yajl_status_error)
+        refuse_syntax(reader, parser);
+    return status == yajl_status_ok;
 }
 
-void kp_read_chrome_json(struct kp_builder *builder, const char *path, kp_json_visitor *visit,
-                         void *context)
+static void parse(struct reader *reader, struct kp_unpacker *unpacker, yajl_handle parser)
+{
+    KP_SCRATCH(scratch);
+    KP_CLEANUP(kp_mender_deinit) struct kp_mender mender = {0};
+    char *chunk = kp_pool_adopt(&scratch, kp_checked(malloc(CHUNK_SIZE + 1)));
+    size_t size = 0;
+    uint64_t last_token = 0;
+    for (bool is_last = !kp_next_member(unpacker); !is_last;) {
+        size += kp_unpack(unpacker, chunk + size, CHUNK_SIZE - size);
+        is_last = size < CHUNK_SIZE;
+        chunk[size] = 0;
+        if (!reader->offset && kp_has_prefix(chunk, "\xef\xbb\xbf"))
+            memset(chunk, ' ', 3);
+        reader->saw_token = false;
+        const char *at = chunk, *end = chunk + size;
+        for (struct kp_json_piece piece; kp_mend_json(&mender, at, end, is_last, &piece);
+             at += piece.source_size)
+            if (!parse_piece(reader, parser, at, &piece))
+                return;
+        size = (size_t)(end - at);
+        memmove(chunk, at, size);
+        last_token = reader->saw_token ? reader->offset : last_token;
+        if (reader->offset - last_token > KP_LONGEST_JSON_TOKEN) {
+            kp_refuse(reader->builder, "a value is longer than the limit of 16 MiB");
+            return;
+        }
+    }
+    if (unpacker->problem || yajl_complete_parse(parser) != yajl_status_ok) {
+        reader->may_be_trace = true;
+        kp_refuse(reader->builder, "%s",
+                  unpacker->problem
+                      ?: "the file is cut short; was the profiler killed, or is it still writing?");
+    }
+}
+
+bool kp_read_chrome_json(struct kp_builder *builder, kp_json_visitor *visit, void *context)
 {
     static const yajl_callbacks callbacks = {
         .yajl_number = on_number,
@@ -242,29 +263,25 @@ void kp_read_chrome_json(struct kp_builder *builder, const char *path, kp_json_v
         .yajl_start_array = on_array,
         .yajl_end_array = on_end,
     };
-    gzFile file = gzopen(path, "rbe");
-    if (!file) {
-        kp_refuse(builder, "%s", strerror(errno));
-        return;
-    }
-    gzbuffer(file, CHUNK_SIZE / 4);
+    struct kp_pool *pool = &builder->timeline->pool;
+    KP_CLEANUP(kp_unpacker_deinit) struct kp_unpacker unpacker;
+    kp_unpacker_init(&unpacker, builder->timeline->file, pool);
     struct reader reader = {builder, visit, context, .places = {OUTSIDE}, .line = 1};
     yajl_handle parser = kp_checked(yajl_alloc(&callbacks, NULL, &reader));
     /* The profiler writes names as it finds them, and some are not UTF-8. */
     yajl_config(parser, yajl_dont_validate_strings, 1);
-    parse(&reader, file, parser);
+    parse(&reader, &unpacker, parser);
 
-    struct kp_pool *pool = &builder->timeline->pool;
     if (builder->problem)
         builder->problem = kp_format(pool, "line %s, column %s: %s", kp_number(pool, reader.line),
                                      kp_number(pool, KP_MAX(reader.offset - reader.line_offset, 1)),
                                      builder->problem);
     else if (!reader.has_events)
         kp_refuse(builder, "this JSON is no profiler trace: it has no traceEvents array");
-    else
+    else if (!reader.stopped)
         visit(context, KP_JSON_HEADER, reader.fields);
     for (int field = 0; field < KP_FIELDS; field++)
         free(reader.buffers[field].text);
     yajl_free(parser);
-    gzclose(file);
+    return reader.may_be_trace || unpacker.problem;
 }

@@ -1,4 +1,4 @@
-/* Streams a file in Chrome's trace format, plain or gzipped, as flat records of the fields below.
+/* Streams a file in Chrome's trace format, compressed or not, as flat records of the fields below.
  * Keys may come in any order, and the events may stand in a bare array. */
 #pragma once
 
@@ -49,8 +49,9 @@ enum kp_field {
 };
 
 /* `fields` holds strings and numbers alike as text, and NULL for what the record lacks. It lasts
- * for the call. A refusal made meanwhile ends the reading, and is given its place in the file. */
-typedef void kp_json_visitor(void *context, enum kp_json_record record, const char *const *fields);
+ * for the call. Returning false ends the reading. So does a refusal made meanwhile, which is given
+ * its place in the file. */
+typedef bool kp_json_visitor(void *context, enum kp_json_record record, const char *const *fields);
 
-void kp_read_chrome_json(struct kp_builder *builder, const char *path, kp_json_visitor *visit,
-                         void *context);
+/* Reads the timeline's file. Returns whether it is in that format, or too damaged to tell. */
+bool kp_read_chrome_json(struct kp_builder *builder, kp_json_visitor *visit, void *context);

@@ -1,21 +1,28 @@
-/* Loads other profilers' traces: the PyTorch profiler's JSON and Nsight Systems' SQLite exports.
- *
- * Files are told apart by their first bytes. The path "FILE#PID" names one process of an export.
- */
+/* Loads other profilers' traces: the PyTorch profiler's JSON and Nsight Systems' SQLite exports. */
 #pragma once
 
 #include "analyzer/model/timeline.h"
 
 typedef KP_ARRAY(uint32_t) kp_process_ids;
 
-/* Whether the path is for kp_import rather than for kp_load_kpt. */
-bool kp_is_foreign(const char *path);
+enum kp_relevance {
+    KP_A_TRACE,       /* though it may be damaged */
+    KP_OTHER_PROFILE, /* of a kind that kprobe does not read, or with nothing for it */
+    KP_OTHER_FILE,
+};
 
-/* The path without its "#PID", if it has one. */
-const char *kp_file_of(const char *path, struct kp_pool *pool);
+/* What a look at a file shows, short of loading it. */
+struct kp_examination {
+    enum kp_relevance relevance;
+    const char *problem;      /* NULL only for a trace */
+    kp_process_ids processes; /* those of an export that used a GPU, in order */
+};
 
-/* The processes that used a GPU, in order, if the file is an export that can be read. */
-kp_process_ids kp_foreign_processes(const char *path, struct kp_pool *pool);
+/* JSON is read only as far as its first sign of being a trace. */
+struct kp_examination kp_examine_json(const char *file, struct kp_pool *pool);
+struct kp_examination kp_examine_database(const char *file, struct kp_pool *pool);
 
-/* Fills a freshly initialised timeline from its path. Returns NULL, or what is wrong. */
-const char *kp_import(struct kp_timeline *timeline);
+/* These fill a freshly initialised timeline from its file, and return NULL or what is wrong.
+ * `process` may be KP_NONE if the export holds just one. */
+const char *kp_import_json(struct kp_timeline *timeline);
+const char *kp_import_database(struct kp_timeline *timeline, uint32_t process);

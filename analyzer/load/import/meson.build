@@ -3,6 +3,7 @@ analyzer_sources += files(
   'builder.c',
   'chrome_json.c',
   'import.c',
+  'json_flaws.c',
   'missing_calls.c',
   'nsight.c',
   'nsight_stacks.c',
@@ -10,5 +11,6 @@ analyzer_sources += files(
   'pytorch.c',
   'repair.c',
   'scopes.c',
+  'unread.c',
   'waits.c',
 )

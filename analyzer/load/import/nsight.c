@@ -222,15 +222,16 @@ static kp_process_ids list_processes(struct kp_export *export)
     return ids;
 }
 
-kp_process_ids kp_nsight_processes(const char *path, struct kp_pool *pool)
+struct kp_examination kp_examine_database(const char *file, struct kp_pool *pool)
 {
     KP_CLEANUP(kp_close_export) struct kp_export export;
-    kp_open_export(&export, path, pool);
+    kp_open_export(&export, file, pool);
     kp_process_ids ids = list_processes(&export);
-    return export.problem ? (kp_process_ids){0} : ids;
+    return (struct kp_examination){export.relevance, export.problem,
+                                   export.problem ? (kp_process_ids){0} : ids};
 }
 
-static void choose_process(struct importer *importer, kp_process_ids ids, const char *path)
+static void choose_process(struct importer *importer, kp_process_ids ids)
 {
     if (importer->process == KP_NONE && ids.count <= 1) {
         importer->process = ids.count ? ids.items[0] : KP_NONE;
@@ -244,17 +245,17 @@ static void choose_process(struct importer *importer, kp_process_ids ids, const 
         if (i < 16)
             choices = kp_format(pool, "%s %u", choices, ids.items[i]);
     }
-    kp_refuse(importer->builder, "name one process, as %s#PID; %s used a GPU:%s", path,
+    kp_refuse(importer->builder, "name one process, as FILE#PID; %s used a GPU:%s",
               kp_quantity(pool, ids.count, "process"), choices);
 }
 
-void kp_read_nsight(struct kp_builder *builder, const char *path, uint32_t process)
+void kp_read_nsight(struct kp_builder *builder, uint32_t process)
 {
     struct importer importer = {.builder = builder, .process = process};
     builder->timeline->tool = "Nsight Systems";
-    kp_open_export(&importer.export, path, &builder->timeline->pool);
+    kp_open_export(&importer.export, builder->timeline->file, &builder->timeline->pool);
     kp_process_ids ids = list_processes(&importer.export);
-    choose_process(&importer, ids, path);
+    choose_process(&importer, ids);
     read_command(&importer, ids.count == 1);
     read_epoch(&importer);
     read_devices(&importer);

@@ -4,7 +4,5 @@
 #include "analyzer/load/import/builder.h"
 #include "analyzer/load/import/import.h"
 
-kp_process_ids kp_nsight_processes(const char *path, struct kp_pool *pool);
-
 /* `process` may be KP_NONE if the export holds just one. */
-void kp_read_nsight(struct kp_builder *builder, const char *path, uint32_t process);
+void kp_read_nsight(struct kp_builder *builder, uint32_t process);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/load/import/builder.h"
+#include "analyzer/load/import/import.h"
 
 #include <sqlite3.h>
 
@@ -10,9 +11,13 @@ struct kp_export {
     sqlite3_stmt *string_query;
     struct kp_pool *pool;
     const char *problem; /* the first one, in `pool` */
+    enum kp_relevance relevance;
+    void *mapping; /* of a file with no name */
+    size_t mapped_size;
 };
 
-/* Sets `problem` if the file is no export. It must be closed whatever the outcome. */
+/* Sets `problem` if the file is no export with CUDA's data. Nothing is written, in the file or
+ * beside it. It must be closed whatever the outcome. */
 void kp_open_export(struct kp_export *export, const char *path, struct kp_pool *pool);
 void kp_close_export(struct kp_export *export);
 

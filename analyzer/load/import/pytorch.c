@@ -13,7 +13,7 @@ struct importer {
     struct kp_occasion occasion;
     const char *name;
 
-    bool is_pytorch, has_python_calls, mixes_processes, has_unread_device;
+    bool has_python_calls, mixes_processes, has_unread_device;
     const char *pid;
     int64_t end_of_trace; /* 0 if the trace does not say */
 };
@@ -211,15 +211,29 @@ static const struct {
     {"Trace", note_end},
 };
 
-static void add_event(struct importer *importer)
+/* NULL unless the event has a duration. */
+static const char *category_of(const char *const *fields)
 {
-    const char *const *fields = importer->fields;
-    const char *phase = fields[KP_FIELD_PHASE], *category = fields[KP_FIELD_CATEGORY];
-    if (!phase || strcmp(phase, "X") != 0 || !category)
-        return;
+    const char *phase = fields[KP_FIELD_PHASE];
+    return phase && strcmp(phase, "X") == 0 ? fields[KP_FIELD_CATEGORY] : NULL;
+}
+
+/* Past the last if it has none. */
+static size_t row_of(const char *category)
+{
     size_t row = 0;
     while (row < KP_COUNT(categories) && strcasecmp(categories[row].name, category) != 0)
         row++;
+    return row;
+}
+
+static void add_event(struct importer *importer)
+{
+    const char *const *fields = importer->fields;
+    const char *category = category_of(fields);
+    if (!category)
+        return;
+    size_t row = row_of(category);
     if (row == KP_COUNT(categories)) {
         if (!importer->has_unread_device &&
             kp_contains_any(category, KP_PARTS("_runtime", "_driver", "^mtia_", "^hpu_"))) {
@@ -241,7 +255,6 @@ static void add_event(struct importer *importer)
     int64_t end = KP_MAX(KP_MIN(times[0] + times[1], KP_FARTHEST_TIME), -KP_FARTHEST_TIME);
     importer->occasion = (struct kp_occasion){times[0], end, parse_id(fields[KP_FIELD_TID])};
     importer->name = fields[KP_FIELD_NAME] ? fields[KP_FIELD_NAME] : "";
-    importer->is_pytorch = true;
     categories[row].add(importer);
 }
 
@@ -263,9 +276,6 @@ static void add_header(struct importer *importer)
     KP_SCRATCH(scratch);
     struct kp_builder *builder = importer->builder;
     const char *const *fields = importer->fields;
-    if (!importer->is_pytorch && !fields[KP_FIELD_SCHEMA])
-        kp_refuse(builder, "this trace is not the PyTorch profiler's: no event has a category such "
-                           "as kernel, cuda_runtime or cpu_op");
     unsigned driver = (unsigned)count_of(importer, KP_FIELD_DRIVER);
     if (driver)
         kp_import_property(builder, "driver",
@@ -278,7 +288,7 @@ static void add_header(struct importer *importer)
     kp_import_property(builder, "framework", "pytorch");
 }
 
-static void visit(void *context, enum kp_json_record record, const char *const *fields)
+static bool visit(void *context, enum kp_json_record record, const char *const *fields)
 {
     struct importer *importer = context;
     importer->fields = fields;
@@ -288,14 +298,35 @@ static void visit(void *context, enum kp_json_record record, const char *const *
         add_device(importer);
     else
         add_header(importer);
+    return true;
 }
 
-void kp_read_pytorch(struct kp_builder *builder, const char *path)
+static bool look_for_sign(void *context, enum kp_json_record record, const char *const *fields)
+{
+    bool *found = context;
+    const char *category = record == KP_JSON_EVENT ? category_of(fields) : NULL;
+    *found = category ? row_of(category) < KP_COUNT(categories)
+                      : record == KP_JSON_HEADER && fields[KP_FIELD_SCHEMA];
+    return !*found;
+}
+
+enum kp_relevance kp_examine_pytorch(struct kp_builder *builder)
+{
+    bool found = false;
+    bool may_be_trace = kp_read_chrome_json(builder, look_for_sign, &found);
+    if (found || (builder->problem && may_be_trace))
+        return KP_A_TRACE;
+    kp_refuse(builder, "this trace is not the PyTorch profiler's: no event has a category such as "
+                       "kernel, cuda_runtime or cpu_op");
+    return may_be_trace ? KP_OTHER_PROFILE : KP_OTHER_FILE;
+}
+
+void kp_read_pytorch(struct kp_builder *builder)
 {
     struct kp_timeline *timeline = builder->timeline;
     struct importer importer = {.builder = builder};
     timeline->tool = "PyTorch profiler";
-    kp_read_chrome_json(builder, path, visit, &importer);
+    kp_read_chrome_json(builder, visit, &importer);
 
     /* A range that was open when the profiler stopped can get an end long after that. */
     KP_EACH (range, timeline->ranges)

@@ -2,5 +2,9 @@
 #pragma once
 
 #include "analyzer/load/import/builder.h"
+#include "analyzer/load/import/import.h"
 
-void kp_read_pytorch(struct kp_builder *builder, const char *path);
+/* Reads until it can tell, and refuses all but a trace that is sound so far. */
+enum kp_relevance kp_examine_pytorch(struct kp_builder *builder);
+
+void kp_read_pytorch(struct kp_builder *builder);

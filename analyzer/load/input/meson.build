@@ -1,0 +1,6 @@
+analyzer_sources += files(
+  'copies.c',
+  'inputs.c',
+  'kinds.c',
+  'unpack.c',
+)
