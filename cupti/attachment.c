@@ -3,6 +3,7 @@
 #include "cupti/activity.h"
 #include "cupti/callbacks.h"
 #include "cupti/migrations.h"
+#include "preload/core/gate.h"
 #include "preload/core/recorder.h"
 #include "preload/cuda/contexts.h"
 #include "preload/cuda/describe.h"
@@ -25,7 +26,7 @@ char kp_attachment_problem[512] = "the driver did not start the subscriber; the 
                                   "changed CUDA_INJECTION64_PATH";
 
 static CUpti_SubscriberHandle handle;
-static atomic_bool pinned, given_up;
+static atomic_bool pinned, given_up, has_been_attached;
 
 void kp_attachment_pin(void)
 {
@@ -77,14 +78,19 @@ static CUptiResult switch_records(bool timing)
     return first;
 }
 
+static void unsubscribe(void)
+{
+    kp_cupti.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_DEFAULT);
+    kp_cupti.cuptiUnsubscribe(handle);
+    kp_attachment = KP_FAILED;
+}
+
 static void withdraw(void)
 {
     switch_records(false);
     if (kp_is_attached())
         kp_activity_flush(0);
-    kp_cupti.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_DEFAULT);
-    kp_cupti.cuptiUnsubscribe(handle);
-    kp_attachment = KP_FAILED;
+    unsubscribe();
 }
 
 static void turn(bool timing)
@@ -96,9 +102,24 @@ static void turn(bool timing)
         withdraw();
 }
 
+static void start_timing(void)
+{
+    /* Calls that began before there were callbacks are not held at the gate. */
+    if (kp_is_late)
+        nanosleep(&(struct timespec){.tv_nsec = KP_LATE_GRACE_NS}, NULL);
+    turn(true);
+    /* With no buffers yet or any more, CUPTI has dropped a record of its own overhead. */
+    size_t dropped;
+    if (kp_attachment == KP_TIMING && (kp_is_late || has_been_attached))
+        kp_cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped);
+    has_been_attached = true;
+}
+
 void kp_attachment_start(void)
 {
-    kp_activity_reset_buffers();
+    if (!pinned)
+        kp_activity_reset_buffers();
+    given_up = false;
     /* Subscribing comes first: if another profiler has CUPTI, its set-up must stay untouched. */
     if (!succeeded(kp_cupti.cuptiSubscribe(&handle, kp_callback, NULL), "subscribe"))
         kp_attachment = KP_FAILED;
@@ -110,7 +131,7 @@ void kp_attachment_start(void)
                  kp_cupti.cuptiActivityRegisterCallbacks(kp_activity_provide, kp_activity_take),
                  "take our buffers") &&
              succeeded(kp_callbacks_enable(handle), "enable callbacks"))
-        turn(true);
+        start_timing();
     else
         withdraw();
 }
@@ -118,15 +139,12 @@ void kp_attachment_start(void)
 void kp_attachment_time(uint64_t patience)
 {
     if (kp_attachment == KP_RESTING) {
+        given_up = false;
         turn(true);
     } else if (kp_attachment == KP_TIMING) {
         kp_migrations_switch(true);
     } else if (kp_attachment == KP_DETACHED && kp_contexts_fall_idle(patience)) {
         kp_attachment_start();
-        /* With no buffers yet or any more, CUPTI has dropped a record of its own overhead. */
-        size_t dropped;
-        if (kp_attachment == KP_TIMING)
-            kp_cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped);
     }
 }
 
@@ -165,6 +183,29 @@ void kp_attachment_rest(uint64_t patience, bool at_once)
 bool kp_attachment_lingers(void)
 {
     return kp_is_attached() && !pinned;
+}
+
+/* A thread that is inside a callback must get to its end, or it would stay marked busy. */
+void kp_attachment_leave(bool may_finalize)
+{
+    pinned |= !may_finalize;
+    if (may_detach())
+        kp_migrations_switch(false);
+    else
+        switch_records(false);
+    kp_activity_flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    kp_attachment = KP_DETACHED;
+    kp_gate_open();
+    kp_callbacks_listen(false);
+    given_up = true;
+    if (!pinned && !kp_callbacks_are_open() && kp_callbacks_finalize())
+        return;
+    if (!atomic_exchange(&pinned, true))
+        switch_records(false);
+    if (kp_callbacks_are_open()) /* it stays subscribed, and does nothing */
+        kp_attachment = KP_RESTING;
+    else
+        unsubscribe();
 }
 
 void kp_attachment_give_up(bool may_wait)

@@ -15,6 +15,11 @@
 
 #include "preload/core/timer.h"
 
+enum {
+    /* How long other threads get to finish or begin a call, at either end of a late attachment. */
+    KP_LATE_GRACE_NS = 20 * 1000 * 1000
+};
+
 extern _Atomic enum kp_timer_state kp_attachment;
 
 bool kp_is_attached(void);
@@ -25,13 +30,17 @@ extern char kp_attachment_problem[512];
 /* From now on it stays attached, and is only turned on and off. */
 void kp_attachment_pin(void);
 
-/* Before any context exists. */
+/* Before any context exists, or while the device is idle. */
 void kp_attachment_start(void);
 
 /* See struct kp_timer. */
 void kp_attachment_time(uint64_t patience);
 void kp_attachment_rest(uint64_t patience, bool at_once);
 bool kp_attachment_lingers(void);
+
+/* Ends a late attachment, and opens the gate. CUPTI is detached if `may_finalize`, and otherwise,
+ * then and ever after, only turned off. */
+void kp_attachment_leave(bool may_finalize);
 
 /* Leaves CUPTI as nearly as possible as if kprobe had never used it. */
 void kp_attachment_give_up(bool may_wait);

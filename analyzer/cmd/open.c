@@ -24,7 +24,15 @@ bool kp_take_window_option(struct kp_window_choice *window, int key, const char 
         window->whole = true;
     if (key == 'R')
         window->range = value;
+    if (key == 'Y' && !(*value && kp_declare_own(value)))
+        exit(kp_fail("--own takes a part of a path, up to %d times", KP_MOST_OWN_PATHS));
     if (key == 'K') {
+        static char in_cell[64];
+        char cell[10], line[10];
+        if (sscanf(value, "cell %9[0-9], line %9[0-9]", cell, line) == 2) {
+            snprintf(in_cell, sizeof in_cell, "cell %s:%s", cell, line);
+            value = in_cell;
+        }
         const char *colon = strrchr(value, ':');
         size_t digits = colon ? strspn(colon + 1, "0123456789") : 0;
         if (colon == value || !digits || colon[1 + digits])
@@ -33,7 +41,7 @@ bool kp_take_window_option(struct kp_window_choice *window, int key, const char 
     }
     if (window->loop && window->whole)
         exit(kp_fail("--loop and --whole do not go together"));
-    return key == 'H' || key == 'R' || key == 'K';
+    return key == 'H' || key == 'R' || key == 'K' || key == 'Y';
 }
 
 static bool is_same_file(const char *path, const char *other)

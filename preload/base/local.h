@@ -15,7 +15,9 @@ struct kp_local {
     uint32_t id;          /* 0 until it has joined the session */
     uint32_t loans;       /* of a shared state */
     uint32_t correlation; /* of the call in flight */
-    bool busy;            /* inside the driver or kprobe: further calls are not the program's */
+    uint32_t label;       /* the string by which a framework names what the thread now does, or 0 */
+    uint16_t label_depth;
+    bool busy; /* inside the driver or kprobe: further calls are not the program's */
     bool in_journal;
     uint8_t fork_holds;
 };
@@ -35,6 +37,10 @@ extern _Atomic enum kp_session_state kp_session_state;
 
 /* Whether the process runs under `kprobe native`. It is set when the library is loaded. */
 extern bool kp_twin_wanted;
+
+/* Whether the Python module has opened the library, which then intercepts nothing, and records only
+ * inside blocks. It is set before recording starts. */
+extern bool kp_is_late;
 
 /* Stops recording for good. Returns true to the one caller that did so. */
 static inline bool kp_session_abandon(void)
