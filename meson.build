@@ -73,6 +73,9 @@ subdir('cupti')
 subdir('preload')
 subdir('kernels')
 subdir('analyzer')
+if get_option('wheel')
+  subdir('python')
+endif
 
 if get_option('licenses') != ''
   install_subdir(

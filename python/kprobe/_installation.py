@@ -16,7 +16,7 @@ class Error(RuntimeError):
 @functools.cache
 def command() -> Path:
     """pip puts it in bin/ of the environment whose lib/ holds this module."""
-    places = [str(folder / "bin") for folder in Path(__file__).parents[1:5]]
+    places = [str(folder / "bin") for folder in list(Path(__file__).parents)[1:5]]
     found = shutil.which("kprobe", path=os.pathsep.join([*places, *os.get_exec_path()]))
     if not found:
         raise Error("the kprobe command is missing; install kprobe again")

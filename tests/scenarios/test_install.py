@@ -214,6 +214,8 @@ def test_a_package_records_and_reports_on_the_oldest_glibc(tmp_path, portable_pa
         shutil.copy(portable_packages[kind], tmp_path)
         root.run("python -m venv --system-site-packages --without-pip .")
         root.run("python -m pip install --no-index kprobe-*.whl")
+        found = root.run("python -c 'import kprobe; print(kprobe._installation.library())'")
+        assert found.stdout == "/home/lib/kprobe/libkprobe.so\n"
     else:
         unpack(portable_packages[kind], tmp_path)
 

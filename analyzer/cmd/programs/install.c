@@ -1,7 +1,7 @@
 #include "analyzer/cmd/programs/install.h"
 
 #include "analyzer/cmd/command.h"
-#include "analyzer/places.h"
+#include "analyzer/cmd/programs/places.h"
 
 #include <libgen.h>
 #include <string.h>
