@@ -16,3 +16,4 @@ analyzer_sources += files(
 )
 subdir('constructs')
 subdir('import')
+subdir('input')
