@@ -46,7 +46,7 @@ def test_keeps_another_preload(tmp_path):
 
 def test_empty_capture_is_said_loudly(tmp_path):
     message = " ".join(run_shell(tmp_path, "true").stderr.split())
-    assert all(part in message for part in ["NO GPU WORK", "Taichi", "Vulkan"])
+    assert all(part in message for part in ["NO GPU WORK", "Taichi", "CPU"])
 
 
 @pytest.mark.parametrize(
