@@ -109,7 +109,7 @@ kp_source_lines kp_read_source(const struct kp_timeline *timeline, const char *f
     KP_EACH (known, timeline->cell_lines) {
         while (known->file == file && lines.count < known->line)
             KP_PUSH_IN(pool, lines, "...");
-        if (known->file == file)
+        if (known->file == file && lines.count)
             lines.items[known->line - 1] = known->text;
     }
     if (lines.count)

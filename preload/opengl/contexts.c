@@ -113,7 +113,7 @@ static const char *find_abilities(struct kp_gl_context *context, finder *find)
     version += *end == '.' ? strtol(end + 1, NULL, 10) : 0;
 #define FIND(name, type, suffix) \
     has_all &= (context->name = (PFN##type##PROC)find(is_es ? #name suffix : #name)) != NULL;
-    KP_GL_HELPERS(FIND)
+    KP_GL_HELPERS(FIND) // NOLINT(bugprone-branch-clone): some have no suffix
 #undef FIND
     if (version < 30 || !has_all)
         return text;

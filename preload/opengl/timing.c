@@ -45,8 +45,9 @@ bool kp_gl_collect(struct kp_gl_context *context, uint64_t done)
     refresh_clock(context);
     for (; !buffer && timers->read < timers->begun; timers->read++) {
         struct timer *timer = &timers->ring[timers->read % MOST_PENDING];
-        GLuint is_ready = 0;
-        context->glGetQueryObjectuiv(timer->queries[1], GL_QUERY_RESULT_AVAILABLE, &is_ready);
+        GLuint is_ready = done != 0;
+        if (!is_ready)
+            context->glGetQueryObjectuiv(timer->queries[1], GL_QUERY_RESULT_AVAILABLE, &is_ready);
         if (!is_ready)
             break;
         uint64_t ticks[2] = {0};

@@ -133,7 +133,8 @@ static void *rebind(const char *name, void *address)
 #define ALSO(...) NULL,
 #include "preload/opengl/calls.def"
     };
-    return address == exported[find_row(name)] ? NULL : wrap(name, address);
+    int row = find_row(name);
+    return row < 0 || address == exported[row] ? NULL : wrap(name, address);
 }
 
 struct kp_backend kp_opengl_backend = {

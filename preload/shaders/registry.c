@@ -88,6 +88,8 @@ void *kp_enter_object(struct kp_object_key key, size_t size)
 static void unlink_node(struct node **link)
 {
     struct node *node = *link;
+    if (!node)
+        return;
     *link = node->next;
     node_count--;
     free(node);

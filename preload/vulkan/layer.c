@@ -136,7 +136,8 @@ static void destroy_instance(VkInstance handle, const VkAllocationCallbacks *all
     kp_lock_objects();
     kp_remove_object(kp_find_object(instance_key(handle)));
     kp_unlock_objects();
-    instance.vkDestroyInstance(handle, allocator);
+    if (instance.vkDestroyInstance)
+        instance.vkDestroyInstance(handle, allocator);
 }
 
 /* The two forms differ only in name. */

@@ -16,10 +16,10 @@ int clSetKernelArg(void *kernel, unsigned index, size_t size, const void *value)
     if (!next)
         next = (setter *)dlsym(dlopen(getenv("TAMPER_LOADER"), RTLD_LAZY), "clSetKernelArg");
     int number = 0;
-    if (size != sizeof number)
+    if (size != sizeof number || !value)
         return next(kernel, index, size, value);
     memcpy(&number, value, size);
-    const char *how = getenv("TAMPER");
+    const char *how = getenv("TAMPER") ?: "";
     if (number > highest)
         highest = number;
     else if (number == highest)

@@ -131,7 +131,8 @@ static void transfer(struct request *request)
         STANDIN_DEFAULT_DURATION + operation->bytes / STANDIN_BYTES_PER_NANOSECOND;
     operation->source = memory_at(request->source);
     operation->destination = memory_at(request->destination);
-    if (kp_starts_with(request->row->name, "cuMemcpyDtoH_v2") && standin_fault("zeros"))
+    if (kp_starts_with(request->row->name, "cuMemcpyDtoH_v2") && request->destination &&
+        standin_fault("zeros"))
         memset((void *)request->destination, 0, operation->bytes);
     spend(STANDIN_CALL_COST);
     submit(request->stream, *operation);

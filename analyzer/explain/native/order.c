@@ -106,7 +106,8 @@ static struct candidate choose_ending(const struct kp_timeline *timeline, const 
     KP_SCRATCH_MAP(numbers);
     KP_ARRAY(struct candidate) candidates = {0};
     const struct kp_call *calls = timeline->calls.items;
-    for (uint32_t i = steps.items[0].end; i-- > steps.items[0].first;)
+    struct kp_step first = steps.count ? steps.items[0] : (struct kp_step){0};
+    for (uint32_t i = first.end; i-- > first.first;)
         if (kp_is_beat(&calls[i])) {
             uint64_t print = print_of(prints, &calls[i]);
             struct candidate *candidate =

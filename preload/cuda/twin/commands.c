@@ -228,7 +228,8 @@ struct kp_twin_operation kp_capture_command(const struct kp_twin_call *call, kp_
                                             const uint64_t *arguments, uint64_t stream)
 {
     struct kp_cuda_command *command = kp_twin_new(sizeof *command);
-    *command = (struct kp_cuda_command){(unsigned)(call->row - kp_calls), entry};
+    memcpy(command, &(struct kp_cuda_command){(unsigned)(call->row - kp_calls), entry},
+           sizeof *command);
     memcpy(command->arguments, arguments, sizeof command->arguments);
     struct kp_twin_operation operation = {command,
                                           .is_graph = call->row->category == KP_GRAPH_LAUNCH};

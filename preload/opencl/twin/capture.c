@@ -34,9 +34,9 @@ static bool is_repeatable(enum kp_cl_call_id id)
 
 static void watch_buffers(const struct kp_driver_call *row, uint64_t *arguments)
 {
-    if (argument_for(row, arguments, 'D') && !(row->traits & KP_TO_HOST))
+    if (strchr(row->signature, 'D') && !(row->traits & KP_TO_HOST))
         kp_cl_watch_buffer((cl_mem)*argument_for(row, arguments, 'D'));
-    if (argument_for(row, arguments, 'R') && !(row->traits & KP_FROM_HOST))
+    if (strchr(row->signature, 'R') && !(row->traits & KP_FROM_HOST))
         kp_cl_watch_buffer((cl_mem)*argument_for(row, arguments, 'R'));
 }
 
@@ -44,8 +44,9 @@ static struct intent prepare(enum kp_cl_call_id id, uint64_t *arguments)
 {
     const struct kp_driver_call *row = kp_cl_row(id);
     struct intent intent = {0};
-    const uint64_t *list = argument_for(row, arguments, 'W');
-    if (list && list[1]) {
+    const char *waits = strchr(row->signature, 'W');
+    const uint64_t *list = arguments + (waits ? waits - row->signature : 0);
+    if (waits && list[1]) {
         intent.awaited_count = (cl_uint)list[0];
         intent.awaited =
             kp_twin_copy((const void *)list[1], intent.awaited_count * sizeof(cl_event));

@@ -57,6 +57,7 @@ unsigned kp_cl_lane_of(cl_command_queue queue, bool *alike)
             kp_twin_warn("ordered", "the twin runs the work of an out-of-order queue in order");
         kp_twin_entry(&known_queues, (uint64_t)queue, sizeof(uint64_t));
         DO(clRetainCommandQueue, (uint64_t)queue);
+        // NOLINTNEXTLINE(bugprone-sizeof-expression): a handle is a pointer
         *KP_TWIN_ADD(queues) = queue;
     }
     return kp_twin_lane((uint64_t)queue, KP_STREAM_INDEPENDENT);

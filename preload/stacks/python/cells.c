@@ -46,8 +46,8 @@ static bool is_usable = true;
 
 struct cell {
     char *name;
-    uint32_t file;
     long number; /* as last told */
+    uint32_t file;
     bool is_scanned;
 };
 
@@ -202,7 +202,7 @@ static struct cell *enrol(const char *name, uint32_t file)
     char *copy = cell_count < MOST_CELLS ? strdup(name) : NULL;
     if (!copy)
         return NULL;
-    cells[cell_count] = (struct cell){copy, file};
+    cells[cell_count] = (struct cell){copy, .file = file};
     return &cells[cell_count++];
 }
 
