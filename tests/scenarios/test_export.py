@@ -130,6 +130,20 @@ def test_arrows_lead_from_each_call_to_its_work(timeline):
         assert operation.arguments["correlation"] == call.arguments["correlation"]
 
 
+def test_perfettos_tracks_are_in_a_group_that_can_order_them(tmp_path):
+    """Perfetto ignores `child_ordering` on a process's own track."""
+    protos = pytest.importorskip("perfetto.protos.perfetto.trace.perfetto_trace_pb2")
+    packets = protos.Trace.FromString(export(tmp_path, "perfetto", RECORDING).read_bytes()).packet
+    process, group, *tracks = (
+        p.track_descriptor for p in packets if p.HasField("track_descriptor")
+    )
+    assert process.HasField("process") and not group.HasField("process")
+    assert (group.parent_uuid, group.child_ordering) == (process.uuid, group.EXPLICIT)
+    assert {track.parent_uuid for track in tracks} == {group.uuid}
+    names = [track.name for track in sorted(tracks, key=lambda track: track.sibling_order_rank)]
+    assert names[:2] == ["steps", "critical path"] and names[-1].startswith("GPU 0 stream")
+
+
 def test_slices_on_a_track_nest(timeline, tmp_path):
     program = training()
     program.event("kernel", "beside", 1038, 20, (0, 7), stream=7)

@@ -29,7 +29,7 @@ enum { STRING_ID = 1, STRING_TEXT = 2 };
 struct perfetto {
     struct kp_viewer viewer;
     FILE *out;
-    uint64_t process_track;
+    uint64_t group_track; /* of the latest process */
     bool has_begun;
     struct kp_map string_ids;
     struct kp_bytes frame, packet, interned, body, leaf; /* messages being built, outermost first */
@@ -89,15 +89,22 @@ static uint32_t intern(struct perfetto *perfetto, unsigned table, const char *te
     return id;
 }
 
+/* Perfetto ignores the order of tracks directly under a process, so they go in a group. */
 static void add_process(struct kp_viewer *viewer, uint32_t pid, const char *name)
 {
     struct perfetto *perfetto = (struct perfetto *)viewer;
-    perfetto->process_track = ++viewer->last_track;
-    put_number(&perfetto->body, TRACK_UUID, perfetto->process_track);
-    put_number(&perfetto->body, TRACK_CHILD_ORDER, EXPLICIT_ORDER);
+    uint32_t process_track = ++viewer->last_track;
+    put_number(&perfetto->body, TRACK_UUID, process_track);
     put_number(&perfetto->leaf, PROCESS_PID, pid);
     put_text(&perfetto->leaf, PROCESS_NAME, name);
     put_message(&perfetto->body, TRACK_PROCESS, &perfetto->leaf);
+    write_packet(perfetto, PACKET_TRACK);
+
+    perfetto->group_track = ++viewer->last_track;
+    put_number(&perfetto->body, TRACK_UUID, perfetto->group_track);
+    put_number(&perfetto->body, TRACK_PARENT, process_track);
+    put_number(&perfetto->body, TRACK_CHILD_ORDER, EXPLICIT_ORDER);
+    put_text(&perfetto->body, TRACK_NAME, "timeline");
     write_packet(perfetto, PACKET_TRACK);
 }
 
@@ -105,7 +112,7 @@ static void add_track(struct kp_viewer *viewer, uint32_t track, uint32_t rank, c
 {
     struct perfetto *perfetto = (struct perfetto *)viewer;
     put_number(&perfetto->body, TRACK_UUID, track);
-    put_number(&perfetto->body, TRACK_PARENT, perfetto->process_track);
+    put_number(&perfetto->body, TRACK_PARENT, perfetto->group_track);
     put_number(&perfetto->body, TRACK_RANK, rank);
     put_text(&perfetto->body, TRACK_NAME, name);
     write_packet(perfetto, PACKET_TRACK);
