@@ -29,8 +29,11 @@ def test_unreadable_trace(tmp_path, trace, content, reason, format_name):
     path = tmp_path / "bad.kpt"
     if content is not None:
         path.write_bytes(content)
-    line = complaint("report", trace, path, "--format", format_name)
+    line = complaint("report", path, "--format", format_name)
     assert reason in line.split("bad.kpt")[1]
+    done = kprobe("report", path, trace, "--format", format_name, status=2)
+    assert done.stderr == line + "\n"
+    assert done.stdout == kprobe("report", trace, "--format", format_name).stdout
 
 
 def test_directory_or_pattern_with_no_trace(tmp_path):

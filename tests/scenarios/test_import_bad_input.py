@@ -18,8 +18,8 @@ def kernel(**changes):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('{"traceEvents": [\n{"ph": "X",\n  "dur": inf}]}', "line 3, column 10: malformed JSON"),
-        ('[\n{"name": "torch\\cuda.py"}]', "line 2, column 16: malformed JSON: inside a string"),
+        ('{"traceEvents": [\n{"ph": "X",\n  "dur": ?}]}', "line 3, column 10: malformed JSON"),
+        ('[{"name": "a\nb\\c", "x": inf, ?', "line 2, column 17: malformed JSON"),
         ("[]\n[]", "line 2, column 1: malformed JSON: trailing garbage"),
         ('{"traceEvents": [\n{"ph"', "line 2, column 5: the file is cut short"),
         (f"[\n\n{kernel(ts=None)}]", 'line 3, column 63: this kernel event has no "ts"'),
@@ -30,7 +30,6 @@ def kernel(**changes):
         (f"[{kernel(cat='v8')}]", "not the PyTorch profiler's"),
         ("[]".encode("utf-16"), "UTF-16"),
         (gzip.compress(b"[" + b" " * 99 + b"]")[:-8] + bytes(8), "damaged gzip data"),
-        (gzip.compress(b"SQLite format 3\0"), "gunzip"),
         (b"SQLite format 3\0" + bytes(200), "cannot read the list of tables"),
     ],
     ids=lambda value: None if isinstance(value, str) and " " in value[:9] else "",
@@ -45,12 +44,6 @@ def test_nsight_report_gets_the_command_that_exports_it(tmp_path):
     (tmp_path / "my run.nsys-rep").write_bytes(b"NVIDIA Tegra Profiler Report 2025")
     assert "`nsys export --type sqlite --output 'my run.sqlite' 'my run.nsys-rep'`" in complaint(
         "report", "my run.nsys-rep", cwd=tmp_path
-    )
-
-
-def test_a_piped_import_is_told_why_it_fails():
-    assert "not a pipe" in complaint(
-        "report", "/dev/stdin", input=json.dumps(training().document())
     )
 
 

@@ -77,7 +77,9 @@ def test_numbered_ranges_are_one_site_and_one_loop(tmp_path):
 
 
 def test_export_with_no_cuda_tables_is_no_error(tmp_path):
-    assert report(save_as_nsight(tmp_path / "run.sqlite", {}))["verdict"] == "no-gpu-work"
+    path = save_as_nsight(tmp_path / "run.sqlite", {})
+    assert report(path)["verdict"] == "no-gpu-work"
+    assert "`nsys profile --trace=cuda,nvtx`" in " ".join(kprobe("report", path).stdout.split())
 
 
 def test_environment_is_never_echoed(tmp_path):

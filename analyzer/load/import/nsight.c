@@ -271,6 +271,11 @@ void kp_read_nsight(struct kp_builder *builder, uint32_t process)
 
     if (importer.export.problem)
         builder->problem = importer.export.problem;
+    else if (!ids.count && !kp_has_cuda_tables(&importer.export))
+        kp_add_warning(builder->timeline, "no-cuda-data",
+                       "this export has no CUDA data. If the program uses CUDA, profile it again "
+                       "with `nsys profile --trace=cuda,nvtx`; `kprobe run` also records OpenCL, "
+                       "Vulkan and OpenGL");
     kp_close_export(&importer.export);
     kp_map_deinit(&importer.string_numbers);
     kp_map_deinit(&importer.stack_of_chain);

@@ -43,25 +43,21 @@ static bool has_any(const struct kp_export *export, const char *const *tables)
     return *tables;
 }
 
+bool kp_has_cuda_tables(const struct kp_export *export)
+{
+    return has_any(export, KP_PARTS("CUPTI_ACTIVITY_KIND_RUNTIME", "CUPTI_ACTIVITY_KIND_KERNEL",
+                                    "CUPTI_ACTIVITY_KIND_MEMCPY"));
+}
+
 static void refuse_others(struct kp_export *export)
 {
-    static const char *const cuda[] = {
-        "CUPTI_ACTIVITY_KIND_RUNTIME",     "CUPTI_ACTIVITY_KIND_KERNEL",
-        "CUPTI_ACTIVITY_KIND_MEMCPY",      "CUPTI_ACTIVITY_KIND_MEMSET",
-        "CUPTI_ACTIVITY_KIND_GRAPH_TRACE", NULL};
-    static const char *const signs[] = {"META_DATA_EXPORT", "EXPORT_META_DATA", "ANALYSIS_DETAILS",
-                                        NULL};
-    bool has_strings = has(export, "StringIds", NULL);
-    if (has_strings && has_any(export, cuda))
+    if (has(export, "StringIds", NULL) &&
+        (kp_has_cuda_tables(export) ||
+         has_any(export, KP_PARTS("META_DATA_EXPORT", "EXPORT_META_DATA", "ANALYSIS_DETAILS"))))
         return;
-    export->problem =
-        has_strings && has_any(export, signs)
-            ? "this Nsight Systems export has no CUDA data; if the program uses CUDA, "
-              "profile it again with `nsys profile --trace=cuda,nvtx`, or record it "
-              "with `kprobe run`"
-            : kp_unread_database(export->database);
-    export->relevance = export->problem ? KP_OTHER_PROFILE : KP_OTHER_FILE;
-    export->problem = export->problem
+    const char *unread = kp_unread_database(export->database);
+    export->relevance = unread ? KP_OTHER_PROFILE : KP_OTHER_FILE;
+    export->problem = unread
                           ?: "this database is no Nsight Systems export: it lacks the table "
                              "StringIds or those named CUPTI_ACTIVITY_KIND_*";
 }

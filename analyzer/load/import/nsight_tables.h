@@ -16,10 +16,12 @@ struct kp_export {
     size_t mapped_size;
 };
 
-/* Sets `problem` if the file is no export with CUDA's data. Nothing is written, in the file or
- * beside it. It must be closed whatever the outcome. */
+/* Sets `problem` if the file is no export. Nothing is written, in the file or beside it. It must be
+ * closed whatever the outcome. */
 void kp_open_export(struct kp_export *export, const char *path, struct kp_pool *pool);
 void kp_close_export(struct kp_export *export);
+
+bool kp_has_cuda_tables(const struct kp_export *export);
 
 /* Selects these columns, joined by spaces, from a table. One that ends in '?' is NULL where the
  * table lacks it. `rest` ends the query. Returns NULL if the table is absent, as empty ones are. */

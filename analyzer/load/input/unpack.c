@@ -23,9 +23,8 @@ static void fail_in_archive(struct kp_unpacker *unpacker)
 {
     const char *cause = archive_error_string(unpacker->archive);
     fail(unpacker,
-         archive_read_has_encrypted_entries(unpacker->archive) > 0
-             ? "it is encrypted, so unpack it first: "
-             : "the packed data is cut short or damaged: ",
+         unpacker->is_encrypted ? "it is encrypted, so unpack it first: "
+                                : "the packed data is cut short or damaged: ",
          cause ? kp_format(unpacker->pool, "%.*s", (int)strcspn(cause, "\n"), cause) : NULL);
 }
 
@@ -55,7 +54,7 @@ static la_ssize_t read_block(struct archive *archive, void *context, const void 
     if (size < 0)
         fail(unpacker, "cannot read on: ", strerror(errno));
     else
-        unpacker->taken += (uint64_t)size;
+        unpacker->taken = KP_MIN(unpacker->taken + (uint64_t)size, unpacker->file_size);
     return size;
 }
 
@@ -83,6 +82,7 @@ void kp_unpacker_init(struct kp_unpacker *unpacker, const char *file, struct kp_
     if (gzdirect(unpacker->gzip)) {
         gzclose(unpacker->gzip);
         unpacker->gzip = NULL;
+        unpacker->file_size = (uint64_t)lseek(unpacker->descriptor, 0, SEEK_END);
         lseek(unpacker->descriptor, 0, SEEK_SET);
         archive_read_set_seek_callback(archive, seek);
     }
@@ -96,7 +96,8 @@ void kp_unpacker_init(struct kp_unpacker *unpacker, const char *file, struct kp_
     archive_read_support_format_raw(archive);
     if (archive_read_open(archive, unpacker, NULL, read_block, NULL) != ARCHIVE_OK)
         fail_in_archive(unpacker);
-    unpacker->is_compressed = unpacker->gzip || archive_filter_count(archive) > 1;
+    else
+        unpacker->is_compressed = unpacker->gzip || archive_filter_count(archive) > 1;
 }
 
 void kp_unpacker_deinit(struct kp_unpacker *unpacker)
@@ -182,5 +183,6 @@ const char *kp_next_member(struct kp_unpacker *unpacker)
             return NULL;
         }
     } while (archive_entry_filetype(entry) != AE_IFREG);
+    unpacker->is_encrypted = archive_entry_is_encrypted(entry);
     return archive_entry_pathname(entry) ?: "";
 }

@@ -26,8 +26,9 @@ struct kp_unpacker {
     struct gzFile_s *gzip;
     struct archive *archive;
     void *block;
-    bool can_go_on;
-    uint64_t taken, given; /* bytes of the file, and unpacked ones */
+    bool is_encrypted, can_go_on; /* of the current member; past its problem */
+    uint64_t file_size;           /* caps `taken`, since parts of a zip are read twice */
+    uint64_t taken, given;        /* bytes of the file, and unpacked ones */
 };
 
 void kp_unpacker_init(struct kp_unpacker *unpacker, const char *file, struct kp_pool *pool);
