@@ -68,9 +68,13 @@ int kp_collect_operands(struct kp_trace_inputs *inputs, char **operands, const c
     while (*operands)
         kp_add_trace_inputs(inputs, *operands++);
     kp_end_progress();
-    KP_EACH (input, inputs->all)
+    KP_EACH (input, inputs->all) {
+        /* That is a slip of the hand, and not damage. */
+        if (input->problem && !input->was_found && access(input->origin, F_OK) != 0)
+            return kp_fail("%s: %s", input->name, input->problem);
         if (output && is_same_file(input->origin, output))
             return kp_fail("%s is a trace; -o will not overwrite it", output);
+    }
     KP_EACH (input, inputs->passed_over)
         kp_note("passed over %s: %s", input->name, input->problem);
     return KP_EXIT_DONE;

@@ -18,8 +18,8 @@
 /* Whether the key is one of those options; if so, takes it, or exits if it cannot be meant. */
 bool kp_take_window_option(struct kp_window_choice *window, int key, const char *value);
 
-/* Adds the traces that a command's operands, which end with NULL, stand for. It refuses one that is
- * also `output`, the value of -o or NULL. Those that cannot be read are refused when opened. */
+/* Adds the traces that a command's operands, which end with NULL, stand for. It refuses one that
+ * does not exist, or is also `output`, the value of -o or NULL. Damage is told on opening. */
 int kp_collect_operands(struct kp_trace_inputs *inputs, char **operands, const char *output);
 
 struct kp_open_options {

@@ -33,7 +33,8 @@ def test_unreadable_trace(tmp_path, trace, content, reason, format_name):
     assert reason in line.split("bad.kpt")[1]
     done = kprobe("report", path, trace, "--format", format_name, status=2)
     assert done.stderr == line + "\n"
-    assert done.stdout == kprobe("report", trace, "--format", format_name).stdout
+    rest = kprobe("report", trace, "--format", format_name).stdout
+    assert done.stdout == ("" if content is None else rest)
 
 
 def test_directory_or_pattern_with_no_trace(tmp_path):

@@ -39,7 +39,7 @@ def job(tmp_path):
 
 
 OTHERS = {
-    "config.json": b'{"lr": 0.1, "name": "run"}',
+    "config.json": b'{"schemaVersion": 2, "lr": 0.1, "device": "/device:GPU:0"}',
     "list.json": b'[{"name": "a"}, 2]',
     "metrics.json": b'{"loss": 2}\n{"loss": NaN}\n',
     "settings.json": b"// a comment\n{}",
@@ -82,6 +82,7 @@ DAMAGED = {
     "begun.json": WHOLE[:9],
     "half.json": WHOLE[: len(WHOLE) // 2],
     "zeroed.json": bytes(4096) + WHOLE[4096:],
+    "first.json": WHOLE.replace(b"1,", b"1", 1),
     "header.json": WHOLE.replace(b'"numSms":', b'"numSms"'),
     "event.json": WHOLE.replace(b'"stream":', b'"stream"'),
     "cut.json.gz": gzip.compress(WHOLE)[:200],

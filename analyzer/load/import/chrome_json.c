@@ -271,6 +271,7 @@ bool kp_read_chrome_json(struct kp_builder *builder, kp_json_visitor *visit, voi
     /* The profiler writes names as it finds them, and some are not UTF-8. */
     yajl_config(parser, yajl_dont_validate_strings, 1);
     parse(&reader, &unpacker, parser);
+    reader.may_be_trace |= builder->problem && reader.fields[KP_FIELD_SCHEMA];
 
     if (builder->problem)
         builder->problem = kp_format(pool, "line %s, column %s: %s", kp_number(pool, reader.line),

@@ -39,7 +39,7 @@ static const struct {
               "^\"Index\",\"KernelName\"", "^Index,KernelName", "^\"Kind\",\"Agent_Id\"",
               "^\"Domain\",\"Function\""),
      rocprof},
-    {NULL, KP_PARTS("\"/host:CPU\"", "\"/device:GPU:", "\"/device:TPU:"), xplane},
+    {NULL, KP_PARTS("\"/host:CPU\"", "\"name\":\"/device:", "\"name\": \"/device:"), xplane},
 };
 
 static const struct {

@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Real traces shrink 5 to 100 times, and a run of one byte 1,000 times or more. */
+/* Real traces shrink up to about 50 times, and a run of one byte 1,000 times or more. */
 enum {
     KP_MOST_EXPANSION = 500,
     KP_UNCHECKED_MIB = 64, /* may come out before that counts */
