@@ -87,11 +87,11 @@ def test_missing_and_unfinished_ranks_are_pointed_out(tmp_path):
     assert "3 of 4 ranks" in text_of(tmp_path)
 
 
-def test_an_unreadable_rank_fails_the_report(tmp_path):
+def test_an_unreadable_rank_is_named_and_missed(tmp_path):
     generate(tmp_path, steps=30, ranks=20)
     (tmp_path / "kprobe-train-rank7.kpt").write_text("not a trace")
-    done = kprobe("report", tmp_path, status=2)
-    assert "rank7.kpt" in done.stderr and not done.stdout
+    done = kprobe("report", tmp_path)
+    assert "rank7.kpt" in done.stderr and "19 of 20 ranks" in done.stdout
 
 
 def test_unrelated_traces_are_no_job(tmp_path):

@@ -54,9 +54,10 @@ def test_check_names_the_file_and_the_loss(traces, tmp_path):
     (tmp_path / "job").mkdir()
     shutil.copy(whole, tmp_path / "job/a.kpt")
     shutil.copy(lossy, tmp_path / "job" / lossy.name)
-    for operands in [lossy], [whole, lossy], [lossy, whole], [tmp_path / "job"]:
-        line = complaint("check", *operands, "--max", "launches=1")
-        assert cause in line.split(lossy.name)[1]
+    assert cause in complaint("check", lossy, "--max", "launches=1").split(lossy.name)[1]
+    for operands in [whole, lossy], [lossy, whole], [tmp_path / "job"]:
+        done = kprobe("check", *operands, "--max", "launches=1", status=2)
+        assert cause in done.stderr.split(lossy.name)[1] and done.stdout.count("budget") == 1
 
 
 def test_fail_slower_refuses_a_loss_on_either_side(traces):
@@ -64,5 +65,6 @@ def test_fail_slower_refuses_a_loss_on_either_side(traces):
     kprobe("compare", whole, whole, "--fail-slower", 5)
     for reference, subject in ([whole, lossy], [whole]), ([whole], [whole, lossy]):
         sides = ["--reference", *reference, "--subject", *subject]
-        assert cause in complaint("compare", *sides, "--fail-slower", 5).split(lossy.name)[1]
+        done = kprobe("compare", *sides, "--fail-slower", 5, status=2)
+        assert cause in done.stderr.split(lossy.name)[1]
         kprobe("compare", *sides)

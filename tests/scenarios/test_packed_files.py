@@ -218,6 +218,13 @@ def test_a_bomb_is_refused_quickly(tmp_path, kind):
     assert "limit of 500 times its size" in complaint("report", bomb, preexec_fn=cap)
 
 
+def test_an_encrypted_zip_is_called_so(tmp_path):
+    data = bytearray(zipped(ranks(1)))
+    data[6] |= 1  # the flag, in the member's header and in the list at the end
+    data[data.rindex(b"PK\1\2") + 8] |= 1
+    assert "encrypted" in complaint("report", written(tmp_path / "job.zip", data))
+
+
 def test_archives_nest_only_so_deep(tmp_path):
     data = (RECORDINGS / "particles.kpt").read_bytes()
     report(written(tmp_path / "two", zipped({"a": zipped({"b": data})})))

@@ -87,7 +87,7 @@ static int open_nameless(struct kp_export *export, const char *path)
 {
     int status = sqlite3_open(":memory:", &export->database);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    struct stat file;
+    struct stat file = {0};
     uint8_t *bytes = descriptor >= 0 && fstat(descriptor, &file) == 0
                          ? mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0)
                          : MAP_FAILED;

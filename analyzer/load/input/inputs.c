@@ -117,6 +117,8 @@ static bool has_unpacked_twin(const input_list *files, const struct kp_trace_inp
            bsearch(&twin, files->items, files->count, sizeof twin, compare_names);
 }
 
+/* NOLINTBEGIN(misc-no-recursion): DEEPEST_ARCHIVE ends it */
+
 /* Adds the traces among the files of a folder or an archive. Returns whether there are any. */
 static bool add_traces_among(struct search search, input_list *files)
 {
@@ -270,6 +272,8 @@ static void add_file(struct search search, struct kp_trace_input input)
         kp_copy_member(search.inputs, &input, &unpacker, &head);
     add_examined(search, input, examine(&input, &head, pool));
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 static void add_stream(struct search search, struct kp_trace_input input, int descriptor)
 {
