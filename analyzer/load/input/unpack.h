@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Real traces shrink 5 to 100 times, and a run of one byte 1,000 times or more. */
+/* Real traces shrink up to about 50 times, and a run of one byte 1,000 times or more. */
 enum {
     KP_MOST_EXPANSION = 500,
     KP_UNCHECKED_MIB = 64, /* may come out before that counts */
@@ -26,8 +26,9 @@ struct kp_unpacker {
     struct gzFile_s *gzip;
     struct archive *archive;
     void *block;
-    bool can_go_on;
-    uint64_t taken, given; /* bytes of the file, and unpacked ones */
+    bool is_encrypted, can_go_on; /* of the current member; past its problem */
+    uint64_t file_size;           /* caps `taken`, since parts of a zip are read twice */
+    uint64_t taken, given;        /* bytes of the file, and unpacked ones */
 };
 
 void kp_unpacker_init(struct kp_unpacker *unpacker, const char *file, struct kp_pool *pool);
