@@ -44,6 +44,8 @@ static int run(int argc, char **argv)
             format = optarg;
         else if (option == 'E')
             views.tree = true;
+        else if (option == 'A')
+            options.open.abridge = false;
         else if (option == 'S')
             views = (struct kp_views){views.tree, true, take_source_file(argc, argv)};
         else
@@ -86,6 +88,8 @@ const struct kp_command kp_report_command = {
              "show your source with each line's cost: the costliest files, or all of this one"},
             KP_OUTPUT_OPTION,
             KP_WINDOW_OPTIONS("explain the whole run, start-up included, and not its steady steps"),
+            {"every-step", 'A', NULL,
+             "explain a long trace from all its steps, and not from excerpts"},
             {0},
         },
     .examples = "kprobe report kprobe-python-*.kpt\n"

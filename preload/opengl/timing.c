@@ -53,10 +53,16 @@ bool kp_gl_collect(struct kp_gl_context *context, uint64_t done)
         uint64_t ticks[2] = {0};
         for (int i = 0; i < 2; i++)
             context->glGetQueryObjectui64v(timer->queries[i], GL_QUERY_RESULT, &ticks[i]);
-        if (!timer->bounds.done)
+        bool ran_in_call = timer->bounds.done;
+        if (!ran_in_call)
             timer->bounds.done = done ? done : kp_now();
-        kp_place_operation(&timer->operation, &context->clock, context->timestamp_bits, ticks,
-                           timer->bounds);
+        /* A CPU's driver may take its stamps long after, on another thread. */
+        if (!kp_place_operation(&timer->operation, &context->clock, context->timestamp_bits, ticks,
+                                timer->bounds) &&
+            ran_in_call) {
+            timer->operation.start = timer->bounds.submitted;
+            timer->operation.duration = timer->bounds.done - timer->bounds.submitted;
+        }
         kp_journal_add(KP_RECORD_OPERATION, &timer->operation, 1);
     }
     if (timers->read == timers->begun)

@@ -12,7 +12,12 @@ def advice_of(trace):
 def test_the_recorder_fills_in_both_columns(tmp_path):
     trace = record_script(tmp_path, 'init(); launch(kernel("k")); sync()').records()
     apis = {(trace.strings[function.name][:2], function.api) for function in trace.functions}
-    assert apis == {("cu", kpt.CUDA), ("cl", kpt.OPENCL)}
+    others = {("vk", kpt.VULKAN), ("gl", kpt.OPENGL), ("eg", kpt.OPENGL)}
+    assert {api for api in apis if api[1] != kpt.CPU} == {
+        ("cu", kpt.CUDA),
+        ("cl", kpt.OPENCL),
+        *others,
+    }
     (call,) = [call for call in trace.calls if call.name == "cuLaunchKernel"]
     assert trace.frames[call.python_stack - 1].language == kpt.PYTHON
     assert trace.frames[call.native_stack - 1].language == kpt.NATIVE

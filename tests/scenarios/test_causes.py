@@ -256,7 +256,7 @@ def test_tf32_is_hinted_only_where_it_is_there_and_unused(tmp_path, name, hinted
 
 
 def test_kernels_with_a_long_common_beginning_can_be_told_apart(tmp_path):
-    launcher = "cuda_parallel_launch_local_memory<ParallelFor<RangePolicy<Cuda>, "
+    launcher = "launch_through_local_memory<ParallelFor<RangePolicy<Cuda>, "
 
     def step(program):
         for functor in ("Diffuse", "Advect"):

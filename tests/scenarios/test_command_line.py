@@ -79,7 +79,10 @@ def test_the_manuals_cover_every_option_and_variable():
     programs = KPROBE.read_bytes() + LIBRARY.read_bytes()
     used = {name.decode() for name in re.findall(rb"(KPROBE_[A-Z_]+)\0", programs)}
     for manual in page, kprobe("manual").stdout:
-        assert set(re.findall(r"KPROBE_[A-Z_]+", manual)) == used - {"KPROBE_MANIFEST"}
+        assert set(re.findall(r"KPROBE_[A-Z_]+", manual)) == used - {
+            "KPROBE_MANIFEST",
+            "KPROBE_TWIN",
+        }
 
 
 def test_manual_page_renders_without_warnings():

@@ -43,6 +43,7 @@ def install(directory, name, text):
     """Returns the lines with which a script can import the library."""
     path = directory / "site-packages" / name
     path.parent.mkdir(parents=True)
+    (path.parent / "__init__.py").touch()  # or an installed package of that name would win
     path.write_text("from gpu import *\n" + textwrap.dedent(text))
     return f"import sys; sys.path.insert(0, {str(directory / 'site-packages')!r})\n"
 

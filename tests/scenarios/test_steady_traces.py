@@ -1,22 +1,14 @@
 """A steady run of short steps is explained from excerpts before it is too long to hold."""
 
-import json
-
 import pytest
 from generated import finding_at, generate
-from support import KPROBE, report, run
-
-
-def held_whole(trace):
-    """A pipe cannot be read twice."""
-    piped = run(["sh", "-c", 'cat "$1" | "$0" report --format json /dev/stdin', KPROBE, trace])
-    return json.loads(piped.stdout)["processes"][0]
+from support import report
 
 
 @pytest.mark.parametrize("windows", [0, 1], ids=["full", "auto"])
 def test_excerpts_agree_with_all_the_steps(tmp_path, windows):
     generate(tmp_path, steps=1850, windows=windows, drift=20)
-    abridged, whole = report(tmp_path), held_whole(*tmp_path.iterdir())
+    abridged, whole = report(tmp_path), report(tmp_path, "--every-step")
     assert abridged["abridged"] and not whole["abridged"]
     assert abridged["loop"]["steps"] == whole["loop"]["steps"] == 1850
     assert abridged["gpu"] == whole["gpu"]
@@ -33,5 +25,5 @@ def test_excerpts_agree_with_all_the_steps(tmp_path, windows):
 )
 def test_any_other_run_is_held_whole(tmp_path, settings):
     generate(tmp_path, **settings)
-    whole = held_whole(*tmp_path.iterdir())
+    whole = report(tmp_path, "--every-step")
     assert report(tmp_path) == whole | {"trace": str(*tmp_path.iterdir())}

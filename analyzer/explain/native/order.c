@@ -106,8 +106,7 @@ static struct candidate choose_ending(const struct kp_timeline *timeline, const 
     KP_SCRATCH_MAP(numbers);
     KP_ARRAY(struct candidate) candidates = {0};
     const struct kp_call *calls = timeline->calls.items;
-    struct kp_step first = steps.count ? steps.items[0] : (struct kp_step){0};
-    for (uint32_t i = first.end; i-- > first.first;)
+    for (uint32_t i = steps.items[0].end; i-- > steps.items[0].first;)
         if (kp_is_beat(&calls[i])) {
             uint64_t print = print_of(prints, &calls[i]);
             struct candidate *candidate =
@@ -153,6 +152,8 @@ struct kp_refusal kp_draw_up_order(struct kp_twin_order *order, const struct kp_
 
     size_t wanted = steps_wanted(timeline, window);
     kp_steps stretch = choose_stretch(window, wanted);
+    if (!stretch.items)
+        return (struct kp_refusal){"no step repeats; run the work five times or more"};
     const uint64_t *prints = print_frames(timeline, &scratch);
     size_t compared = KP_MIN(stretch.count, KP_MAX(wanted, COMPARED_STEPS));
     struct candidate ending = choose_ending(timeline, prints, (kp_steps){stretch.items, compared});
