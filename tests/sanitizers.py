@@ -18,9 +18,11 @@ STARTERS = {"run", "native", "ref", "sweep", "calibrate", "doctor"}
 # Parts of the names of tests that cannot run so.
 LEFT_OUT = (
     *("memory_is_short", "sanitized_program"),  # these bring their own allocator
+    "too_little_memory_for_the_snapshot",  # the sanitizer reports the allocation that is to fail
     "pyopencl_with_deepbind",  # it would free with libc what the sanitizer allocated
     *("only_glibc", "test_install.py"),  # these are about the library that users get
     "looked_up_in_libc_itself[_exit",  # the sanitizer's _exit follows ours, so libc's is left alone
+    *("test_taichi.py", "test_julia.py"),  # they load their libraries with RTLD_DEEPBIND
     "test_a_ready_machine",  # the doctor rightly tells of the sanitizer in LD_PRELOAD
     # The sanitizer realigns a wrapper's frame, which copies the return address: one frame too many.
     *("a_stack_that_fits_is_whole", "names_that_it_exports_and_no_others"),

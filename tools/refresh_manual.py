@@ -102,12 +102,12 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         directory = Path(name)
+        (directory / "tests").symlink_to(ROOT / "tests")
         if "gpu" in options:
             renew_disputes(options.gpu, directory)
             if options.gpu is None:
                 README.write_text(renewed(README.read_text(), ROOT / "examples", on_gpu=True))
             return
-        (directory / "tests").symlink_to(ROOT / "tests")
         for page in README, *sorted(set(DOCS.glob("*.md")) - {DISPUTES}):
             page.write_text(renewed(page.read_text(), directory))
         renew_queries(DOCS / "export.md", directory)

@@ -178,10 +178,12 @@ const char *kp_package_of(const struct kp_ownership *ownership, const char *path
         name = at += strlen("-packages/");
     if (!name && kp_has_suffix(path, ".jl")) {
         name = strstr(path, "/packages/");
-        if (!name)
+        if (!name && (*path != '/' || strstr(path, "/share/julia/")))
             return julia_package;
-        name += strlen("/packages/");
+        name = name ? name + strlen("/packages/") : basename(path);
     }
+    if (!name && !native && *path == '/' && is_declared_foreign(path) && !strstr(path, "/python3"))
+        name = basename(path);
     if (!name && *path == '<')
         return kp_has_prefix(path, "<frozen ") ? python_package : generated_package;
     if (!name && !native && *path != '/' && strchr(path, '/'))

@@ -118,12 +118,15 @@ static void define_device(const struct kp_cl_device *device)
     KP_CL_ASK(clGetDeviceInfo, device->handle, CL_DEVICE_NAME, sizeof name - 1, name, NULL);
     KP_CL_ASK(clGetDeviceInfo, device->handle, CL_DEVICE_VERSION, sizeof name - 1, version, NULL);
     KP_CL_GET(clGetDeviceInfo, device->handle, CL_DEVICE_GLOBAL_MEM_SIZE, memory);
+    cl_device_type type = 0;
+    KP_CL_GET(clGetDeviceInfo, device->handle, CL_DEVICE_TYPE, type);
     struct kp_device_record record = {
         .ordinal = device->ordinal,
         .name = kp_journal_string(name),
         .multiprocessors = number_of(device->handle, CL_DEVICE_MAX_COMPUTE_UNITS),
         .warp_size = 1,
         .memory_bytes = memory,
+        .is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0,
     };
     /* Each vendor's question only to that vendor, since another may log it as an error. */
     uint32_t vendor = number_of(device->handle, CL_DEVICE_VENDOR_ID);

@@ -70,3 +70,5 @@ def test_example_with_a_package_that_lies_beside_it(tmp_path):
 
     assert writers() == [(str(example.with_name("arrays.jl")), 20_101)]
     assert writers("--own", "scalar_write.jl") == [(str(example), 20_101)]
+    first = report(tmp_path, "--own", "scalar_write.jl")["findings"][0]
+    assert (first["via"][0]["function"], first["via"][0]["package"]) == ("setindex!", "arrays")

@@ -40,6 +40,13 @@ def test_each_framework_has_its_counts_on_its_lines(source):
     check_annotated_lines(report(RECORDINGS / f"{source.stem}.kpt"), source)
 
 
+@pytest.mark.parametrize("arch", ["vulkan", "opengl"])
+def test_taichi_on_a_gpus_shaders(arch):
+    process = report(RECORDINGS / f"taichi_{arch}.kpt")
+    check_annotated_lines(process, ROOT / "tests/shaders/taichi_anywhere.py")
+    assert process["counts"]["kernels"] >= 200 and process["ledger_ns"]["kernel"]
+
+
 @pytest.mark.parametrize("name", CHECKS)
 def test_real_workloads(name):
     CHECKS[name](RECORDINGS / f"{name}.kpt")
