@@ -382,3 +382,14 @@ def test_ranges_are_the_steps_where_there_are_no_stacks(tmp_path):
 
         program.scope("user_annotation", f"batch {step}", body)
     assert report(program.save(tmp_path / "trace.json"))["loop"]["steps"] == 60
+
+
+def test_a_loop_that_only_waits_is_not_the_step(tmp_path):
+    body = """
+        for _ in range(5000):
+            sync()
+        for _ in range(40):
+            launch(a)
+            sync()
+    """
+    assert record(tmp_path, body)["loop"]["steps"] == 40

@@ -11,6 +11,9 @@ static const double same_work = 0.5;
 /* What each other thing that two loops have in common counts for, beside all their kernels. */
 static const double trait_in_common = 0.25;
 
+/* A loop that only waits, as a library's polling thread does, is taken only for want of another. */
+static const double watching = 1e-9;
+
 /* Start-up has loops too: it uploads and initialises weights, and tunes kernels. */
 static bool may_be_the_step(const struct kp_loops *loops, const struct kp_loop *loop)
 {
@@ -22,7 +25,7 @@ static bool may_be_the_step(const struct kp_loops *loops, const struct kp_loop *
 
 static double weight_within(const struct kp_loop *loop, struct kp_stretch time)
 {
-    return loop->weight * (double)kp_overlap(loop->time, time) /
+    return loop->weight * (loop->submits ? 1 : watching) * (double)kp_overlap(loop->time, time) /
            (double)KP_MAX(loop->time.end - loop->time.start, 1);
 }
 

@@ -98,6 +98,7 @@ static void add_up_calls(const struct builder *builder)
             loop->ns += spot->ns;
             loop->time = join(loop->time, spot->time);
             loop->launches |= spot->category == KP_LAUNCH || spot->category == KP_GRAPH_LAUNCH;
+            loop->submits |= !spot->waits || spot->category == KP_COPY || loop->launches;
             draft->leaf = draft->leaf ? draft->leaf : loops->places.leaf_of_spot[i];
             draft->waits += spot->waits ? spot->calls : 0;
             draft->helps |= has_python && !spot->python_stack;

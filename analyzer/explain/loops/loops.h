@@ -34,6 +34,7 @@ struct kp_loop {
     uint64_t steps, runs;      /* its iterations in all, and how often it was entered */
     uint64_t calls;
     double weight; /* how much it launches */
+    bool submits;  /* any work, and does not only wait */
     int64_t ns;    /* that its threads spent in it, or waiting for its work */
     struct kp_stretch time;
     uint32_t marker;   /* the beat that begins each iteration, where no move does; else KP_NONE */

@@ -122,7 +122,7 @@ void kp_name_cause(const struct kp_inquiry *inquiry, struct kp_finding *finding,
         [KP_BLOCKED] =
             {"is blocked",
              "Have what it waits for ready earlier, or launch the next work before waiting."},
-        [KP_GIL] = {"holds the GIL on another thread, which keeps the GPU's thread waiting",
+        [KP_GIL] = {"holds the GIL on another thread, which keeps the launching thread waiting",
                     "Move that thread's work to another process."},
         [KP_GC] = {"collects garbage", "Keep gc.collect() out of the loop; if collections start by "
                                        "themselves, call gc.freeze() after set-up."},

@@ -66,7 +66,7 @@ static void say_how_long(struct kp_inquiry *inquiry, struct kp_finding *finding)
             ? kp_format(pool, " since %s", kp_site_label(pool, &inquiry->sites->all.items[before]))
             : "";
     const char *range = range_in_gap(inquiry->timeline, example, stalled);
-    finding->summary = kp_format(pool, "%s On average that is %s with no GPU call%s%s.",
+    finding->summary = kp_format(pool, "%s On average that is %s with no driver call%s%s.",
                                  finding->summary, kp_duration(pool, total / KP_MAX(count, 1)),
                                  since, range ? kp_format(pool, ", mostly in '%s'", range) : "");
 }
