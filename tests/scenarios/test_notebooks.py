@@ -4,9 +4,12 @@ import html
 import re
 import sys
 
+import interpreters
 import kpt
+import pytest
 from documents import visit
 from notebooks import execute, printed, shown
+from standin import record_script
 from support import KPROBE, kprobe, report, run
 from test_python_module import BARE
 
@@ -70,3 +73,29 @@ def test_terminal_gets_text(tmp_path):
     )
     done = run([sys.executable, "-c", script], {**BARE, "IPYTHONDIR": tmp_path}, cwd=tmp_path)
     assert "cell 3, line 3 reads 1 scalar per step" in done.stdout
+
+
+AS_IPYTHON = """
+    import linecache, sys, types
+    shell = types.SimpleNamespace(compile=types.SimpleNamespace(_filename_map={}))
+    module = sys.modules["IPython.core.interactiveshell"] = types.ModuleType("shell")
+    module.InteractiveShell = types.SimpleNamespace(_instance=shell)
+    init()
+    step = kernel("step")
+    for number in range(1, 101):
+        name = f"/tmp/ipykernel_1/{number}.py"
+        lines = ["sum(range(50_000))\\n", "for _ in range(3):\\n", "    launch(step)\\n"]
+        if number % 10:
+            linecache.cache[name] = (0, None, lines, name)
+            shell.compile._filename_map[name] = number
+        exec(compile("".join(lines), name, "exec"))
+"""
+
+
+@pytest.mark.parametrize("version", interpreters.VERSIONS)
+def test_cells_in_every_python(tmp_path, version):
+    """The sampler meets cells too, on a thread unknown to Python. Every tenth has no text."""
+    python = interpreters.find(version) or pytest.skip(f"needs Python {version}")
+    recording = record_script(tmp_path, AS_IPYTHON, python, virtual=False)
+    files = {site["file"] for site in recording.report()["sites"] if site["launches"] == 3}
+    assert files == {f"cell {n}" if n % 10 else f"/tmp/ipykernel_1/{n}.py" for n in range(1, 101)}
